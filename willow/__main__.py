@@ -1,0 +1,3 @@
+from willow.cli import main
+
+main()

@@ -1,0 +1,71 @@
+"""The Celery app. Celery only wakes and runs work: what is owed is kept in the outbox."""
+
+import threading
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+from kombu.transport import memory
+
+# Each queue has its own worker and threads, so that an answer to the room never waits behind a summary.
+QUEUES = {"chat": 256, "turns": 256, "default": 64}
+
+
+class _WakingChannel(memory.Channel):
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        # A worker serves one queue, so it can sleep on it instead of polling.
+        return self._queue_for(queue).get(timeout=1)
+
+
+class InProcessTransport(memory.Transport):
+    Channel = _WakingChannel
+    polling_interval = None
+
+
+# Django's fixup would reconnect to the database around every task.
+app = Celery("willow", fixups=[])
+app.set_default()  # pool threads look their tasks up here
+app.conf.update(
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    broker_pool_limit=32,
+    task_ignore_result=True,
+    task_publish_retry=False,  # the sweep sends again whatever is lost
+    worker_enable_remote_control=False,
+    worker_prefetch_multiplier=0,
+)
+
+
+def use_broker(redis_url: str) -> None:
+    app.conf.update(
+        broker_url=redis_url or "memory://localhost",
+        broker_transport=None if redis_url else f"{__name__}:InProcessTransport",
+        broker_transport_options={
+            "ack_emulation": False,
+            "global_keyprefix": settings.REDIS_PREFIX,
+            "socket_connect_timeout": 2,
+            "socket_timeout": 5,
+        },
+    )
+
+
+use_broker(settings.REDIS_URL)
+
+
+def start_worker(queue: str) -> None:
+    """Runs a worker for one queue on a thread of this process."""
+    ready = threading.Event()
+    worker = app.WorkController(
+        hostname=f"{queue}@willow",
+        queues=[queue],
+        pool_cls="threads",
+        concurrency=QUEUES[queue],
+        use_eventloop=False,  # Celery's event loop is one per process, and there are several workers here
+        without_gossip=True,
+        without_heartbeat=True,
+        without_mingle=True,
+        ready_callback=lambda _: ready.set(),
+    )
+    threading.Thread(target=worker.start, name=f"willow-{queue}", daemon=True).start()
+    # The choice of queues is kept on the app, so the next worker must not start before this one has read it.
+    ready.wait()

@@ -1,0 +1,33 @@
+"""The `willow` command: Django's management commands under the product's name."""
+
+import os
+import sys
+
+USAGE = """\
+usage: willow COMMAND [options]
+
+  serve      migrate the database and run Willow
+  setup      make an organization and its admin
+  apikey     print a new API key for a member
+  beta       switch Meetings on or off for an organization
+  rehearse   play a transcript through the meeting path, with no real call
+  explain    show how Willow reads a link, a mention or a question
+  doctor     check each configured service
+
+`willow COMMAND --help` describes one; `willow help` also lists Django's commands.
+"""
+
+
+def main() -> None:
+    if sys.argv[1:] in ([], ["-h"], ["--help"]):
+        print(USAGE, end="")
+        return
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
+    if sys.argv[1] == "serve":
+        from willow import serve
+
+        serve.main(sys.argv[2:])
+        return
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["willow", *sys.argv[1:]])

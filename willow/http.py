@@ -1,0 +1,54 @@
+"""Reading and answering JSON requests outside the API's own framework."""
+
+from typing import Any
+
+import orjson
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+
+from willow.errors import Refusal
+
+
+class Malformed(Refusal):
+    status = 400
+
+
+class TooLarge(Refusal):
+    status = 413
+
+
+def read_body(request: HttpRequest, limit: int = 0) -> bytes:
+    limit = limit or settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    if not hasattr(request, "_body"):
+        length = request.META.get("CONTENT_LENGTH") or ""
+        if length.isdecimal() and int(length) > limit:
+            raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
+        # Django reads nothing from a chunked request, which states no length.
+        stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
+        request._body = stream.read(limit + 1)
+    if len(request.body) > limit:
+        raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
+    return request.body
+
+
+def parse_json(body: bytes) -> dict[str, Any]:
+    try:
+        data = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise Malformed(f"The body is not valid JSON: {error}.") from None
+    if not isinstance(data, dict):
+        raise Malformed("The body must be a JSON object.")
+    return data
+
+
+def bearer_token(request: HttpRequest) -> str:
+    scheme, _, token = request.META.get("HTTP_AUTHORIZATION", "").partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def json_response(data: object, status: int = 200) -> HttpResponse:
+    return HttpResponse(orjson.dumps(data, option=orjson.OPT_UTC_Z), "application/json", status)
+
+
+def refusal_response(refusal: Refusal) -> HttpResponse:
+    return json_response({"detail": str(refusal)}, refusal.status)

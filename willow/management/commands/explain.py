@@ -1,0 +1,24 @@
+from typing import Any
+
+import orjson
+from django.core.management import CommandError, CommandParser
+
+from willow.explain import subjects
+from willow.management.base import WillowCommand
+
+
+class Command(WillowCommand):
+    help = "Shows how Willow reads input, as one JSON line for each line of standard input or each file."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("subject", choices=[subject.name for subject in subjects])
+        parser.add_argument("files", nargs="*", metavar="FILE")
+
+    def handle(self, *args: Any, subject: str, files: list[str], **options: Any) -> None:
+        unreadable = 0
+        for reading in subjects[subject].read(files):
+            unreadable += "error" in reading
+            self.stdout.write(orjson.dumps(reading, option=orjson.OPT_UTC_Z).decode())
+            self.stdout.flush()
+        if unreadable:
+            raise CommandError(f"{unreadable} could not be read.")

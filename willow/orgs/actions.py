@@ -1,0 +1,115 @@
+"""What can be done to organizations and their members."""
+
+import zoneinfo
+from functools import cache
+from typing import Annotated
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+from django.db import IntegrityError, transaction
+from django.dispatch import Signal
+from pydantic import AfterValidator, Field
+
+from willow.errors import Conflict, Forbidden
+from willow.orgs import audit
+from willow.orgs.models import Member, Organization, Role
+from willow.text import Text, one_line
+from willow.validation import Input
+
+# Sent with `organization_id`, inside the transaction, whenever someone may have lost a right.
+access_changed = Signal()
+
+time_zones = cache(zoneinfo.available_timezones)
+
+
+def _email(address: str) -> str:
+    try:
+        validate_email(address)
+    except ValidationError:
+        raise ValueError("must be an email address") from None
+    return address.lower()
+
+
+def _time_zone(name: str) -> str:
+    if name not in time_zones():
+        raise ValueError("must be a time zone such as Europe/Berlin")
+    return name
+
+
+Email = Annotated[Text, Field(max_length=254), AfterValidator(_email)]
+Name = Annotated[Text, Field(max_length=100), AfterValidator(one_line)]
+TimeZone = Annotated[str, AfterValidator(_time_zone)]
+
+
+class NewOrganization(Input):
+    name: Name = Field(min_length=1)
+    admin: Email
+
+
+class NewMember(Input):
+    email: Email
+    name: Name = ""
+    role: Role = Role.MEMBER
+    time_zone: TimeZone = "UTC"
+
+
+class MemberChange(Input):
+    name: Name | None = None
+    time_zone: TimeZone | None = None
+    role: Role | None = None
+    is_active: bool | None = None
+
+
+def require_admin(member: Member) -> None:
+    if not member.is_admin:
+        raise Forbidden("Only an admin can do that.")
+
+
+@transaction.atomic
+def create_organization(new: NewOrganization) -> Member:
+    """Returns its admin. The first one in an installation is also its operator."""
+    first = not Organization.objects.exists()
+    organization = Organization.objects.create(name=new.name, meetings_beta=True)
+    admin = _save_new(Member(organization=organization, email=new.admin, role=Role.ADMIN, is_operator=first))
+    audit.record(admin, "organization.created", organization.pk)
+    return admin
+
+
+@transaction.atomic
+def set_meetings_beta(organization: Organization, on: bool) -> None:
+    organization.meetings_beta = on
+    organization.save(update_fields=["meetings_beta"])
+    access_changed.send(None, organization_id=organization.pk)
+
+
+@transaction.atomic
+def add_member(actor: Member, new: NewMember) -> Member:
+    require_admin(actor)
+    member = _save_new(Member(organization=actor.organization, **new.model_dump()))
+    audit.record(actor, "member.added", member.pk, role=member.role)
+    return member
+
+
+@transaction.atomic
+def change_member(actor: Member, member: Member, change: MemberChange) -> None:
+    fields = change.model_dump(exclude_none=True)
+    if actor != member or fields.keys() & {"role", "is_active"}:
+        require_admin(actor)
+    # Two admins who demote each other at once must not both succeed.
+    Organization.objects.select_for_update(no_key=True).get(pk=member.organization_id)
+    for field, value in fields.items():
+        setattr(member, field, value)
+    member.save(update_fields=fields)
+    if not member.organization.members.filter(role=Role.ADMIN, is_active=True).exists():
+        raise Conflict("An organization needs an active admin. Make someone else an admin first.")
+    audit.record(actor, "member.changed", member.pk, fields=sorted(fields))
+    access_changed.send(None, organization_id=member.organization_id)
+
+
+def _save_new(member: Member) -> Member:
+    member.set_unusable_password()
+    try:
+        member.save(force_insert=True)
+    except IntegrityError:
+        raise Conflict(f"{member.email} already has an account.") from None
+    return member

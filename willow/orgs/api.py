@@ -1,0 +1,44 @@
+from uuid import UUID
+
+from ninja import Query, Router, Schema, Status
+
+from willow.api.auth import ApiRequest
+from willow.api.paging import Page, Paging, page
+from willow.errors import NotFound
+from willow.orgs import actions
+from willow.orgs.models import Role
+
+router = Router(tags=["members"])
+
+
+class MemberOut(Schema):
+    id: UUID
+    email: str
+    name: str
+    role: Role
+    time_zone: str
+    is_active: bool
+
+
+@router.get("/me", response=MemberOut)
+def me(request: ApiRequest) -> MemberOut:
+    return MemberOut.from_orm(request.auth)
+
+
+@router.get("/members", response=Page[MemberOut])
+def list_members(request: ApiRequest, paging: Query[Paging]) -> Page[MemberOut]:
+    return page(request.auth.organization.members.all(), paging, MemberOut.from_orm, "created_at")
+
+
+@router.post("/members", response={201: MemberOut})
+def add_member(request: ApiRequest, body: actions.NewMember) -> Status[MemberOut]:
+    return Status(201, MemberOut.from_orm(actions.add_member(request.auth, body)))
+
+
+@router.patch("/members/{member_id}", response=MemberOut)
+def change_member(request: ApiRequest, member_id: UUID, body: actions.MemberChange) -> MemberOut:
+    """Members change their own name and time zone; admins change anything. Deactivating pulls a member's bots."""
+    if not (member := request.auth.organization.members.filter(pk=member_id).first()):
+        raise NotFound("There is no such member.")
+    actions.change_member(request.auth, member, body)
+    return MemberOut.from_orm(member)

@@ -1,0 +1,21 @@
+import hashlib
+import secrets
+
+from willow.orgs import audit
+from willow.orgs.models import ApiKey, Member
+
+
+def _hash(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def create_key(member: Member, name: str = "") -> str:
+    key = f"wlw_{secrets.token_urlsafe(32)}"
+    row = ApiKey.objects.create(member=member, name=name, sha256=_hash(key), ending=key[-4:])
+    audit.record(member, "api_key.created", row.pk)
+    return key
+
+
+def member_with_key(key: str) -> Member | None:
+    members = Member.objects.select_related("organization").filter(api_keys__sha256=_hash(key), is_active=True)
+    return next(iter(members), None)

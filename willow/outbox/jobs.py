@@ -1,0 +1,133 @@
+"""Jobs: `enqueue` writes a row with the caller's change and wakes Celery on commit; the task claims it and works.
+
+A job takes one id, looks at the rows to see what is owed, and returns when it next wants to run, or None.
+It may run twice after a crash, so each of its steps must be safe to repeat.
+"""
+
+import logging
+import random
+import time
+from collections.abc import Callable
+from datetime import datetime
+from functools import partial
+
+from django.db import transaction
+from kombu.exceptions import OperationalError
+
+from willow.celery import app
+from willow.database import execute, release_connection
+from willow.outbox import leases
+
+# How long a wake-up may sit in the broker before the sweep takes it for lost.
+RESEND_SECONDS = 10
+MAX_PAUSE_SECONDS = 600
+# About three days of trying, at the longest pause.
+MAX_FAILURES = 450
+
+log = logging.getLogger(__name__)
+
+Work = Callable[[str], datetime | None]
+
+
+class Retry(Exception):
+    """Try again later: after `seconds` if given, else after a pause that grows. The message is kept and logged."""
+
+    def __init__(self, why: str, seconds: float | None = None) -> None:
+        super().__init__(why)
+        self.seconds = seconds
+
+
+class Task:
+    def __init__(self, name: str, work: Work, queue: str, max_pause: int) -> None:
+        self.name, self.work, self.queue, self.max_pause = name, work, queue, max_pause
+        self.celery_task = app.task(name=name, shared=False)(run)
+
+    def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "") -> None:
+        """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause."""
+        key, queue, now = f"{self.name}:{argument}", queue or self.queue, time.time()
+        due = at.timestamp() if at else now
+        execute(
+            """INSERT INTO outbox_job AS job (key, queue, due_at, wake_at, again_at, leased_until, failures, error)
+               VALUES (%s, %s, %s, %s, %s, 0, 0, '') ON CONFLICT (key) DO UPDATE SET
+               due_at = CASE WHEN job.failures = 0 AND excluded.due_at < job.due_at
+                        THEN excluded.due_at ELSE job.due_at END,
+               wake_at = CASE WHEN job.wake_at < excluded.wake_at THEN job.wake_at ELSE excluded.wake_at END,
+               again_at = CASE WHEN job.again_at < excluded.again_at THEN job.again_at ELSE excluded.again_at END""",
+            [key, queue, due, due if due > now else now + RESEND_SECONDS, due],
+        )
+        if due <= now:
+            transaction.on_commit(partial(wake, key, queue))
+
+
+tasks: dict[str, Task] = {}
+
+
+def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS) -> Callable[[Work], Task]:
+    """Declares a job. Stored rows carry `name`, so changing it needs a migration."""
+
+    def declare(work: Work) -> Task:
+        tasks[name] = Task(name, work, queue, max_pause)
+        return tasks[name]
+
+    return declare
+
+
+def wake(key: str, queue: str) -> None:
+    try:
+        tasks[key.partition(":")[0]].celery_task.apply_async((key,), queue=queue)
+    except OperationalError:
+        log.warning("The broker is unreachable; the sweep will send %s", key)
+
+
+def run(key: str) -> None:
+    name, _, argument = key.partition(":")
+    try:
+        while lease := leases.claim(key):
+            with leases.holding(lease):
+                try:
+                    next_run = tasks[name].work(argument)
+                except leases.LeaseLost:
+                    return
+                except Exception as error:
+                    _back_off(lease, error, tasks[name].max_pause)
+                    return
+                if not _finish(lease, next_run):
+                    return
+    finally:
+        release_connection()
+
+
+def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
+    """Ends a run, and says whether another is due already."""
+    mine = [lease.key, lease.id]
+    if next_run is None and execute(
+        "DELETE FROM outbox_job WHERE key = %s AND lease = %s AND again_at IS NULL RETURNING 1", mine
+    ):
+        return False
+    due = next_run.timestamp() if next_run else float("inf")
+    rows = execute(
+        """UPDATE outbox_job SET lease = NULL, leased_until = 0, failures = 0, error = '',
+           due_at = CASE WHEN again_at < %s THEN again_at ELSE %s END,
+           wake_at = CASE WHEN again_at < %s THEN again_at ELSE %s END
+           WHERE key = %s AND lease = %s RETURNING due_at""",
+        [due, due, due, due, *mine],
+    )
+    return bool(rows) and rows[0][0] <= time.time()
+
+
+def _back_off(lease: leases.Lease, error: Exception, max_pause: int) -> None:
+    pause = min(2.0 ** min(lease.failures, 20), max_pause)
+    if isinstance(error, Retry):
+        why, pause = str(error), pause if error.seconds is None else error.seconds
+        log.warning("%s will be retried: %s", lease.key, why)
+    else:
+        why = type(error).__name__
+        log.error("%s failed", lease.key, exc_info=error)
+    release_connection()  # it may be the connection that broke
+    due = time.time() + pause + random.uniform(0, min(pause / 4, 5))
+    given_up = (lease.failures + 1) * max_pause >= MAX_FAILURES * MAX_PAUSE_SECONDS
+    execute(
+        "UPDATE outbox_job SET lease = NULL, leased_until = 0, failures = failures + 1, error = %s,"
+        " due_at = %s, wake_at = %s WHERE key = %s AND lease = %s",
+        [why, due, None if given_up else due, lease.key, lease.id],
+    )

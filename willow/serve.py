@@ -1,0 +1,89 @@
+"""`willow serve`. Granian runs the web role in a child process, so this one does not load Django as well."""
+
+import argparse
+import multiprocessing
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable, Collection
+from functools import partial
+from typing import Any
+
+ROLES = ("web", "worker", "scheduler", "live")
+# How long running jobs get to finish when the process is told to stop.
+FINISH_SECONDS = 5
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser("willow serve", description="Migrates the database and serves.")
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, default=8000)
+    parser.add_argument("--role", choices=ROLES, help="run one part only, rather than all; needs REDIS_URL")
+    options = parser.parse_args(arguments)
+    if options.role and not os.environ.get("REDIS_URL"):
+        raise SystemExit("--role needs REDIS_URL, so that the parts can reach each other.")
+    if not os.environ.get("WILLOW_BASE_URL"):
+        os.environ["WILLOW_BASE_URL"] = f"http://127.0.0.1:{options.port}"
+
+    roles = [options.role] if options.role else ROLES
+    if "web" in roles:
+        _serve_web(roles, options.host, options.port)
+        return
+    told_to_stop = threading.Event()
+    for each in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(each, lambda *_: told_to_stop.set())
+    stop = _start(roles, options.host, options.port)
+    told_to_stop.wait()
+    stop()
+
+
+def _start(roles: Collection[str], host: str, port: int) -> Callable[[], None]:
+    import django
+
+    django.setup()
+    from willow import server
+
+    server.start(roles, host, port)
+    return partial(server.stop, FINISH_SECONDS)
+
+
+def _serve_web(roles: Collection[str], host: str, port: int) -> None:
+    from granian import Granian
+    from granian.constants import Interfaces
+    from granian.log import LogLevels
+
+    # Granian shares ports between processes, so it would not notice another server on this one.
+    try:
+        socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+    except (OSError, OverflowError) as error:
+        raise SystemExit(f"Cannot listen on {host}:{port}: {error}. Choose another --port.") from None
+    Granian(
+        "willow",
+        address=host,
+        port=port,
+        interface=Interfaces.WSGI,
+        blocking_threads=8,
+        backpressure=4096,
+        websockets=False,
+        log_level=LogLevels.critical,
+        workers_kill_timeout=FINISH_SECONDS + 5,
+    ).serve(target_loader=partial(_load, roles, host, port), wrap_loader=False)
+
+
+def _load(roles: Collection[str], host: str, port: int) -> Callable[..., Any]:
+    """Runs in the child."""
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    stop = _start(roles, host, port)
+    from willow.wsgi import application
+
+    # Before Python waits for the pools' threads, which `atexit` would come after.
+    threading._register_atexit(stop)  # type: ignore[attr-defined]
+    return application
+
+
+def _exit_with_parent() -> None:
+    """After a SIGKILL of the parent, the child would otherwise keep the port and the work."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,74 @@
+"""Every setting comes from the environment; docs/configuration.md describes each variable."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from willow import environment as env
+
+DATA_DIR = Path(env.text("WILLOW_DATA_DIR") or platformdirs.user_data_dir("willow")).expanduser()
+SECRET_KEY = env.text("WILLOW_SECRET_KEY") or env.generated_key(DATA_DIR)
+BASE_URL = env.address("WILLOW_BASE_URL", "http://127.0.0.1:8000")
+ALLOW_PRIVATE_HOSTS = env.items("WILLOW_ALLOW_PRIVATE_HOSTS")
+REDIS_URL = env.text("REDIS_URL")
+REDIS_PREFIX = env.text("WILLOW_REDIS_PREFIX", "willow:")
+
+if env.text("DATABASE_URL"):
+    DATABASES = {"default": env.postgresql(env.text("DATABASE_URL"), env.number("WILLOW_DATABASE_CONNECTIONS", 8))}
+else:
+    DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    DATABASES = {"default": env.sqlite(DATA_DIR / "willow.sqlite3")}
+
+MODEL = env.text("WILLOW_MODEL")
+SHARED_MODELS = env.items("WILLOW_SHARED_MODELS")
+
+MEETING_PROVIDER = env.text("WILLOW_PROVIDER", "recall")
+RECALL_API_KEY = env.text("RECALL_API_KEY")
+RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
+RECALL_REGION = env.text("RECALL_REGION")
+RECALL_BASE_URL = env.address("RECALL_BASE_URL")
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.staticfiles",
+    "ninja",
+    "willow",
+    "willow.orgs",
+    "willow.outbox",
+    "agents",
+    "meetings",
+    "triggers.api",
+]
+
+# Pages only: webhooks, the API and MCP carry their own credentials and skip these (see willow/wsgi.py).
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+
+TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+
+ROOT_URLCONF = "willow.urls"
+ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
+AUTH_USER_MODEL = "orgs.Member"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True  # served from the apps' own folders, with no collecting step
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {
+        "plain": {"()": "willow.logs.Formatter", "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,33 @@
+from django.apps import apps
+from django.db import DatabaseError
+from django.http import HttpRequest, HttpResponse
+from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.utils.module_loading import module_has_submodule
+
+from willow.api.root import api
+from willow.database import execute
+from willow.http import json_response
+
+
+def health(request: HttpRequest) -> HttpResponse:
+    try:
+        execute("SELECT 1")
+    except DatabaseError:
+        return json_response({"detail": "The database does not answer."}, 503)
+    return json_response({"status": "ok"})
+
+
+def unknown_call(request: HttpRequest) -> HttpResponse:
+    return json_response({"detail": "There is no such call. /api/v1/docs lists them."}, 404)
+
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    *(
+        path("", include(f"{app.name}.urls"))
+        for app in apps.get_app_configs()
+        if getattr(app, "serves_urls", False) and app.module and module_has_submodule(app.module, "urls")
+    ),
+    path("api/v1/", api.urls),
+    re_path("^api/v1/", unknown_call),
+    path("healthz", health),
+]

@@ -1,0 +1,27 @@
+from collections.abc import Iterable
+from typing import Any
+
+from django.core.handlers.exception import convert_exception_to_response
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.wsgi import get_wsgi_application
+
+MACHINE_PATHS = ("/hooks/", "/api/v1/", "/mcp", "/healthz")
+
+
+class BareHandler(WSGIHandler):
+    """Django without middleware: sessions and CSRF mean nothing to a signed request, and would double its cost."""
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
+
+
+_pages = get_wsgi_application()
+_machines = BareHandler()
+
+
+def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    handler = _machines if environ["PATH_INFO"].startswith(MACHINE_PATHS) else _pages
+    return handler(environ, start_response)
