@@ -1,0 +1,48 @@
+"""Who may use an agent, and who may change it."""
+
+from django.db.models import Q, QuerySet
+
+from agents.models import Access, Agent
+from willow.errors import Forbidden, NotFound
+from willow.orgs.models import Member
+
+
+def may_use(member: Member, agent: Agent) -> bool:
+    if not member.is_active or member.organization_id != agent.organization_id:
+        return False
+    if agent.access == Access.ORGANIZATION or agent.owner_id == member.pk:
+        return True
+    return agent.access == Access.RESTRICTED and agent.members.filter(pk=member.pk).exists()
+
+
+def require_use(member: Member, agent: Agent) -> None:
+    if not may_use(member, agent):
+        raise Forbidden(f"You may not use {agent.name}. Its owner can give you access.")
+
+
+def may_manage(member: Member, agent: Agent) -> bool:
+    """Admins manage shared agents. A personal one is its owner's alone, as changing it would give its notes away."""
+    if member.organization_id != agent.organization_id:
+        return False
+    return agent.owner_id == member.pk if agent.access == Access.PERSONAL else member.is_admin
+
+
+def require_manage(member: Member, agent: Agent) -> None:
+    if not may_manage(member, agent):
+        who = "its owner" if agent.access == Access.PERSONAL else "an admin"
+        raise Forbidden(f"Only {who} can change {agent.name}.")
+
+
+def visible_agents(member: Member) -> QuerySet[Agent]:
+    """Those the member may use; an admin also sees that the others exist."""
+    agents = Agent.objects.filter(organization_id=member.organization_id).select_related("organization")
+    if member.is_admin:
+        return agents
+    chosen = Q(access=Access.RESTRICTED, pk__in=member.restricted_agents.values("pk"))
+    return agents.filter(Q(access=Access.ORGANIZATION) | Q(owner=member) | chosen)
+
+
+def find_agent(member: Member, slug: str) -> Agent:
+    for agent in visible_agents(member).filter(slug=slug.replace("\0", " ")):
+        return agent
+    raise NotFound("There is no such agent.")

@@ -1,0 +1,103 @@
+"""Making and changing agents."""
+
+import base64
+import secrets
+from typing import Annotated, Any
+from uuid import UUID
+
+from django.db import IntegrityError, transaction
+from django.utils.text import slugify
+from pydantic import Field
+
+from agents.access import require_manage
+from agents.models import Access, Agent
+from agents.platforms.base import platforms
+from agents.triggers import trigger_kinds
+from willow.errors import Conflict, Forbidden
+from willow.orgs import audit
+from willow.orgs.actions import Name, access_changed
+from willow.orgs.models import Member
+from willow.text import Text, digest
+from willow.validation import Input, Invalid, validate
+
+Instructions = Annotated[Text, Field(max_length=20_000)]
+MemberIds = Annotated[list[UUID], Field(max_length=1000, description="Who may use a restricted agent")]
+
+
+class NewAgent(Input):
+    name: Name = Field(min_length=1)
+    slug: str | None = Field(None, pattern=r"^[a-z0-9][a-z0-9_-]*$", max_length=60)
+    platform: Text
+    config: dict[str, Any] = {}
+    instructions: Instructions = ""
+    memory: bool = True
+    access: Access = Access.ORGANIZATION
+    members: MemberIds = []
+
+
+class AgentChange(Input):
+    name: Name | None = Field(None, min_length=1)
+    platform: Text | None = None
+    config: dict[str, Any] | None = Field(None, description="Replaces the whole configuration")
+    instructions: Instructions | None = None
+    memory: bool | None = None
+    access: Access | None = None
+    members: MemberIds | None = None
+
+
+@transaction.atomic
+def create_agent(actor: Member, new: NewAgent) -> Agent:
+    agent = Agent(
+        organization=actor.organization,
+        owner=actor,
+        signing_secret="whsec_" + base64.b64encode(secrets.token_bytes(32)).decode(),
+        **new.model_dump(exclude={"members", "slug"}),
+    )
+    # A name in another script leaves no slug.
+    agent.slug = new.slug or slugify(new.name)[:60] or f"agent-{digest(new.name)[:6]}"
+    _check(actor, agent)
+    try:
+        agent.save(force_insert=True)
+    except IntegrityError:
+        raise Conflict(f"There is already an agent with the slug {agent.slug}. Choose another name or slug.") from None
+    _choose_members(agent, new.members)
+    for kind in trigger_kinds:
+        if kind.on_new_agents:
+            agent.triggers.create(kind=kind.name, added_by=actor)
+    audit.record(actor, "agent.created", agent.pk)
+    return agent
+
+
+@transaction.atomic
+def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
+    require_manage(actor, agent)
+    fields = change.model_dump(exclude_none=True, exclude={"members"})
+    if fields.get("platform", agent.platform) != agent.platform:
+        fields.setdefault("config", {})
+    for field, value in fields.items():
+        setattr(agent, field, value)
+    _check(actor, agent)
+    agent.save()
+    if change.members is not None:
+        _choose_members(agent, change.members)
+    audit.record(actor, "agent.changed", agent.pk, fields=sorted(change.model_fields_set))
+    access_changed.send(None, organization_id=agent.organization_id)
+
+
+def _check(actor: Member, agent: Agent) -> None:
+    if agent.access != Access.PERSONAL and not actor.is_admin:
+        raise Forbidden("Only an admin can share an agent. You can make one whose access is `personal`.")
+    if agent.platform not in platforms:
+        raise Invalid({"platform": f"must be one of {', '.join(each.name for each in platforms)}"})
+    try:
+        config = validate(platforms[agent.platform].Config, agent.config)
+    except Invalid as invalid:
+        raise Invalid({f"config.{field}".rstrip("."): why for field, why in invalid.fields.items()}) from None
+    agent.config = config.model_dump(mode="json", exclude_defaults=True)
+
+
+def _choose_members(agent: Agent, ids: list[UUID]) -> None:
+    members = agent.organization.members.filter(pk__in=ids)
+    if len(members) != len(set(ids)):
+        raise Invalid({"members": "must be ids of this organization's members"})
+    agent.members.set(members)

@@ -1,0 +1,137 @@
+"""Sending: messages to a session's place, and private notices to a member."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, TypedDict, Unpack
+
+from django.dispatch import Signal
+from django.utils import timezone
+
+from agents.access import may_use
+from agents.buttons import Button
+from agents.models import Agent, Delivery, Message, Notice, Role, Session, Turn
+from agents.triggers import Undeliverable, trigger_kinds
+from willow.errors import Refusal
+from willow.orgs.models import Member
+from willow.outbox.jobs import Retry, job
+from willow.outbox.leases import atomic
+
+# After this long a place that keeps failing is given up, and the member is reached another way.
+PATIENCE = timedelta(hours=6)
+
+# Sent with `message`, inside the transaction, once it has been delivered or cannot be.
+settled = Signal()
+
+
+class Details(TypedDict, total=False):
+    """See `agents.models.conversation.Content`."""
+
+    kind: str
+    data: dict[str, Any]
+    buttons: Sequence[Button]
+    key: str
+    subject: str
+    confidential: bool
+
+
+def post(
+    session: Session,
+    member: Member,
+    text: str,
+    *,
+    role: Role = Role.NOTICE,
+    turn: Turn | None = None,
+    **details: Unpack[Details],
+) -> Message:
+    """Says something to `member` in the session. Call it inside the transaction that gives the reason."""
+    queue = trigger_kinds[session.trigger].delivery_queue
+    if key := details.get("key"):
+        session.messages.filter(key=key, replaced=False).update(replaced=True)
+    delivery = Delivery.PENDING if queue else Delivery.SENT
+    message = Message.objects.create(
+        session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details
+    )
+    if queue:
+        deliver_messages.enqueue(session.pk, queue=queue)
+    return message
+
+
+def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) -> Notice:
+    """Reaches a member privately, by the first way that works. Their inbox keeps it in any case."""
+    if key := details.get("key"):
+        member.notices.filter(key=key, replaced=False).update(replaced=True)
+    notice = Notice.objects.create(member=member, agent=agent, text=text, delivery=Delivery.PENDING, **details)
+    deliver_notice.enqueue(notice.pk)
+    return notice
+
+
+@job("agents.deliver_messages", max_pause=60)
+def deliver_messages(session_id: str) -> None:
+    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
+    for message in pending.select_related("session__agent", "member").order_by("pk"):
+        try:
+            _deliver(message)
+        except Undeliverable as why:
+            _settle(message, failure=str(why))
+        except Retry as why:
+            if timezone.now() - message.created_at < PATIENCE:
+                raise
+            _settle(message, failure=str(why))
+        else:
+            _settle(message)
+
+
+def _deliver(message: Message) -> None:
+    if message.confidential and not may_use(message.member, message.session.agent):
+        raise Undeliverable("You may no longer use this agent.")
+    if not message.replaced:
+        try:
+            trigger_kinds[message.session.trigger].deliver(message)
+        except Refusal as refusal:
+            raise Undeliverable(str(refusal)) from None
+
+
+def _settle(message: Message, failure: str = "") -> None:
+    with atomic():
+        message.delivery = Delivery.FAILED if failure else Delivery.SENT
+        if not Message.objects.filter(pk=message.pk).update(delivery=message.delivery):
+            return  # erased meanwhile
+        if failure and message.subject and message.kind != "status":
+            _send_another_way(message, failure)
+        settled.send(None, message=message)
+
+
+def _send_another_way(message: Message, failure: str) -> None:
+    agent, place = message.session.agent, trigger_kinds[message.session.trigger].label
+    notify(message.member, agent, f"{agent.name} could not reach you through {place}. {failure}")
+    if may_use(message.member, agent):
+        notify(
+            message.member,
+            agent,
+            message.text,
+            kind=message.kind,
+            data=message.data,
+            buttons=message.buttons,
+            subject=message.subject,
+            confidential=message.confidential,
+        )
+
+
+@job("agents.deliver_notice", max_pause=60)
+def deliver_notice(notice_id: str) -> None:
+    pending = Notice.objects.filter(pk=notice_id, delivery=Delivery.PENDING)
+    if not (notice := pending.select_related("member", "agent").first()):
+        return
+    allowed = may_use(notice.member, notice.agent) if notice.confidential else notice.member.is_active
+    ways = sorted((kind for kind in trigger_kinds if kind.private_rank is not None), key=lambda k: k.private_rank or 0)
+    for way in ways if allowed and not notice.replaced else ():
+        try:
+            if way.send_privately(notice):
+                break
+        except Undeliverable:
+            continue
+        except Retry:
+            if timezone.now() - notice.created_at < PATIENCE:
+                raise
+    with atomic():
+        pending.update(delivery=Delivery.SENT)

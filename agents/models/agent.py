@@ -1,0 +1,49 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from willow.orgs.models import Member, Organization
+from willow.secrets import EncryptedField
+
+
+class Access(models.TextChoices):
+    ORGANIZATION = "organization"
+    RESTRICTED = "restricted"
+    PERSONAL = "personal"
+
+
+class Agent(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="agents")
+    owner = models.ForeignKey(Member, models.PROTECT, related_name="owned_agents")
+    name = models.CharField(max_length=100)
+    slug = models.SlugField(max_length=60, db_index=False)
+    instructions = models.TextField(blank=True)
+    platform = models.CharField(max_length=30)
+    config = EncryptedField(default=dict)
+    signing_secret = EncryptedField(default=str)
+    memory = models.BooleanField(default=True)
+    access = models.CharField(max_length=20, choices=Access.choices, default=Access.ORGANIZATION)
+    # Who may use a restricted agent, besides its owner.
+    members = models.ManyToManyField(Member, related_name="restricted_agents")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["organization", "slug"], name="one_agent_per_slug")]
+
+
+class Trigger(models.Model):
+    """One way of reaching an agent."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="triggers", db_index=False)
+    kind = models.CharField(max_length=20)
+    settings = EncryptedField(default=dict)
+    added_by = models.ForeignKey(Member, models.PROTECT, related_name="+")
+    # What last broke, in plain words; empty while it works.
+    problem = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["agent", "kind"], name="one_trigger_per_kind")]

@@ -1,0 +1,60 @@
+"""Builds a pydantic-ai model. An agent's own settings never fall through to the server's credentials."""
+
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.providers import Provider
+
+from agents.platforms.base import PlatformError
+from agents.platforms.willow.platform import Config, is_shared
+from willow.outbound_async import public_client
+
+
+def model_for(config: Config) -> Model:
+    name = config.model or settings.MODEL
+    if config.base_url or config.api_key:
+        return _own_model(name, config.api_key, config.base_url, config.region)
+    if not is_shared(name):
+        raise PlatformError("the operator no longer shares it")
+    return shared_model(name)
+
+
+# Each model holds a client, which costs more to build than a turn does to run.
+@lru_cache(maxsize=32)
+def shared_model(name: str) -> Model:
+    return infer_model(name)
+
+
+@lru_cache(maxsize=256)
+def _own_model(name: str, api_key: str, base_url: str | None, region: str) -> Model:
+    if base_url and not name.startswith(("openai:", "openai-chat:")):
+        name = f"openai-chat:{name}"
+    return infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region))
+
+
+def _provider(vendor: str, api_key: str, base_url: str | None, region: str) -> Provider[Any]:
+    # Every address is spelt out, or an SDK would take the operator's from the environment.
+    if vendor == "anthropic":
+        from pydantic_ai.providers.anthropic import AnthropicProvider
+
+        return AnthropicProvider(api_key=api_key, base_url="https://api.anthropic.com")
+    if vendor == "google":
+        from pydantic_ai.providers.google import GoogleProvider
+
+        return GoogleProvider(api_key=api_key, base_url="https://generativelanguage.googleapis.com")
+    if vendor == "bedrock":
+        from pydantic_ai.providers.bedrock import BedrockProvider
+
+        address = f"https://bedrock-runtime.{region}.amazonaws.com"
+        return BedrockProvider(api_key=api_key, region_name=region, base_url=address)
+
+    from openai import AsyncOpenAI
+    from pydantic_ai.providers.openai import OpenAIProvider
+
+    client = AsyncOpenAI(
+        api_key=api_key or "none", base_url=base_url or "https://api.openai.com/v1", http_client=public_client()
+    )
+    client.organization = client.project = None
+    return OpenAIProvider(openai_client=client)

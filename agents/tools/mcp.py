@@ -1,0 +1,67 @@
+"""The MCP endpoint: stateless streamable HTTP, with JSON answers.
+
+It is a plain view because the SDK's server needs ASGI, and costs 10 ms a call behind WSGI.
+"""
+
+from importlib.metadata import version
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.http import require_POST
+
+from agents.models import Turn
+from agents.tokens import turn_of
+from agents.tools import gateway
+from willow.errors import Refusal
+from willow.http import json_response, parse_json, read_body
+
+REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
+INVALID_REQUEST, UNKNOWN_METHOD = -32600, -32601
+
+
+@require_POST
+def endpoint(request: HttpRequest) -> HttpResponse:
+    try:
+        turn = turn_of(request)
+        message = parse_json(read_body(request))
+    except Refusal as refusal:
+        return _error(None, INVALID_REQUEST, str(refusal), refusal.status)
+    if "id" not in message or "method" not in message:
+        return HttpResponse(status=202)  # a notification or a response, neither of which is answered
+    if not isinstance(params := message.get("params") or {}, dict):
+        return _error(message["id"], INVALID_REQUEST, "params must be an object.")
+    if (result := _answer(turn, message["method"], params)) is None:
+        return _error(message["id"], UNKNOWN_METHOD, "Method not found.")
+    return json_response({"jsonrpc": "2.0", "id": message["id"], "result": result})
+
+
+def _answer(turn: Turn, method: object, params: dict[str, Any]) -> dict[str, Any] | None:
+    match method:
+        case "initialize":
+            wanted = params.get("protocolVersion")
+            return {
+                "protocolVersion": wanted if wanted in REVISIONS else REVISIONS[0],
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "willow", "version": version("willow")},
+            }
+        case "ping":
+            return {}
+        case "tools/list":
+            return {"tools": [_describe(tool) for tool in gateway.offered(turn)]}
+        case "tools/call":
+            result = gateway.call(turn, str(params.get("name")), params.get("arguments") or {})
+            return {"content": [{"type": "text", "text": result.text}], "isError": result.is_error}
+    return None
+
+
+def _describe(tool: gateway.Tool) -> dict[str, Any]:
+    return {
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": tool.schema,
+        "annotations": {"readOnlyHint": tool.read_only},
+    }
+
+
+def _error(request_id: object, code: int, message: str, status: int = 200) -> HttpResponse:
+    return json_response({"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}, status)

@@ -1,0 +1,145 @@
+"""Running turns: one at a time in each session, in order."""
+
+import logging
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+
+from agents.briefing import Briefing, Later, Reply
+from agents.kinds import TurnKind, turn_kinds
+from agents.models import Message, Reading, Role, Session, Turn, TurnState
+from agents.platforms.base import NoModel, PlatformError, platforms
+from willow.errors import Refusal
+from willow.orgs.models import Member
+from willow.outbox.jobs import job
+from willow.outbox.leases import atomic
+from willow.text import storable
+
+# A turn that keeps crashing must not hold up its session for ever.
+MAX_ATTEMPTS = 12
+
+log = logging.getLogger(__name__)
+
+
+def start_turn(
+    session: Session,
+    kind_name: str,
+    member: Member,
+    text: str,
+    *,
+    stranger: str | None = None,
+    subject: str = "",
+    data: dict[str, Any] | None = None,
+) -> Turn:
+    """Queues a turn that acts as `member`. `stranger` is the unproved name of whoever asked, if not that member."""
+    kind, author = turn_kinds[kind_name], member.display_name if stranger is None else stranger
+    with atomic():
+        turn = Turn.objects.create(
+            session=session,
+            kind=kind.name,
+            member=member,
+            text=text,
+            author_name=author,
+            author_verified=stranger is None,
+            subject=subject,
+            data=data or {},
+        )
+        if kind.spoken:
+            Message.objects.create(
+                session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
+            )
+        run_turns.enqueue(session.pk, queue=kind.queue)
+    return turn
+
+
+def mark_read(turn: Turn, subject: object) -> None:
+    Reading.objects.bulk_create([Reading(turn=turn, subject=str(subject))], ignore_conflicts=True)
+
+
+def finish_turn(turn: Turn, reply: Reply) -> bool:
+    """False if it was over already: only the first reply counts."""
+    if reply.text is not None:
+        reply = Reply(storable(reply.text).strip(), reply.output)
+    with atomic():
+        if closed := _close(turn, TurnState.DONE):
+            turn_kinds[turn.kind].finish(turn, reply)
+    return closed
+
+
+def fail_turn(turn: Turn, why: str) -> None:
+    with atomic():
+        if _close(turn, TurnState.FAILED, why):
+            turn_kinds[turn.kind].fail(turn, why)
+
+
+def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
+    return bool(Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, error=error))
+
+
+@job("agents.run_turns", queue="turns", max_pause=10)
+def run_turns(session_id: str) -> datetime | None:
+    turns = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
+    if not (next_two := list(turns.select_related("session__agent__organization", "member")[:2])):
+        return None
+    return _advance(next_two[0]) or (timezone.now() if next_two[1:] else None)
+
+
+def _advance(turn: Turn) -> datetime | None:
+    """Returns when to look at the turn again, or None once it is over."""
+    kind, now = turn_kinds[turn.kind], timezone.now()
+    if turn.state == TurnState.WAITING and turn.deadline and now < turn.deadline:
+        return turn.deadline
+    if turn.state == TurnState.QUEUED and turn.retry_at and now < turn.retry_at:
+        return turn.retry_at
+    if why := kind.why_refused(turn):
+        fail_turn(turn, why)
+        return None
+    if turn.attempts > MAX_ATTEMPTS:
+        fail_turn(turn, "Something went wrong in Willow; its log has the details.")
+        return None
+
+    timed_out = turn.state == TurnState.WAITING
+    deadline = now + kind.time_limit
+    if not _move(turn, TurnState.RUNNING, attempts=turn.attempts + 1, deadline=deadline):
+        return None
+    briefing = kind.brief(turn)
+    try:
+        if timed_out:
+            raise PlatformError("it took too long to answer")
+        if turn.attempts > MAX_ATTEMPTS:
+            raise PlatformError("it kept failing")
+        outcome = platforms[briefing.agent.platform].run(briefing)
+    except PlatformError as error:
+        return _recover(kind, briefing, error)
+    except Refusal as refusal:
+        return _recover(kind, briefing, PlatformError(str(refusal).rstrip(".")))
+    if isinstance(outcome, Later):
+        return deadline if _move(turn, TurnState.WAITING) else None
+    finish_turn(turn, outcome)
+    return None
+
+
+def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
+    turn, platform = briefing.turn, platforms[briefing.agent.platform]
+    if isinstance(error, NoModel):
+        finish_turn(turn, kind.without_model(briefing, "no model is set up"))
+        return None
+    log.warning("Turn %s failed on %s: %s", turn.public_id, platform.name, error)
+    retry_at = timezone.now() + timedelta(seconds=min(2 ** (turn.attempts - 1), 60))
+    if error.passing and retry_at < turn.created_at + kind.retry_for:
+        return retry_at if _move(turn, TurnState.QUEUED, retry_at=retry_at) else None
+    if kind.must_answer or platform.falls_back:
+        finish_turn(turn, kind.without_model(briefing, f"the {platform.noun} failed ({error})"))
+    else:
+        fail_turn(turn, f"Its {platform.noun} failed: {error}.")
+    return None
+
+
+def _move(turn: Turn, state: TurnState, **fields: Any) -> bool:
+    """False if the turn is over: a quick remote reply or an erasure may come at any moment."""
+    with atomic():
+        moved = Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, **fields)
+    for field, value in {"state": state, **fields}.items():
+        setattr(turn, field, value)
+    return bool(moved)
