@@ -1,0 +1,180 @@
+from datetime import datetime, timedelta
+from typing import Any, Literal
+from uuid import UUID
+
+from django.db import transaction
+from django.http import HttpResponse
+from ninja import Query, Router, Status
+from pydantic import AwareDatetime, BaseModel, Field
+
+from agents.access import find_agent
+from agents.sessions import own_session
+from meetings import access, booking, controls
+from meetings.models import Meeting, Request, State
+from meetings.services import Service
+from meetings.transcript import export
+from meetings.transcript.lines import as_data, lines_of
+from willow.api.auth import ApiRequest
+from willow.api.paging import Page, Paging, page
+from willow.errors import NotFound, Refusal
+from willow.http import json_response
+from willow.orgs.models import Member
+from willow.text import Text
+from willow.validation import Input
+
+router = Router(tags=["meetings"])
+
+
+class NewMeeting(Input):
+    agent: Text = Field(max_length=60, description="The agent's slug")
+    url: Text = Field(max_length=8000)
+    join_at: AwareDatetime | None = Field(None, description="With its offset from UTC. Leave it out to join now.")
+    brief: booking.Brief | None = None
+    title: Text = Field("", max_length=300)
+    session_id: UUID | None = Field(None, description="Where the summary goes; a new session unless given")
+
+
+class Pause(Input):
+    minutes: int = Field(5, ge=1, le=60)
+
+
+class Share(Input):
+    member_id: UUID
+
+
+class MeetingOut(BaseModel):
+    id: UUID
+    agent: str
+    bringer: str
+    state: State
+    reason: str | None
+    platform: Service
+    starts_at: datetime
+    paused_until: datetime | None
+    session_id: UUID | None = Field(description="The session in which you asked")
+    title: str | None = Field(description="For those who may read the meeting, as are `summary` and `notes`")
+    summary: str | None
+    notes: dict[str, Any] | None = Field(description="The summary as a structure, unless a harness wrote plain text")
+
+
+class LineOut(BaseModel):
+    id: int
+    speaker: str
+    text: str
+    start: float = Field(description="Seconds from the start of recording")
+
+
+class TranscriptQuery(BaseModel):
+    after: int | None = Field(None, description="A line's id: give only the lines that follow it")
+    limit: int | None = Field(None, ge=1)
+    format: Literal["json", "md", "vtt"] = "json"
+
+
+def _show(meeting: Meeting, session_id: UUID | None, *, readable: bool) -> MeetingOut:
+    return MeetingOut(
+        id=meeting.pk,
+        agent=meeting.agent.slug,
+        bringer=meeting.bringer.email,
+        state=State(meeting.state),
+        reason=meeting.reason or None,
+        platform=Service(meeting.platform),
+        starts_at=meeting.starts_at,
+        paused_until=meeting.paused_until,
+        session_id=session_id,
+        title=meeting.title if readable else None,
+        summary=meeting.summary or None if readable else None,
+        notes=meeting.notes if readable else None,
+    )
+
+
+def _show_all(meetings: list[Meeting], member: Member) -> list[MeetingOut]:
+    requests = Request.objects.filter(meeting__in=meetings, member=member).order_by("-pk")
+    sessions = dict(requests.values_list("meeting_id", "session_id"))
+    others = [meeting.pk for meeting in meetings if meeting.bringer_id != member.pk]
+    shared = set(member.shared_meetings.filter(pk__in=others).values_list("pk", flat=True))
+    return [
+        _show(meeting, sessions.get(meeting.pk), readable=meeting.bringer_id == member.pk or meeting.pk in shared)
+        for meeting in meetings
+    ]
+
+
+@router.post("/meetings", response={201: MeetingOut})
+def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
+    """Sends the agent into a call. If it is booked for that call already, you get that meeting."""
+    member = request.auth
+    agent, link = find_agent(member, body.agent), booking.read_link(body.url)
+    with transaction.atomic():
+        session = own_session(agent, member, "api", body.session_id)
+        asked = booking.request_join(
+            session, member, link, join_at=body.join_at, brief=body.brief or "", title=body.title
+        )
+    return Status(201, _show(asked.meeting, session.pk, readable=access.may_read(member, asked.meeting)))
+
+
+@router.get("/meetings", response=Page[MeetingOut])
+def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State | None] = None) -> Page[MeetingOut]:
+    """The latest start first. An admin sees that every meeting exists, but reads only their own."""
+    meetings = access.visible_meetings(request.auth).select_related("agent", "bringer")
+    meetings = meetings.defer("url", "agent__config", "agent__signing_secret")
+    found = page(meetings.filter(state=state) if state else meetings, paging, lambda meeting: meeting, "-starts_at")
+    return Page(items=_show_all(found.items, request.auth), next_cursor=found.next_cursor)
+
+
+@router.get("/meetings/{meeting_id}", response=MeetingOut)
+def get_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
+    return _show_all([access.find_meeting(request.auth, meeting_id)], request.auth)[0]
+
+
+@router.delete("/meetings/{meeting_id}", response={204: None})
+def delete_meeting(request: ApiRequest, meeting_id: UUID) -> Status[None]:
+    """Pulls the bot and erases the meeting, here and at the provider."""
+    controls.delete(request.auth, access.find_meeting(request.auth, meeting_id))
+    return Status(204, None)
+
+
+@router.post("/meetings/{meeting_id}/leave", response=MeetingOut)
+def leave_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
+    """Leaves the call and summarizes what was heard, or cancels a booked join."""
+    controls.leave(request.auth, access.find_meeting(request.auth, meeting_id))
+    return get_meeting(request, meeting_id)
+
+
+@router.post("/meetings/{meeting_id}/pause", response=MeetingOut)
+def pause_meeting(request: ApiRequest, meeting_id: UUID, body: Pause) -> MeetingOut:
+    controls.pause(request.auth, access.find_meeting(request.auth, meeting_id), timedelta(minutes=body.minutes))
+    return get_meeting(request, meeting_id)
+
+
+@router.post("/meetings/{meeting_id}/resume", response=MeetingOut)
+def resume_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
+    controls.resume(request.auth, access.find_meeting(request.auth, meeting_id))
+    return get_meeting(request, meeting_id)
+
+
+@router.post("/meetings/{meeting_id}/share", response=MeetingOut)
+def share_meeting(request: ApiRequest, meeting_id: UUID, body: Share) -> MeetingOut:
+    meeting = access.find_meeting(request.auth, meeting_id)
+    if not (reader := Member.objects.filter(pk=body.member_id).first()):
+        raise NotFound("There is no such member.")
+    controls.share(request.auth, meeting, reader)
+    return get_meeting(request, meeting_id)
+
+
+@router.get("/meetings/{meeting_id}/transcript", response=Page[LineOut])
+def get_transcript(request: ApiRequest, meeting_id: UUID, query: Query[TranscriptQuery]) -> HttpResponse:
+    """Whole, unless `after` or `limit` is given; `next_cursor` is then the next `after`."""
+    meeting = access.find_meeting(request.auth, meeting_id)
+    access.require_read(request.auth, meeting)
+    lines = lines_of(meeting)
+    if query.after:
+        ids = [line.id for line in lines]
+        if query.after not in ids:
+            raise Refusal("after: must be the id of a line in this transcript")
+        lines = lines[ids.index(query.after) + 1 :]
+    shown = lines[: query.limit]
+    if query.format != "json":
+        write, content_type = export.FORMATS[query.format]
+        return HttpResponse(write(meeting, shown), content_type, headers={"X-Content-Type-Options": "nosniff"})
+    return json_response(
+        {"items": as_data(shown), "next_cursor": str(shown[-1].id) if len(shown) < len(lines) else None}
+    )

@@ -1,0 +1,39 @@
+from django.apps import AppConfig
+
+
+class MeetingsConfig(AppConfig):
+    name = "meetings"
+    serves_urls = True
+
+    def ready(self) -> None:
+        from agents import messages
+        from agents.buttons import ButtonAction, button_actions
+        from agents.kinds import turn_kinds
+        from agents.tools.gateway import tools
+        from agents.triggers import trigger_kinds
+        from meetings import concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
+        from meetings.bots import aftermath, events, tending  # noqa: F401  (and so does tending)
+        from meetings.chat.turn import ChatTurn
+        from meetings.checks import check_provider
+        from meetings.conversation import ConversationTurn
+        from meetings.explain import SUBJECTS
+        from meetings.providers.base import providers
+        from meetings.providers.recall.provider import Recall
+        from meetings.providers.rehearsal import RehearsalProvider
+        from meetings.summary.turn import SummaryTurn
+        from meetings.tools import TOOLS
+        from meetings.trigger import MeetingsTrigger
+        from willow import doctor, explain, outage
+        from willow.orgs.actions import access_changed
+
+        providers.add(Recall(), RehearsalProvider())
+        trigger_kinds.add(MeetingsTrigger())
+        turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn())
+        tools.add(*TOOLS)
+        button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
+        doctor.checks.add(doctor.Check("Meeting provider", check_provider))
+        explain.subjects.add(*SUBJECTS)
+
+        access_changed.connect(lifecycle.on_access_changed)
+        messages.settled.connect(aftermath.on_message_settled)
+        outage.ended.connect(events.on_outage_ended)

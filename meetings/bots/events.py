@@ -1,0 +1,201 @@
+"""Applies a provider's events. They come late, twice and out of order, and each affects only its own bot."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from meetings import endings, lifecycle
+from meetings.chat import incoming, outgoing
+from meetings.endings import Ending
+from meetings.models import Bot, Line, Meeting, Presence, Stage, State
+from meetings.providers.base import BOT_NAMES, BotEvent, Chat, FeedLost, Movement, Speech, Status
+from meetings.reading.mentions import bare_name
+from willow.database import execute
+from willow.outbox.leases import atomic
+from willow.text import digest
+
+MAX_BOTS = 3
+# A provider gives up on a live feed after a minute of failed deliveries.
+DEAFENING_OUTAGE = timedelta(seconds=60)
+STATES = {Stage.JOINING: State.JOINING, Stage.WAITING: State.WAITING, Stage.RECORDING: State.LIVE}
+
+
+def receive(event: BotEvent) -> None:
+    what = event.what
+    if isinstance(what, Speech) and _store_line_at_once(event, what):
+        return
+    bots = Bot.objects.filter(pk=event.bot_id) if event.bot_id else Bot.objects.filter(remote_id=event.remote_id)
+    with atomic():
+        if not (bot := lock_bot(bots)):
+            return  # another installation's, in the same workspace
+        if bot.remote_id not in ("", event.remote_id):
+            dismiss_twin(bot, event.remote_id)
+            return
+        if not bot.remote_id:
+            bot.set(remote_id=event.remote_id)
+        if isinstance(what, Status):
+            apply_status(bot, what)
+        elif isinstance(what, FeedLost):
+            lose_hearing(bot)
+        elif isinstance(what, Speech | Chat | Movement):
+            _apply_live(bot, event, what)
+        elif bot.stage == Stage.ENDED:
+            bot.wake()
+        else:
+            bot.set(check_at=timezone.now())  # the news of its end may have been lost
+            bot.wake()
+
+
+def lock_bot(bots: QuerySet[Bot]) -> Bot | None:
+    """The bot as it is now, with its meeting locked."""
+    related = bots.select_related("meeting__agent__organization", "meeting__bringer", "chat_session")
+    return next(iter(related.select_for_update(of=["meeting", "self"], no_key=True)), None)
+
+
+def _fingerprint(event: BotEvent, speech: Speech) -> str:
+    return digest(
+        event.remote_id, speech.speaker, event.delivery_id if speech.start is None else speech.start, speech.text
+    )
+
+
+def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
+    """Nearly every event is speech for a bot that is recording: one statement, no lock and no task."""
+    if event.bot_id is None or speech.start is None:
+        return False
+    return bool(
+        execute(
+            """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
+               SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
+               WHERE id = %s AND remote_id = %s AND stage = %s AND wanted
+               ON CONFLICT DO NOTHING RETURNING 1""",
+            [
+                *(_fingerprint(event, speech), speech.speaker, speech.text),
+                *(speech.start, max(speech.finish or 0, speech.start)),
+                *(event.bot_id, event.remote_id, Stage.RECORDING.value),
+            ],
+        )
+    )
+
+
+def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> None:
+    meeting, now = bot.meeting, timezone.now()
+    if not bot.recording_since:  # any live event proves that it is in
+        elapsed = what.start or 0 if isinstance(what, Speech) else 0
+        apply_status(bot, Status(Stage.RECORDING, now - timedelta(seconds=elapsed)))
+    if meeting.erased:
+        return
+    if isinstance(what, Chat):
+        incoming.receive(bot, what, event.delivery_id)
+    elif isinstance(what, Movement):
+        _note_movement(bot, what)
+    elif not bot.has_final_transcript:
+        start = (now - (bot.recording_since or now)).total_seconds() if what.start is None else what.start
+        line = Line(
+            meeting=meeting,
+            fingerprint=_fingerprint(event, what),
+            speaker=what.speaker,
+            text=what.text,
+            start=start + bot.offset,
+            finish=max(what.finish or 0, start) + bot.offset,
+        )
+        Line.objects.bulk_create([line], ignore_conflicts=True)
+
+
+def apply_status(bot: Bot, status: Status) -> None:
+    meeting, at = bot.meeting, min(status.at, timezone.now())
+    before = (bot.stage, bot.ending, bot.recording_since)
+    if status.stage == Stage.RECORDING and not bot.recording_since:
+        _start_recording(bot, at)
+    if status.ending and _explains_better(bot, status.ending):
+        bot.set(ending=status.ending, ending_code=status.code)
+    if advanced := status.stage > bot.stage:
+        bot.set(stage=status.stage, stage_at=at, check_at=None)
+    if before != (bot.stage, bot.ending, bot.recording_since):
+        bot.wake()
+    if not advanced or meeting.state not in Meeting.OPEN:
+        return
+    if not bot.wanted:
+        if bot.deaf and status.stage == Stage.ENDED:
+            meeting.wake()
+    elif status.stage == Stage.ENDED:
+        _after_last_moment(bot)
+    else:
+        state = STATES.get(status.stage, State.JOINING)
+        # A booked bot starts connecting a little early; the meeting before it on this link is not over yet.
+        early = state == State.JOINING and meeting.starts_at > timezone.now()
+        if Meeting.OPEN.index(state) > Meeting.OPEN.index(State(meeting.state)) and not early:
+            lifecycle.move(meeting, state)
+
+
+def _start_recording(bot: Bot, at: datetime) -> None:
+    meeting = bot.meeting
+    if not meeting.joined_at:
+        meeting.joined_at = at
+        meeting.save(update_fields=["joined_at"])
+    bot.set(recording_since=at, offset=max((at - meeting.joined_at).total_seconds(), 0))
+    if not meeting.erased:
+        outgoing.record_notice(bot, at)
+    if bot.ending == Ending.RECORDING_REFUSED:
+        bot.set(ending="", ending_code="")  # the host changed their mind
+
+
+def _explains_better(bot: Bot, ending: Ending) -> bool:
+    if ending == Ending.RECORDING_REFUSED:
+        return not bot.recording_since  # whatever ends it afterwards, this is why nothing was heard
+    return not bot.ending
+
+
+def _after_last_moment(bot: Bot) -> None:
+    meeting = bot.meeting
+    if bot.ending == Ending.NOT_LAUNCHED and meeting.bots.filter(ending=Ending.NOT_LAUNCHED).count() < MAX_BOTS:
+        lifecycle.send_bot(meeting)
+    elif bot.ending and bot.ending not in endings.MAY_HAVE_HEARD and not meeting.joined_at:
+        lifecycle.fail(meeting, endings.explain(bot.ending, bot.ending_code))
+    else:
+        lifecycle.end(meeting)
+
+
+def dismiss_twin(bot: Bot, remote_id: str) -> None:
+    """A repeated order made a second bot after all."""
+    if not Bot.objects.filter(remote_id=remote_id).exists():
+        twin = Bot(meeting=bot.meeting, remote_id=remote_id, name=bot.name, stage=Stage.BOOKED)
+        twin.wanted, twin.collected = False, True
+        twin.save(force_insert=True)
+        twin.wake()
+
+
+def _note_movement(bot: Bot, movement: Movement) -> None:
+    Presence.objects.bulk_create([Presence(meeting=bot.meeting, bot=bot, **vars(movement))], ignore_conflicts=True)
+    agents = Bot.objects.filter(meeting__room=bot.meeting.room, meeting__state__in=Meeting.ARRIVED)
+    agent_names = {bare_name(name) for name in agents.values_list("name", flat=True)}
+    moves = bot.presence.order_by("at", "-present").values_list("participant", "name", "present")
+    people = {
+        participant: present
+        for participant, name, present in moves
+        if bare_name(name) not in agent_names and not any(part in name.casefold() for part in BOT_NAMES)
+    }
+    alone = bool(people) and not any(people.values())
+    if alone != bool(bot.alone_since):
+        bot.set(alone_since=timezone.now() if alone else None)
+        bot.wake()
+
+
+def lose_hearing(bot: Bot) -> None:
+    """A bot that Willow cannot hear cannot obey the room, so it must not stay."""
+    if bot.deaf or bot.collected:
+        return
+    bot.set(deaf=True, wanted=bot.wanted and bot.stage == Stage.ENDED)
+    bot.wake()
+    bot.meeting.wake()
+
+
+def on_outage_ended(length: timedelta, **_: object) -> None:
+    if length < DEAFENING_OUTAGE:
+        return
+    # Those whose call began or ended unseen meanwhile lost their feed as well.
+    started = Bot.objects.filter(meeting__state__in=Meeting.OPEN, meeting__starts_at__lte=timezone.now(), wanted=True)
+    for bot_id in started.exclude(remote_id="").values_list("pk", flat=True):
+        if bot := lock_bot(Bot.objects.filter(pk=bot_id)):
+            bot.set(unheard_until=timezone.now(), check_at=timezone.now())
+            bot.wake()

@@ -1,0 +1,114 @@
+"""One job for each bot brings the provider in line with the bot's row, from ordering it to deleting its recording."""
+
+import uuid
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from meetings import lifecycle
+from meetings.bots import aftermath, watching
+from meetings.bots.events import apply_status, dismiss_twin, lock_bot
+from meetings.chat import outgoing
+from meetings.models import Bot, Stage, State
+from meetings.providers.base import Provider, ProviderDown, ProviderRefused, Status, providers
+from willow.outbox.jobs import job
+from willow.outbox.leases import atomic
+
+# How long past the start a provider that has no bot to give is asked again.
+ORDER_PATIENCE = timedelta(minutes=10)
+# An order that went unanswered may still be running at the provider for this long.
+ORDER_LAG = timedelta(minutes=2)
+# A provider may refuse a start time that has passed by the time it reads it.
+IMMINENT = timedelta(seconds=5)
+
+
+@job("meetings.tend_bot", max_pause=30)
+def tend_bot(bot_id: str) -> datetime | None:
+    if not (
+        bot := Bot.objects.select_related("meeting__agent__organization", "meeting__bringer").filter(pk=bot_id).first()
+    ):
+        return None
+    provider = providers[bot.meeting.provider]
+    if bot.stage == Stage.ENDED:
+        return aftermath.tidy(bot, provider)
+    if not bot.wanted:
+        return _withdraw(bot, provider)
+    if not bot.remote_id:
+        return _order(bot, provider)
+    return watching.watch(bot, provider)
+
+
+def _order(bot: Bot, provider: Provider) -> datetime | None:
+    now = timezone.now()
+    if bot.ordered_at and (remote_id := provider.find(bot)):
+        return _booked(bot, remote_id)
+    with atomic():
+        meeting = lifecycle.lock(bot.meeting_id)
+        lifecycle.enforce_access(meeting)
+        bot.refresh_from_db(fields=["wanted"])
+        if not bot.wanted:
+            return now
+        if max(meeting.starts_at, bot.created_at) + ORDER_PATIENCE < now:
+            lifecycle.give_up(
+                meeting, f"{provider.label} could not supply a bot within ten minutes of the start; ask again."
+            )
+            return now
+        if meeting.state == State.SCHEDULED and meeting.starts_at <= now:
+            lifecycle.move(meeting, State.JOINING)
+        if meeting.starts_at <= now + IMMINENT and _another_is_leaving(bot):
+            return now + timedelta(seconds=1)
+        bot.meeting = meeting
+        ordered_before = bot.ordered_at
+        bot.set(ordered_at=now, notice=outgoing.notice(bot))
+    try:
+        return _booked(bot, provider.create(bot, meeting.starts_at if meeting.starts_at > now + IMMINENT else None))
+    except ProviderRefused as why:
+        with atomic():
+            bot.set(ordered_at=ordered_before)
+            if current := lock_bot(Bot.objects.filter(pk=bot.pk, wanted=True)):
+                lifecycle.give_up(current.meeting, str(why))
+        return now
+    except ProviderDown as why:
+        if why.did_nothing and not ordered_before:
+            bot.set(ordered_at=None)
+        if why.key_is_spent:
+            bot.set(order_key=uuid.uuid4())
+        raise
+
+
+def _another_is_leaving(bot: Bot) -> bool:
+    same_call = Bot.objects.filter(meeting__room=bot.meeting.room, meeting__agent_id=bot.meeting.agent_id)
+    return same_call.filter(wanted=False, stage__range=(Stage.BOOKED, Stage.RECORDING)).exists()
+
+
+def _booked(bot: Bot, remote_id: str) -> datetime:
+    with atomic():
+        if current := lock_bot(Bot.objects.filter(pk=bot.pk)):
+            if not current.remote_id:
+                current.set(remote_id=remote_id)
+            elif current.remote_id != remote_id:
+                dismiss_twin(current, remote_id)
+            apply_status(current, Status(Stage.BOOKED, timezone.now()))
+    return timezone.now()
+
+
+def _withdraw(bot: Bot, provider: Provider) -> datetime:
+    now, dismissed = timezone.now(), False
+    if not bot.remote_id and bot.ordered_at:
+        if remote_id := provider.find(bot):
+            return _booked(bot, remote_id)
+        if now < bot.ordered_at + ORDER_LAG:
+            return now + timedelta(seconds=15)
+    if bot.remote_id:
+        if bot.farewell and bot.stage >= Stage.ADMITTED:
+            farewell = bot.farewell
+            bot.set(farewell="")
+            outgoing.say_if_possible(bot, "farewell", farewell)
+        dismissed = provider.withdraw(bot)
+    with atomic():
+        if current := lock_bot(Bot.objects.filter(pk=bot.pk)):
+            current.set(dismissed=dismissed)
+            apply_status(current, Status(Stage.ENDED, timezone.now()))
+            if current.meeting.erased:
+                current.meeting.chat.all().delete()
+    return timezone.now()

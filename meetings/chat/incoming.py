@@ -1,0 +1,102 @@
+"""What the room writes. Nobody there is authenticated, and anybody there may stop the agent."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from agents.turns import start_turn
+from meetings import controls, lifecycle
+from meetings.chat.outgoing import gist, say_once
+from meetings.chat.sessions import chat_session
+from meetings.models import Bot, ChatLine, Meeting, State
+from meetings.providers.base import Chat, ProviderRefused
+from meetings.reading.commands import Command, read_command
+from meetings.reading.mentions import Reading, bare_name, read_chat
+from willow.outbox.jobs import job
+from willow.text import digest
+
+MAX_CHAT_CHARS = 32_000
+# Teams delivers an edit as a new message. The same question from the same person within this time is one question.
+SAME_QUESTION = timedelta(minutes=5)
+ECHO = timedelta(seconds=30)
+ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
+
+
+def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False) -> None:
+    """The caller holds the meeting's lock. A `missed` message is from the provider's record, and is not answered."""
+    meeting = bot.meeting
+    names = meeting.presence.values_list("name", flat=True).distinct()
+    reading = read_chat(bot.name, meeting.platform, chat.text[:MAX_CHAT_CHARS], names)
+    question = reading.text if chat.private and reading.question is None else reading.question
+    command = read_command(question) if question else None
+    fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
+    if meeting.chat.filter(fingerprint=fingerprint).exists() or _is_from_willow(bot, chat, reading, command):
+        return
+    if missed and not bot.deaf and command != Command("opt out"):
+        return  # the live feed had it, perhaps under a rounder time
+
+    line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=chat.at or timezone.now(), private=chat.private)
+    if not chat.private:
+        line.sender, line.text = chat.sender, reading.text
+        line.gist = gist(chat.sender_id, chat.sender, question) if question is not None else ""
+    asked_before = bool(line.gist) and meeting.chat.filter(gist=line.gist, at__gte=line.at - SAME_QUESTION).exists()
+    line.save(force_insert=True)
+
+    if command:
+        _obey(bot, chat.sender, command, line.at if missed else None)
+    elif missed or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
+        return
+    elif chat.private:
+        answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")
+    elif not meeting.muted:
+        asked = question or "(They mentioned you and wrote nothing else.)"
+        start_turn(
+            chat_session(bot), "meeting_chat", meeting.bringer, asked, stranger=chat.sender, subject=str(meeting.pk)
+        )
+
+
+def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | None) -> bool:
+    """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
+    if bare_name(chat.sender) == bare_name(bot.name):
+        return True
+    room, now = bot.meeting.room, timezone.now()
+    if reading.question is not None:
+        others = Bot.objects.filter(meeting__room=room, meeting__state__in=Meeting.ARRIVED).exclude(pk=bot.pk)
+        if bare_name(chat.sender) in map(bare_name, others.values_list("name", flat=True)):
+            return True
+    # A signed-in bot shows its account's name, so the text is all there is to go by. A command counts as an echo only
+    # for a moment, or getting the agent to write one would stop the room from using it.
+    since = now - (ECHO if command else timedelta(days=1))
+    if reading.question is None:
+        return bot.meeting.chat.filter(gist=gist(reading.text), from_agent=True, at__gte=now - ECHO).exists()
+    return ChatLine.objects.filter(gist=gist(reading.text), from_agent=True, meeting__room=room, at__gte=since).exists()
+
+
+def _obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None) -> None:
+    meeting = bot.meeting
+    if command.name == "opt out":
+        reason = f"{sender} opted out in the meeting chat, so the agent left and everything it heard was erased."
+        lifecycle.erase(meeting, reason, farewell="Understood. I'm leaving, and erasing everything from this call.")
+        lifecycle.tell(lifecycle.standing_requests(meeting), reason)
+        return
+    if missed_at and meeting.joined_at:
+        # The bot went on recording when it should not have.
+        start = (missed_at - meeting.joined_at).total_seconds()
+        unwanted = meeting.lines.filter(start__gte=start)
+        (
+            unwanted.filter(start__lt=start + command.length.total_seconds()) if command.name == "pause" else unwanted
+        ).delete()
+    if command.name == "leave":
+        lifecycle.stop(meeting, f"{sender} asked it to in the meeting chat.", farewell="Leaving now, as asked.")
+    elif meeting.state == State.LIVE and not missed_at:
+        controls.set_pause(meeting, command.length)
+
+
+@job("meetings.answer_privately", queue="chat", max_pause=10)
+def answer_privately(argument: str) -> None:
+    bot_id, line_id, sender_id = argument.split(":", 2)
+    if bot := Bot.objects.select_related("meeting").filter(pk=bot_id, wanted=True, meeting__state=State.LIVE).first():
+        try:
+            say_once(bot, f"private:{line_id}", ASK_IN_THE_OPEN, to=sender_id)
+        except ProviderRefused:
+            return  # the host does not allow direct messages

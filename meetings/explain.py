@@ -1,0 +1,53 @@
+"""`willow explain link`, `mention` and `search`."""
+
+from typing import Any
+
+from pydantic import BaseModel, Field
+
+from meetings.quoting.search import search
+from meetings.reading.links import find_link
+from meetings.reading.mentions import read_chat
+from meetings.services import Service
+from willow.explain import Subject, json_lines
+
+
+class LinkQuestion(BaseModel):
+    text: str
+
+
+class MentionQuestion(BaseModel):
+    agent_name: str = Field(pattern=r"\S", max_length=100)
+    platform: Service
+    text: str
+
+
+class SpokenLine(BaseModel):
+    speaker: str
+    text: str
+
+
+class SearchQuestion(BaseModel):
+    transcript: list[SpokenLine]
+    question: str
+    max_words: int = Field(ge=0)
+
+
+def _link(asked: LinkQuestion) -> dict[str, Any]:
+    link = find_link(asked.text)
+    return {"platform": link and link.platform.value, "url": link and link.url}
+
+
+def _mention(asked: MentionQuestion) -> dict[str, Any]:
+    question = read_chat(asked.agent_name, asked.platform, asked.text).question
+    return {"addressed": question is not None, "question": question}
+
+
+def _search(asked: SearchQuestion) -> dict[str, Any]:
+    return {"lines": search([(line.speaker, line.text) for line in asked.transcript], asked.question, asked.max_words)}
+
+
+SUBJECTS = (
+    Subject("link", json_lines(LinkQuestion, _link)),
+    Subject("mention", json_lines(MentionQuestion, _mention)),
+    Subject("search", json_lines(SearchQuestion, _search)),
+)

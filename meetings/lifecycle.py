@@ -1,0 +1,168 @@
+"""A meeting's changes of state, and telling people of them. Callers hold the meeting's lock."""
+
+from collections.abc import Collection, Iterable
+from typing import Unpack
+
+from django.dispatch import Signal
+from django.utils import timezone
+
+from agents.erasure import erase_subject
+from agents.messages import Details, post
+from agents.models import Role, Session
+from agents.triggers import trigger_kinds
+from meetings import status
+from meetings.chat.text import defuse
+from meetings.eligibility import why_not_bring
+from meetings.models import Bot, Meeting, Request, Stage, State
+
+# Each is sent with `meeting`, inside the transaction.
+state_changed = Signal()
+erased = Signal()
+
+
+def lock(meeting_id: object) -> Meeting:
+    """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
+    meetings = Meeting.objects.select_related("agent__organization", "bringer")
+    return meetings.select_for_update(of=["self"], no_key=True).get(pk=meeting_id)  # type: ignore[misc]
+
+
+def standing_requests(meeting: Meeting) -> list[Request]:
+    return list(meeting.requests.filter(standing=True).select_related("session", "member").order_by("pk"))
+
+
+def bringers_requests(meeting: Meeting) -> list[Request]:
+    return [request for request in standing_requests(meeting) if request.member_id == meeting.bringer_id]
+
+
+def tell(requests: Iterable[Request], text: str, *, role: Role = Role.NOTICE, **details: Unpack[Details]) -> None:
+    """Once in each conversation that asked."""
+    for request in {request.session_id: request for request in requests}.values():
+        details["subject"] = str(request.meeting_id)
+        post(request.session, request.member, text, role=role, **details)
+
+
+def show_status(meeting: Meeting) -> None:
+    for request in bringers_requests(meeting):
+        if trigger_kinds[request.session.trigger].shows_status:
+            text = status.describe(meeting, request.member)
+            tell([request], text, kind="status", key=f"status:{meeting.pk}", buttons=status.buttons(meeting))
+
+
+def move(meeting: Meeting, state: State, reason: str = "") -> None:
+    arriving = meeting.state == State.SCHEDULED and state in Meeting.ARRIVED
+    meeting.state, meeting.reason = state, reason
+    if state not in Meeting.OPEN:
+        meeting.ended_at, meeting.paused_until = meeting.ended_at or timezone.now(), None
+    meeting.save()
+    if arriving:
+        make_room(meeting)
+    show_status(meeting)
+    state_changed.send(None, meeting=meeting)
+
+
+def make_room(meeting: Meeting) -> None:
+    """One agent has one bot in one call, so a later booking's start ends the earlier one."""
+    there = Meeting.objects.filter(agent_id=meeting.agent_id, room=meeting.room, state__in=Meeting.ARRIVED)
+    for earlier in there.exclude(pk=meeting.pk).values_list("pk", flat=True):
+        stop(lock(earlier), "The agent's next booking on the same link began.")
+
+
+def send_bot(meeting: Meeting) -> None:
+    Bot.objects.create(meeting=meeting, name=defuse(meeting.agent.name)).wake()
+
+
+def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
+    for bot in meeting.bots.filter(recording_deleted_at=None):
+        if bot.wanted and bot.stage < Stage.ENDED:
+            bot.set(wanted=False, farewell=farewell)
+        bot.wake()
+
+
+def stop(meeting: Meeting, reason: str, *, farewell: str = "", already_know: Collection[Request] = ()) -> None:
+    """Takes the agent out of the call, or calls off its coming. What it has heard is still summarized."""
+    if meeting.state == State.LIVE:
+        dismiss_bots(meeting, farewell)
+        end(meeting, reason)
+    elif meeting.state in Meeting.OPEN:
+        dismiss_bots(meeting)
+        move(meeting, State.CANCELLED, reason)
+    else:
+        return
+    verb = "will not join" if meeting.state == State.CANCELLED else "left"
+    unaware = [request for request in standing_requests(meeting) if request not in already_know]
+    tell(unaware, f"{meeting.agent.name} {verb} the call. {reason}")
+
+
+def end(meeting: Meeting, reason: str = "") -> None:
+    move(meeting, State.ENDED, reason)
+    meeting.wake()
+
+
+def fail(meeting: Meeting, reason: str) -> None:
+    dismiss_bots(meeting)
+    move(meeting, State.FAILED, reason)
+    tell(standing_requests(meeting), reason, kind="failure", buttons=status.buttons(meeting))
+
+
+def give_up(meeting: Meeting, reason: str) -> None:
+    """A bot could not get in. If it was a replacement, what the first one heard is still summarized."""
+    if meeting.state == State.LIVE:
+        stop(meeting, reason)
+    elif meeting.state in Meeting.OPEN:
+        fail(meeting, reason)
+
+
+def erase(meeting: Meeting, reason: str, *, farewell: str = "") -> None:
+    """Removes everything that was said, here and at the provider."""
+    dismiss_bots(meeting, farewell)
+    meeting.erased, meeting.summary, meeting.notes, meeting.instructions = True, "", None, ""
+    move(meeting, State.CANCELLED, reason)
+    erase_content(meeting)
+    erased.send(None, meeting=meeting)
+
+
+def erase_content(meeting: Meeting) -> None:
+    meeting.lines.all().delete()
+    meeting.chat.all().delete()
+    meeting.presence.all().delete()
+    erase_subject(str(meeting.pk))
+    Session.objects.filter(bot__meeting=meeting).delete()
+
+
+def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *, quietly: bool = False) -> None:
+    """A meeting still to come passes to the next member who asked. One under way rests on its bringer."""
+    others = [request for request in standing_requests(meeting) if request not in requests]
+    still_brought = any(request.member_id == meeting.bringer_id for request in others)
+    heirs = [request for request in others if not why_not_bring(request.member, meeting.agent)]
+    if not still_brought and not (heirs and meeting.state == State.SCHEDULED):
+        stop(meeting, reason, already_know=requests if quietly else ())
+        return
+    meeting.requests.filter(pk__in=[request.pk for request in requests]).update(standing=False)
+    if not quietly:
+        tell(requests, f"{meeting.agent.name} will not join the call for this request. {reason}")
+    if not still_brought:
+        meeting.bringer = heirs[0].member
+        meeting.readers.clear()
+        rebook(meeting)  # its notice names the bringer
+        tell(
+            bringers_requests(meeting), f"You are now the one bringing {meeting.agent.name}, and will get the summary."
+        )
+
+
+def rebook(meeting: Meeting) -> None:
+    """Swaps the bot for a new one. Providers change a booking only well ahead of its start; this works at any time."""
+    dismiss_bots(meeting)
+    move(meeting, State.SCHEDULED)
+    send_bot(meeting)
+
+
+def enforce_access(meeting: Meeting) -> None:
+    reasons = {request: why_not_bring(request.member, meeting.agent) for request in standing_requests(meeting)}
+    if lost := [request for request, why in reasons.items() if why]:
+        withdraw_requests(meeting, lost, reasons[lost[0]] or "")
+
+
+def on_access_changed(organization_id: object, **_: object) -> None:
+    open_meetings = Meeting.objects.filter(organization_id=organization_id, state__in=Meeting.OPEN)  # type: ignore[misc]
+    for meeting_id in open_meetings.order_by("pk").values_list("pk", flat=True):
+        enforce_access(lock(meeting_id))

@@ -1,0 +1,5 @@
+from meetings.models.bot import Bot, Stage
+from meetings.models.content import ChatLine, Line, Presence
+from meetings.models.meeting import Meeting, Request, State
+
+__all__ = ["Bot", "ChatLine", "Line", "Meeting", "Presence", "Request", "Stage", "State"]

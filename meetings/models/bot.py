@@ -1,0 +1,70 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Session
+from meetings.models.meeting import Meeting
+from willow.outbox.jobs import tasks
+
+
+class Stage(models.IntegerChoices):
+    """A bot only moves forward, whatever order its events come in."""
+
+    NEW = 0
+    BOOKED = 1
+    JOINING = 2
+    WAITING = 3
+    ADMITTED = 4
+    RECORDING = 5
+    ENDED = 6
+
+
+class Bot(models.Model):
+    """One attempt at the provider. Its id travels as the bot's metadata."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="bots")
+    remote_id = models.CharField(max_length=100, blank=True, db_index=True)
+    # Its name in the room, which renaming the agent does not change.
+    name = models.CharField(max_length=100)
+    notice = models.TextField(blank=True)
+    chat_session = models.OneToOneField(Session, models.SET_NULL, null=True, related_name="bot")
+    stage = models.PositiveSmallIntegerField(choices=Stage.choices, default=Stage.NEW)
+    stage_at = models.DateTimeField(default=timezone.now)
+    ending = models.CharField(max_length=30, blank=True)
+    ending_code = models.CharField(max_length=100, blank=True)
+
+    # What Willow wants of it.
+    wanted = models.BooleanField(default=True)
+    farewell = models.CharField(max_length=300, blank=True)
+    check_at = models.DateTimeField(null=True)
+
+    # What Willow has done.
+    order_key = models.UUIDField(default=uuid.uuid4)
+    ordered_at = models.DateTimeField(null=True)  # set first, so from then on the provider may have a bot
+    told_waiting = models.BooleanField(default=False)
+    warned_room = models.BooleanField(default=False)
+    paused_at = models.DateTimeField(null=True)
+    dismissed = models.BooleanField(default=False)
+
+    # What it heard.
+    recording_since = models.DateTimeField(null=True)
+    offset = models.FloatField(default=0)  # seconds from the meeting's first recording to this one
+    alone_since = models.DateTimeField(null=True)
+    unheard_until = models.DateTimeField(null=True)  # the end of an outage that it may have recorded through
+    deaf = models.BooleanField(default=False)  # its events stopped reaching Willow
+    collected = models.BooleanField(default=False)
+    has_final_transcript = models.BooleanField(default=False)
+    redone_transcript = models.CharField(max_length=100, blank=True)  # the provider's id for a second try
+    recording_deleted_at = models.DateTimeField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def wake(self) -> None:
+        tasks["meetings.tend_bot"].enqueue(self.pk)
+
+    def set(self, **fields: object) -> None:
+        """Writes only these fields, since events change the others at any moment."""
+        Bot.objects.filter(pk=self.pk).update(**fields)
+        for field, value in fields.items():
+            setattr(self, field, value)

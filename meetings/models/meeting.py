@@ -1,0 +1,91 @@
+import uuid
+from datetime import datetime
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from agents.models import Agent, Session
+from meetings.services import Service
+from willow.orgs.models import Member, Organization
+from willow.outbox.jobs import tasks
+from willow.secrets import EncryptedField
+
+
+class State(models.TextChoices):
+    SCHEDULED = "scheduled"
+    JOINING = "joining"
+    WAITING = "waiting"
+    LIVE = "live"
+    ENDED = "ended"  # the summary is being written
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+class Meeting(models.Model):
+    """One agent in one call."""
+
+    ARRIVED = (State.JOINING, State.WAITING, State.LIVE)
+    OPEN = (State.SCHEDULED, *ARRIVED)
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    organization = models.ForeignKey(Organization, models.CASCADE, related_name="meetings", db_index=False)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="meetings", db_index=False)
+    bringer = models.ForeignKey(Member, models.CASCADE, related_name="brought_meetings", db_index=False)
+    # Members who were sent its notes or given them.
+    readers = models.ManyToManyField(Member, related_name="shared_meetings")
+    title = models.CharField(max_length=300, blank=True)
+    platform = models.CharField(max_length=20, choices=Service.choices)
+    url = EncryptedField()  # it holds the passcode
+    room = models.CharField(max_length=32)
+    provider = models.CharField(max_length=20)
+    language = models.CharField(max_length=10)
+    limit_minutes = models.PositiveIntegerField()
+    state = models.CharField(max_length=10, choices=State.choices)
+    reason = models.TextField(blank=True)
+    starts_at = models.DateTimeField()
+    # When recording began. The transcript's times count from here.
+    joined_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+    paused_until = models.DateTimeField(null=True)
+    paused_seconds = models.FloatField(default=0)
+    # It listens, and obeys commands, but answers nothing.
+    muted = models.BooleanField(default=False)
+    # What the bringer told it during the call.
+    instructions = models.TextField(blank=True)
+    summary = models.TextField(blank=True)
+    # The summary as a structure; null when a harness wrote plain text.
+    notes = models.JSONField(null=True)
+    # An erased meeting keeps its row, so that late events are dropped and its recording is still deleted.
+    erased = models.BooleanField(default=False)
+    deleted = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["room", "starts_at"]),
+            models.Index(fields=["agent", "state"]),
+            models.Index(fields=["organization", "state"]),
+            models.Index(fields=["organization", "starts_at"]),
+            models.Index(fields=["bringer", "starts_at"]),
+        ]
+
+    @property
+    def page_url(self) -> str:
+        return f"{settings.BASE_URL}/meetings/{self.pk}"
+
+    def wake(self, at: datetime | None = None) -> None:
+        tasks["meetings.tend_meeting"].enqueue(self.pk, at=at)
+
+
+class Request(models.Model):
+    """One member's wish, from one session, for the agent to be in a call."""
+
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="requests")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="requests")
+    session = models.ForeignKey(Session, models.CASCADE, related_name="requests")
+    brief = models.TextField(blank=True)
+    # One that no longer stands only ties the session to the meeting, for follow-up questions.
+    standing = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=timezone.now)

@@ -1,0 +1,156 @@
+"""The provider seam: put a bot in a call, and turn what the provider says into Willow's events."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.http import HttpRequest
+
+from meetings.endings import Ending
+from meetings.models import Bot, Stage
+from meetings.reading.links import Link
+from willow.doctor import Finding
+from willow.errors import NotFound
+from willow.outbox.jobs import Retry
+from willow.registry import Registry
+
+WAITING_ROOM_SECONDS = 600
+ALONE_SECONDS = 60
+# Parts of a name that mark another company's bot. None of them is found in a person's name.
+BOT_NAMES = ("notetaker", "note taker", "note-taker", "recorder", "otter.ai", "fireflies.ai", "read.ai", "tl;dv")
+
+
+@dataclass(frozen=True)
+class Status:
+    stage: Stage
+    at: datetime
+    ending: Ending | None = None
+    code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Speech:
+    """Times are seconds into this bot's recording."""
+
+    speaker: str
+    text: str
+    start: float | None
+    finish: float | None
+
+
+@dataclass(frozen=True)
+class Chat:
+    sender_id: str
+    sender: str
+    text: str
+    at: datetime | None
+    private: bool = False
+
+
+@dataclass(frozen=True)
+class Movement:
+    participant: str
+    name: str
+    present: bool
+    at: datetime
+
+
+@dataclass(frozen=True)
+class FeedLost:
+    """The provider has stopped sending this bot's live events."""
+
+
+@dataclass(frozen=True)
+class RecordingChanged:
+    """The final transcript may be ready."""
+
+
+@dataclass(frozen=True)
+class BotEvent:
+    bot_id: UUID | None  # from the metadata, which can arrive before the provider has told us its own id
+    remote_id: str
+    what: Status | Speech | Chat | Movement | FeedLost | RecordingChanged
+    delivery_id: str = ""  # tells repeats apart when the event carries no time
+
+
+@dataclass(frozen=True)
+class Recording:
+    """What the provider holds after the call."""
+
+    # Each passage is one speaker's words, as finely timed as the provider has them. None if there is no transcript.
+    passages: Sequence[Sequence[Speech]] | None = None
+    chat: Sequence[Chat] = ()
+    pending: bool = False  # more is still being processed
+
+
+class ProviderDown(Retry):
+    """Try again. Unless `did_nothing`, the call may have taken effect."""
+
+    def __init__(
+        self, why: str, seconds: float | None = None, *, did_nothing: bool = False, key_is_spent: bool = False
+    ) -> None:
+        super().__init__(why, seconds)
+        self.did_nothing = did_nothing
+        self.key_is_spent = key_is_spent  # the provider would replay this failure for the same idempotency key
+
+
+class ProviderRefused(Retry):
+    """Repeating the call will not help until someone acts. The message is a sentence for the bringer."""
+
+
+class Provider:
+    name: str
+    label: str
+    # True when there is no call to wait for, so the bot is read as soon as it is booked.
+    joins_at_once = False
+
+    def why_unready(self) -> str | None:
+        """What the operator must set before a bot can be sent."""
+        return None
+
+    def why_unsupported(self, link: Link) -> str | None:
+        return None
+
+    def check(self) -> Finding:
+        raise NotImplementedError
+
+    def hears_at_once(self, language: str) -> bool:
+        """Whether the live transcript is seconds behind, rather than minutes."""
+        return True
+
+    def read_webhook(self, request: HttpRequest) -> BotEvent | None:
+        """Verifies and translates. Raises a Refusal; None is a sound event that Willow has no use for."""
+        raise NotFound("This provider sends no webhooks.")
+
+    def create(self, bot: Bot, join_at: datetime | None) -> str:
+        """Returns the provider's id. The same `bot.order_key` must not make a second bot."""
+        raise NotImplementedError
+
+    def find(self, bot: Bot) -> str | None:
+        """The provider's id for a bot whose creation went unanswered."""
+        raise NotImplementedError
+
+    def statuses(self, bot: Bot) -> list[Status]:
+        raise NotImplementedError
+
+    def withdraw(self, bot: Bot) -> bool:
+        """Cancels it or makes it leave. False if it had gone already."""
+        raise NotImplementedError
+
+    def say(self, bot: Bot, text: str, to: str | None = None) -> None:
+        """To the room, or privately to the sender with that id."""
+        raise NotImplementedError
+
+    def set_paused(self, bot: Bot, paused: bool) -> None:
+        raise NotImplementedError
+
+    def recording(self, bot: Bot) -> Recording:
+        raise NotImplementedError
+
+    def delete_recording(self, bot: Bot) -> None:
+        """Returns only once the provider has confirmed it."""
+        raise NotImplementedError
+
+
+providers: Registry[Provider] = Registry("provider")

@@ -1,0 +1,115 @@
+"""Reads Recall's JSON. Nearly every field may be null or absent."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from django.utils import timezone
+
+from meetings.providers.base import BotEvent, Chat, FeedLost, Movement, RecordingChanged, Speech, Status
+from meetings.providers.recall.codes import STAGES, ending_of
+from willow.text import one_line, storable
+
+METADATA_KEY = "willow_bot"
+RECORDING_EVENTS = (
+    "transcript.done",
+    "transcript.failed",
+    "recording.done",
+    "recording.failed",
+    "participant_events.done",
+)
+
+
+def dig(value: Any, *path: str) -> Any:
+    for key in path:
+        if not isinstance(value, dict):
+            return None
+        value = value.get(key)
+    return value
+
+
+def items(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def text(value: object, limit: int | None = None) -> str:
+    return storable(str(value))[:limit] if isinstance(value, str | int) else ""
+
+
+def _seconds(value: object) -> float | None:
+    return float(value) if isinstance(value, int | float) and abs(value) < 1e7 else None
+
+
+def _moment(value: object) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text(value))
+    except ValueError:
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC) if 2000 < moment.year < 3000 else None
+
+
+def _name(data: object) -> str:
+    if name := one_line(text(dig(data, "participant", "name"), 200)):
+        return name
+    return f"Participant {text(dig(data, 'participant', 'id'), 20)}".strip()
+
+
+def status(code: str, change: object) -> Status | None:
+    if code not in STAGES:
+        return None
+    sub_code = re.sub(r"[^\w.-]", "", text(dig(change, "sub_code"), 100))
+    at = _moment(dig(change, "updated_at") or dig(change, "created_at")) or timezone.now()
+    return Status(STAGES[code], at, ending_of(code, sub_code), sub_code)
+
+
+def words(passage: object) -> list[Speech]:
+    speaker = _name(passage)
+    return [
+        Speech(
+            speaker,
+            said,
+            _seconds(dig(word, "start_timestamp", "relative")),
+            _seconds(dig(word, "end_timestamp", "relative")),
+        )
+        for word in items(dig(passage, "words"))
+        if (said := one_line(text(dig(word, "text"))))
+    ]
+
+
+def chat(data: object) -> Chat:
+    return Chat(
+        sender_id=text(dig(data, "participant", "id"), 100),
+        sender=_name(data),
+        text=text(dig(data, "data", "text")),
+        at=_moment(dig(data, "timestamp", "absolute")),
+        # Anything not plainly said to all is kept from the room.
+        private=dig(data, "data", "to") not in ("everyone", None),
+    )
+
+
+def event(payload: dict[str, Any], delivery_id: str) -> BotEvent | None:
+    name, data, bot = text(payload.get("event")), dig(payload, "data", "data"), dig(payload, "data", "bot")
+    what: Status | Speech | Chat | Movement | FeedLost | RecordingChanged | None = None
+    if name == "transcript.data":
+        if said := words(data):
+            last = said[-1]
+            what = Speech(last.speaker, " ".join(word.text for word in said), said[0].start, last.finish or last.start)
+    elif name == "participant_events.chat_message":
+        what = chat(data)
+    elif name in ("participant_events.join", "participant_events.leave"):
+        at = _moment(dig(data, "timestamp", "absolute")) or timezone.now()
+        what = Movement(text(dig(data, "participant", "id"), 100), _name(data), name.endswith("join"), at)
+    elif name.startswith("bot."):
+        what = status(name.removeprefix("bot."), data)
+    elif name == "realtime_endpoint.failed":
+        what = FeedLost()
+    elif name in RECORDING_EVENTS:
+        what = RecordingChanged()
+    if what is None or not (remote_id := text(dig(bot, "id"), 100)):
+        return None
+    try:
+        bot_id = UUID(text(dig(bot, "metadata", METADATA_KEY)))
+    except ValueError:
+        bot_id = None
+    return BotEvent(bot_id, remote_id, what, delivery_id)

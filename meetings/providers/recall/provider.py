@@ -1,0 +1,208 @@
+from datetime import datetime
+from typing import Any
+from urllib.parse import quote, urlsplit
+
+from django.conf import settings
+from django.http import HttpRequest
+
+from meetings import endings
+from meetings.models import Bot, Stage
+from meetings.providers import base
+from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
+from meetings.providers.recall import client, payloads, webhooks
+from meetings.providers.recall.payloads import METADATA_KEY, dig, items
+from meetings.reading.commands import MAX_PAUSE
+from meetings.reading.links import Link
+from meetings.services import Service
+from willow.doctor import Finding, has_public_address
+
+RETENTION_HOURS = 72
+LIVE_EVENTS = ["transcript.data", *(f"participant_events.{name}" for name in ("chat_message", "join", "leave"))]
+
+
+class Recall(Provider):
+    name = "recall"
+    label = "Recall.ai"
+
+    def why_unready(self) -> str | None:
+        if not settings.RECALL_API_KEY:
+            return "No meeting provider is set up: the operator must set RECALL_API_KEY."
+        if not settings.RECALL_BASE_URL and settings.RECALL_REGION not in client.REGIONS:
+            return f"The operator must set RECALL_REGION to the key's region: {', '.join(client.REGIONS)}."
+        if not settings.RECALL_WEBHOOK_SECRETS or not webhooks.secrets_are_sound():
+            return "The operator must set RECALL_WEBHOOK_SECRET to the workspace's verification secret (whsec_...)."
+        if not settings.RECALL_BASE_URL and not has_public_address():
+            return "Recall.ai cannot reach this server: the operator must set WILLOW_BASE_URL to its public address."
+        return None
+
+    def why_unsupported(self, link: Link) -> str | None:
+        if (urlsplit(link.url).hostname or "").endswith("zoomgov.com"):
+            return "Recall.ai cannot join Zoom for Government calls."
+        return None
+
+    def check(self) -> Finding:
+        if why := self.why_unready():
+            return Finding("broken" if settings.RECALL_API_KEY else "off", "Agents cannot join real calls.", why)
+        try:
+            client.call("GET", f"/bot/?metadata__{METADATA_KEY}=none")
+        except (ProviderDown, ProviderRefused) as why_not:
+            return Finding("broken", f"{str(why_not).rstrip('.')}.", "See docs/recall.md.")
+        return Finding("ok", f"Recall.ai at {client.base_url()}.")
+
+    def hears_at_once(self, language: str) -> bool:
+        return language == "en"
+
+    def read_webhook(self, request: HttpRequest) -> BotEvent | None:
+        return webhooks.read_webhook(request)
+
+    def create(self, bot: Bot, join_at: datetime | None) -> str:
+        answer = client.call("POST", "/bot/", self._bot_body(bot, join_at), key=bot.order_key, expect=[400])
+        if answer.status == 400:
+            blocked = client.code_of(answer) == "teams_blacklisted_tenant"
+            raise ProviderRefused(
+                endings.SENTENCES[endings.Ending.BOTS_BLOCKED]
+                if blocked
+                else "Recall.ai did not accept this link or the agent's language; check both, then ask again."
+            )
+        if not (remote_id := payloads.text(dig(answer.json(), "id"), 100)):
+            raise ProviderDown("Recall.ai's answer held no bot")
+        return remote_id
+
+    def _bot_body(self, bot: Bot, join_at: datetime | None) -> dict[str, Any]:
+        meeting = bot.meeting
+        mode = "prioritize_low_latency" if self.hears_at_once(meeting.language) else "prioritize_accuracy"
+        return {
+            "meeting_url": meeting.url,
+            "bot_name": bot.name,
+            **({"join_at": join_at} if join_at else {}),
+            "metadata": {METADATA_KEY: str(bot.pk)},
+            "recording_config": {
+                "transcript": {"provider": {"recallai_streaming": {"mode": mode, "language_code": meeting.language}}},
+                "video_mixed_mp4": None,  # left out, it is on
+                "audio_mixed_mp3": {},
+                "retention": {"type": "timed", "hours": RETENTION_HOURS},
+                "realtime_endpoints": [
+                    {"type": "webhook", "url": f"{settings.BASE_URL}/hooks/recall", "events": LIVE_EVENTS}
+                ],
+            },
+            "chat": {
+                "on_bot_join": {
+                    "send_to": "everyone",
+                    "message": bot.notice,
+                    "pin": meeting.platform == Service.GOOGLE_MEET,  # where latecomers see no earlier chat
+                }
+            },
+            "automatic_leave": {
+                "in_call_recording_timeout": meeting.limit_minutes * 60,
+                "in_call_not_recording_timeout": MAX_PAUSE.seconds + 300,
+                "waiting_room_timeout": base.WAITING_ROOM_SECONDS,
+                "everyone_left_timeout": {"timeout": base.ALONE_SECONDS},
+                "bot_detection": {
+                    # Not from the first second: other bots are often on time when people are not.
+                    "using_participant_names": {
+                        "timeout": base.ALONE_SECONDS,
+                        "activate_after": 300,
+                        "matches": base.BOT_NAMES,
+                    }
+                },
+            },
+        }
+
+    def find(self, bot: Bot) -> str | None:
+        query: str | None = f"metadata__{METADATA_KEY}={bot.pk}"
+        while query:
+            page = client.read(f"/bot/?{query}") or {}
+            for found in items(page.get("results")):
+                if dig(found, "metadata", METADATA_KEY) == str(bot.pk):
+                    return payloads.text(dig(found, "id"), 100)
+            query = urlsplit(page.get("next") or "").query  # only the query, so the key goes nowhere else
+        return None
+
+    def statuses(self, bot: Bot) -> list[Status]:
+        if (remote := client.read(_path(bot))) is None:
+            return [Status(Stage.ENDED, bot.stage_at, endings.Ending.UNKNOWN, "bot_not_found")]
+        return _statuses(remote)
+
+    def withdraw(self, bot: Bot) -> bool:
+        if bot.stage < Stage.JOINING and (gone := client.call("DELETE", _path(bot), expect=[400, 404, 405])).status in (
+            204,
+            404,
+        ):
+            return gone.ok
+        answer = client.call("POST", _path(bot, "leave_call/"), expect=[400, 404])
+        if answer.status != 400 or client.code_of(answer) == "cannot_command_completed_bot":
+            return answer.ok
+        # Recall also says "unstarted" of a finished bot, and for a moment neither call works.
+        if any(status.stage == Stage.ENDED for status in self.statuses(bot)):
+            return False
+        raise ProviderDown("Recall.ai can neither cancel nor dismiss the bot yet", 2)
+
+    def say(self, bot: Bot, text: str, to: str | None = None) -> None:
+        if to is None or bot.meeting.platform == Service.ZOOM:  # elsewhere a bot can only write to everyone
+            client.call("POST", _path(bot, "send_chat_message/"), {"to": to or "everyone", "message": text})
+
+    def set_paused(self, bot: Bot, paused: bool) -> None:
+        answer = client.call("POST", _path(bot, "pause_recording/" if paused else "resume_recording/"), expect=[400])
+        if not answer.ok:
+            # An earlier try may have worked unanswered.
+            stages = [status.stage for status in self.statuses(bot)]
+            if not stages or (stages[-1] == Stage.RECORDING) == paused:
+                raise ProviderDown("Recall.ai did not change the recording")
+
+    def recording(self, bot: Bot) -> Recording:
+        if (remote := client.read(_path(bot))) is None:
+            return Recording()
+        if not (recordings := items(remote.get("recordings"))):
+            return Recording(pending=bool(bot.recording_since) and not _is_done(remote))
+        recording = recordings[0]  # Willow pauses but never stops, so there is one
+        events = dig(recording, "media_shortcuts", "participant_events")
+        chat_url = dig(events, "data", "participant_events_download_url")
+        chat = [
+            payloads.chat(event)
+            for event in (client.download(chat_url) if chat_url else [])
+            if dig(event, "action") == "chat_message"
+        ]
+        transcript = dig(recording, "media_shortcuts", "transcript")
+        if dig(transcript, "status", "code") == "failed":
+            transcript = self._second_transcript(bot, recording)
+        url = dig(transcript, "data", "download_url") if dig(transcript, "status", "code") == "done" else None
+        passages = [payloads.words(passage) for passage in client.download(url)] if url else None
+        coming = transcript is not None and dig(transcript, "status", "code") not in ("failed", "deleted")
+        unfinished = dig(recording, "status", "code") in ("processing", "paused")
+        pending = (not url and (coming or unfinished)) or dig(events, "status", "code") == "processing"
+        return Recording(passages, chat, pending)
+
+    def _second_transcript(self, bot: Bot, recording: object) -> object:
+        """Has a failed live transcription redone from the audio, once."""
+        if not bot.redone_transcript:
+            if dig(recording, "status", "code") != "done":
+                return None
+            body = {"provider": {"recallai_async": {"language_code": "auto"}}}
+            path = f"/recording/{quote(payloads.text(dig(recording, 'id')))}/create_transcript/"
+            answer = client.call("POST", path, body, key=f"{bot.pk}-transcript", expect=[400, 404])
+            bot.set(redone_transcript=payloads.text(dig(answer.json(), "id"), 100) or "refused")
+        return (
+            None if bot.redone_transcript == "refused" else client.read(f"/transcript/{quote(bot.redone_transcript)}/")
+        )
+
+    def delete_recording(self, bot: Bot) -> None:
+        if client.call("POST", _path(bot, "delete_media/"), expect=[400, 404]).status != 400:
+            return
+        # 400 is said of a bot still in progress, and perhaps of one with nothing left to delete.
+        remote = client.read(_path(bot))
+        kept = [each for each in items(dig(remote, "recordings")) if dig(each, "status", "code") != "deleted"]
+        if remote and (kept or (bot.recording_since and not _is_done(remote))):
+            raise ProviderDown("Recall.ai is still processing the bot")
+
+
+def _path(bot: Bot, command: str = "") -> str:
+    return f"/bot/{quote(bot.remote_id, safe='')}/{command}"
+
+
+def _statuses(remote: dict[str, Any]) -> list[Status]:
+    changes = (payloads.status(payloads.text(dig(each, "code")), each) for each in items(remote.get("status_changes")))
+    return sorted(filter(None, changes), key=lambda status: status.at)
+
+
+def _is_done(remote: dict[str, Any]) -> bool:
+    return any(dig(each, "code") in ("done", "media_expired") for each in items(remote.get("status_changes")))

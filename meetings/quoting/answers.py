@@ -1,0 +1,46 @@
+"""Answers a question with the lines that bear on it most."""
+
+import re
+from collections.abc import Sequence
+
+from meetings.chat.text import shorten
+from meetings.quoting import summary
+from meetings.quoting.search import scores, terms
+from meetings.transcript.lines import Said
+
+QUOTES = 3
+QUOTE_CHARS = 280
+# A line must match at least this well, beside the best one, to be worth quoting.
+CLOSE_TO_BEST = 0.6
+
+# Questions about the meeting as a whole share no words with their answers.
+GENERAL = [
+    (re.compile(r"\b(action items?|next steps?|to-?dos?|owners?|follow-?ups?)\b", re.I), summary.promises),
+    (re.compile(r"\b(open questions?|still open|unresolved)\b", re.I), summary.open_questions),
+    (re.compile(r"\b(decid\w+|decisions?|agreed?|summar\w+|recap|miss(ed)?)\b", re.I), summary.decisions),
+]
+FILLER = re.compile(r"\b(so far|list|give|today|meeting|call|far|made)\b", re.I)
+
+
+def quoted_answer(lines: Sequence[Said], question: str, why: str) -> str:
+    quotes = _general(lines, question) or _matching(lines, question)
+    if not quotes:
+        return f"I didn't hear that discussed. (I can only quote the transcript, because {why}.)"
+    return "\n".join([f"Quoting the transcript, because {why}:", *map(str, quotes)])
+
+
+def _general(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
+    for pattern, pick in GENERAL:
+        if pattern.search(question):
+            matter = set(terms(FILLER.sub("", pattern.sub("", question))))
+            return [said for said in pick(lines) if not matter or matter & set(terms(said.line.text))][-QUOTES - 1 :]
+    return []
+
+
+def _matching(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
+    matches = scores([(line.speaker, line.text) for line in lines], question)
+    # Of two equal matches the later one is kept, since it may correct the earlier.
+    best = sorted(range(len(lines)), key=lambda index: (matches[index], index))[-QUOTES:]
+    enough = CLOSE_TO_BEST * max(matches, default=0)
+    chosen = [lines[index] for index in sorted(best) if matches[index] and matches[index] >= enough]
+    return [summary.Sentence(line, shorten(line.text, QUOTE_CHARS)) for line in chosen]

@@ -1,0 +1,63 @@
+"""A call with no call behind it. Its speech and chat take the same path as a provider's events."""
+
+import uuid
+from importlib import resources
+
+from django.utils import timezone
+
+from agents.models import Session
+from meetings.booking import request_join
+from meetings.bots import events
+from meetings.endings import Ending
+from meetings.models import Meeting, Stage, State
+from meetings.providers.base import BotEvent, Chat, Movement, Speech, Status
+from meetings.reading.links import Link
+from meetings.services import Service
+from meetings.transcript.files import WORDS_A_SECOND, Cue, read_transcript
+from willow.errors import Conflict
+from willow.orgs.models import Member
+
+PROVIDER = "rehearsal"
+
+
+def sample(agent_name: str) -> list[Cue]:
+    """An invented meeting, whose chat mentions this agent."""
+    script = resources.files("meetings").joinpath("sample.txt").read_text(encoding="utf-8")
+    return read_transcript(script.replace("@Agent", f"@{agent_name}").encode())
+
+
+class Rehearsal:
+    def __init__(self, meeting: Meeting) -> None:
+        self.meeting = meeting
+
+    @classmethod
+    def begin(cls, session: Session, member: Member, *, brief: str = "") -> "Rehearsal":
+        """The bot is ordered by a worker, as any is. It is in once the meeting is live."""
+        link = Link(Service.ZOOM, "", uuid.uuid4().hex)
+        return cls(request_join(session, member, link, brief=brief, title="Rehearsal", provider=PROVIDER).meeting)
+
+    def play(self, cue: Cue) -> None:
+        if cue.is_chat:
+            self.write(cue.speaker[: -len(" (chat)")], cue.text)
+        else:
+            self._emit(Speech(cue.speaker, cue.text, cue.start, cue.finish))
+
+    def speak(self, speaker: str, text: str) -> None:
+        start = self.meeting.lines.order_by("-finish").values_list("finish", flat=True).first() or 0
+        self.play(Cue(speaker, text, start + 0.5, start + 0.5 + len(text.split()) / WORDS_A_SECOND))
+
+    def write(self, sender: str, text: str) -> None:
+        self._emit(Chat(sender, sender, text, timezone.now()))
+
+    def enter(self, name: str) -> None:
+        self._emit(Movement(name[:100], name, True, timezone.now()))
+
+    def end(self) -> None:
+        self._emit(Status(Stage.ENDED, timezone.now(), Ending.FINISHED))
+
+    def _emit(self, what: Speech | Chat | Movement | Status) -> None:
+        bot = self.meeting.bots.select_related("meeting").filter(wanted=True, meeting__provider=PROVIDER).first()
+        if not bot or bot.meeting.state != State.LIVE:
+            raise Conflict("The agent is not in the rehearsal.")
+        if not bot.meeting.paused_until or isinstance(what, Status):  # a paused bot hears and reads nothing
+            events.receive(BotEvent(bot.pk, bot.remote_id, what))

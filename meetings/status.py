@@ -1,0 +1,41 @@
+"""How a meeting stands, in words."""
+
+from datetime import datetime
+
+from django.utils import timezone
+
+from agents.buttons import Button
+from meetings.models import Meeting, State
+from willow.orgs.models import Member
+
+
+def local_time(moment: datetime, member: Member) -> str:
+    local = timezone.localtime(moment, member.zone)
+    return f"{local:%H:%M} on {local:%A} {local.day} {local:%B} ({member.time_zone})"
+
+
+def describe(meeting: Meeting, reader: Member) -> str:
+    call = f"the {meeting.get_platform_display()} call"
+    match meeting.state:
+        case State.SCHEDULED:
+            return f"I'll join {call} at {local_time(meeting.starts_at, reader)}."
+        case State.JOINING:
+            return f"I'm joining {call}."
+        case State.WAITING:
+            return f"I'm in the waiting room of {call}."
+        case State.LIVE if meeting.paused_until:
+            return f"I'm in {call}, with recording paused until {local_time(meeting.paused_until, reader)}."
+        case State.LIVE:
+            return f"I'm in {call}."
+        case State.ENDED:
+            return f"I've left {call}, and am writing the summary."
+        case State.DONE:
+            return f"I've left {call}, and the summary has been sent."
+    return f"I'm not in {call}. {meeting.reason}"
+
+
+def buttons(meeting: Meeting) -> list[Button]:
+    leave = Button(
+        label="Cancel" if meeting.state == State.SCHEDULED else "Leave", action="leave", target=str(meeting.pk)
+    )
+    return [leave] * (meeting.state in Meeting.OPEN) + [Button(label="Open", url=meeting.page_url)]

@@ -1,0 +1,36 @@
+"""A transcript as a file. What people said stays text in each format."""
+
+import html
+import re
+from collections.abc import Iterable
+
+from meetings.models import Meeting
+from meetings.transcript.lines import Said, clock
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&~|]", r"\\\g<0>", text)
+
+
+def markdown(meeting: Meeting, lines: Iterable[Said]) -> str:
+    title = meeting.title or f"{meeting.get_platform_display()} call"
+    heading = f"# {_escaped(title)}, {meeting.starts_at:%Y-%m-%d %H:%M} UTC"
+    said = (f"**{_escaped(line.speaker)}** ({clock(line.start)}): {_escaped(line.text)}" for line in lines)
+    return "\n\n".join([heading, *said]) + "\n"
+
+
+def _timestamp(seconds: float) -> str:
+    whole, milliseconds = divmod(max(round(seconds * 1000), 0), 1000)
+    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}.{milliseconds:03}"
+
+
+def vtt(meeting: Meeting, lines: Iterable[Said]) -> str:
+    cues = (
+        f"{_timestamp(line.start)} --> {_timestamp(max(line.finish, line.start + 0.5))}\n"
+        f"<v {html.escape(line.speaker, quote=False)}>{html.escape(line.text, quote=False)}"
+        for line in lines
+    )
+    return "\n\n".join(["WEBVTT", *cues]) + "\n"
+
+
+FORMATS = {"md": (markdown, "text/markdown; charset=utf-8"), "vtt": (vtt, "text/vtt; charset=utf-8")}

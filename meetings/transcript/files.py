@@ -1,0 +1,115 @@
+"""Reads transcript files as Zoom, Teams and Meet save them: WebVTT, SubRip, or lines of "Name: text"."""
+
+import html
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from willow.errors import Refusal
+from willow.text import one_line, storable
+
+MAX_BYTES = 5 * 1024 * 1024
+WORDS_A_SECOND = 2.5
+
+TIME = r"(?:\d{1,2}:)?\d{1,2}:\d\d(?:[.,]\d{1,3})?"
+CUE_TIMES = re.compile(rf"({TIME}) ?--> ?({TIME})")
+NAMED = re.compile(r"(?P<name>[^:：.!?\d][^:：!?]{0,79}?) ?(?:: |：|:(?=[^\W\d])|:$)(?P<text>.*)")
+LEADING_TIME = re.compile(rf"[\[(]?({TIME})[\])]?(?: -)?(?: |$)")
+# A heading above what was said: Teams writes "Name 0:03", Zoom "[Name] 10:02:11".
+HEADING = re.compile(rf"\[?(?P<name>[^:\[\].!?]{{1,60}}?)\]? \(?(?P<time>{TIME})\)?")
+
+
+@dataclass(frozen=True)
+class Cue:
+    speaker: str
+    text: str
+    start: float | None = None
+    finish: float | None = None
+
+    @property
+    def is_chat(self) -> bool:
+        return self.speaker.casefold().endswith(" (chat)")
+
+
+def read_transcript(content: bytes) -> list[Cue]:
+    """Every cue that comes back has a start and a finish; where the file gives none, speech takes its usual time."""
+    if len(content) > MAX_BYTES:
+        raise Refusal(f"The transcript is over the limit of {MAX_BYTES // 1024 // 1024} MB.")
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise Refusal("The transcript is not UTF-8 text. Save it as UTF-8 (.vtt, .srt or .txt) and try again.")
+    lines = [one_line(storable(line).replace("\ufeff", "")) for line in text.splitlines()]
+    cues = [cue for cue in (_subtitles if any(map(CUE_TIMES.match, lines)) else _script)(lines) if cue.text]
+    if not cues:
+        raise Refusal('No speech was found. Use WebVTT, SubRip, or lines such as "Name: what they said".')
+    return list(_timed(cues))
+
+
+def _seconds(time: str) -> float:
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(time.replace(",", ".").split(":"))))
+
+
+def _named(text: str) -> tuple[str, str] | None:
+    found = NAMED.fullmatch(text)
+    if found and len(found["name"].split()) <= 6:
+        return found["name"].strip("*- "), found["text"].lstrip("* ")
+    return None
+
+
+def _subtitles(lines: list[str]) -> Iterator[Cue]:
+    speaker = "Speaker"
+    starts = [number for number, line in enumerate(lines) if CUE_TIMES.match(line)]
+    for number, next_number in zip(starts, [*starts[1:], len(lines)], strict=True):
+        block = "\n".join(lines[number + 1 : next_number]).strip().split("\n\n")[0].split("\n")
+        if (
+            next_number < len(lines)
+            and len(block) > 1
+            and block[-1] == lines[next_number - 1]
+            and block[-1].isdecimal()
+        ):
+            block.pop()  # the next cue's number, with no empty line before it
+        if block[0].isdecimal() and block[0] == lines[next_number - 1] and next_number < len(lines):
+            continue  # this cue is empty
+        if len(block) > 1 and (bracketed := re.fullmatch(r"\((.{1,80})\)", block[0])):  # Meet
+            block = [f"<v {bracketed[1]}>", *block[1:]]
+        voice = re.match(r"<v[\w.]* ([^>]+)>", block[0])
+        text = one_line(html.unescape(re.sub(r"</?(?:[vcibu]|lang|font)\b[^<>]*>|<\d[\d:.]*>", "", " ".join(block))))
+        if voice:
+            speaker = html.unescape(voice[1])
+        elif named := _named(text):
+            speaker, text = named
+        times = CUE_TIMES.findall(lines[number])[0]
+        yield Cue(speaker[:200], text, _seconds(times[0]), _seconds(times[1]))
+
+
+def _script(lines: list[str]) -> Iterator[Cue]:
+    speaker, start = "", None
+    headed = sum(bool(HEADING.fullmatch(line)) for line in lines) > sum(bool(_named(line)) for line in lines)
+    under_heading = False
+    for line in filter(None, lines):
+        # What follows a heading is speech, even if it ends in a time.
+        if headed and not under_heading and (heading := HEADING.fullmatch(line)):
+            speaker, start, under_heading = heading["name"], _seconds(heading["time"]), True
+            continue
+        under_heading = False
+        if time := LEADING_TIME.match(line):
+            start, line = _seconds(time[1]), line[time.end() :]
+        if not headed and (named := _named(line)):
+            speaker, line = named
+        if speaker and line:  # what comes before the first speaker is a title
+            yield Cue(speaker, line, start)
+            start = None
+
+
+def _timed(cues: list[Cue]) -> Iterator[Cue]:
+    # Zoom's saved captions give the time of day.
+    origin = cues[0].start if cues[0].finish is None and cues[0].start and cues[0].start > 3600 else 0
+    clock = 0.0
+    for cue in cues:
+        start = clock if cue.start is None else max(cue.start - origin, 0)
+        finish = cue.finish or start + (0 if cue.is_chat else len(cue.text.split()) / WORDS_A_SECOND)
+        clock = round(finish + 0.5, 1)
+        yield replace(cue, start=start, finish=finish)

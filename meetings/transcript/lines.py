@@ -1,0 +1,34 @@
+"""Reading a meeting's transcript."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from meetings.models import Meeting
+from willow.database import execute
+
+
+class Said(NamedTuple):
+    id: int
+    speaker: str
+    text: str
+    start: float
+    finish: float
+
+
+def lines_of(meeting: Meeting) -> list[Said]:
+    """In the order spoken. Plain rows, since building 2,000 model objects would be most of an answer's time."""
+    sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s ORDER BY start, id"
+    return list(map(Said._make, execute(sql, [meeting.pk])))
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(max(int(seconds), 0), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}" if minutes >= 60 else f"{minutes}:{second:02}"
+
+
+def as_text(lines: Iterable[Said]) -> str:
+    return "\n".join(f"[{clock(line.start)}] {line.speaker}: {line.text}" for line in lines)
+
+
+def as_data(lines: Iterable[Said]) -> list[dict[str, object]]:
+    return [{"id": id, "speaker": speaker, "text": text, "start": start} for id, speaker, text, start, _ in lines]

@@ -1,0 +1,125 @@
+"""Lays the provider's final transcript over the live one. Lines keep their ids, so citations hold."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from meetings.models import Bot, Line
+from meetings.providers.base import Speech
+from willow.text import digest
+
+# The two transcripts time the same word a little differently.
+SLACK_SECONDS = 0.75
+# Speech that the live feed missed is cut into lines at a pause, or at the first sentence end after this many words.
+PAUSE_SECONDS = 2
+LINE_WORDS = 40
+
+
+def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
+    later = bot.meeting.bots.filter(offset__gt=bot.offset).order_by("offset").values_list("offset", flat=True).first()
+    live = list(bot.meeting.lines.filter(start__gte=bot.offset, start__lt=later or 1e9).order_by("start", "pk"))
+    timed = list(_timed(passages, bot.offset))
+    unmatched, words = _without_identical(live, timed)
+    heard, missed = _assign(unmatched, words)
+
+    changed, replaced = [], []
+    final_text = " ".join(_bare(word.text) for word in words)
+    spans = sorted((word.start or 0, word.finish or 0) for word in words)
+    for line in unmatched:
+        if said := heard.get(line.pk):
+            if (text := " ".join(word.text for word in said)) != line.text:
+                line.text = text
+                changed.append(line)
+        elif _overlaps(line, spans) or f" {_bare(line.text)} " in f" {final_text} ":
+            replaced.append(line.pk)  # its words are in the final transcript, under another speaker or time
+    Line.objects.bulk_update(changed, ["text"], batch_size=200)
+    Line.objects.filter(pk__in=replaced).delete()
+    Line.objects.bulk_create(
+        Line(
+            meeting_id=bot.meeting_id,
+            fingerprint=digest("final", bot.pk, number),
+            speaker=run[0].speaker,
+            text=" ".join(word.text for word in run),
+            start=run[0].start or 0,
+            finish=run[-1].finish or 0,
+        )
+        for number, run in enumerate(_into_lines(missed, openers={passage[0] for passage in timed}))
+    )
+
+
+def _bare(text: str) -> str:
+    return " ".join(re.findall(r"\w+", text.casefold()))
+
+
+def _timed(passages: Sequence[Sequence[Speech]], offset: float) -> Iterator[list[Speech]]:
+    """On the meeting's clock. A word with no time takes that of the one before."""
+    clock = 0.0
+    for passage in filter(None, passages):
+        timed = []
+        for word in passage:
+            clock = clock if word.start is None else word.start
+            timed.append(replace(word, start=clock + offset, finish=max(word.finish or 0, clock) + offset))
+        yield timed
+
+
+def _without_identical(live: list[Line], passages: list[list[Speech]]) -> tuple[list[Line], list[Speech]]:
+    """Sets aside the lines that are a whole passage already, whatever their times say."""
+    waiting = defaultdict(list)
+    for line in reversed(live):
+        waiting[line.speaker, line.text].append(line)
+    kept, words = set(), []
+    for passage in passages:
+        twins = waiting[passage[0].speaker, " ".join(word.text for word in passage)]
+        # A short line such as "Yes." proves nothing by its text alone.
+        if twins and (len(twins[-1].text) > 20 or abs(twins[-1].start - (passage[0].start or 0)) < 30):
+            kept.add(twins.pop().pk)
+        else:
+            words += passage
+    return [line for line in live if line.pk not in kept], words
+
+
+def _assign(live: list[Line], words: list[Speech]) -> tuple[dict[int, list[Speech]], list[Speech]]:
+    by_speaker = defaultdict(list)
+    for line in live:
+        by_speaker[line.speaker].append(line)
+    heard, missed = defaultdict(list), []
+    for word in words:
+        lines, start = by_speaker[word.speaker], word.start or 0
+        at = bisect_right(lines, start, key=lambda line: line.start)
+        near = [
+            (max(line.start - start, start - line.finish, 0), -line.start, line.pk)
+            for line in lines[max(at - 1, 0) : at + 1]
+        ]
+        if near and min(near)[0] <= SLACK_SECONDS:
+            heard[min(near)[2]].append(word)
+        else:
+            missed.append(word)
+    return heard, missed
+
+
+def _overlaps(line: Line, spans: list[tuple[float, float]]) -> bool:
+    before = bisect_right(spans, (line.finish, 0.0))
+    return before > 0 and spans[before - 1][1] > line.start
+
+
+def _into_lines(words: list[Speech], openers: set[Speech]) -> Iterator[list[Speech]]:
+    run: list[Speech] = []
+    for word in words:
+        if run and (word in openers or _ends_line(run, word)):
+            yield run
+            run = []
+        run.append(word)
+    if run:
+        yield run
+
+
+def _ends_line(run: list[Speech], following: Speech) -> bool:
+    last = run[-1]
+    return (
+        following.speaker != last.speaker
+        or (following.start or 0) - (last.finish or 0) > PAUSE_SECONDS
+        or " " in last.text  # captions come a phrase at a time
+        or len(run) >= LINE_WORDS * (1 if last.text.endswith((".", "?", "!", "。")) else 3)
+    )

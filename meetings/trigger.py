@@ -1,0 +1,28 @@
+from typing import Any
+
+from agents.models import Agent, Message
+from agents.triggers import TriggerKind
+from meetings import eligibility
+from meetings.chat import outgoing
+from willow.errors import Forbidden
+from willow.orgs.models import Member
+
+
+class MeetingsTrigger(TriggerKind):
+    name = eligibility.TRIGGER
+    label = "Meetings"
+    description = "Joins Zoom, Google Meet and Teams calls, answers mentions in the chat, and sends a summary."
+    Settings = eligibility.MeetingSettings
+    delivery_queue = "chat"
+
+    def why_ineligible(self, agent: Agent) -> str | None:
+        return eligibility.why_ineligible(agent)
+
+    def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
+        allowed = max(eligibility.DEFAULT_LIMIT_MINUTES, eligibility.settings_of(agent).limit_minutes)
+        if settings["limit_minutes"] > allowed and not actor.is_admin:
+            raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
+        return settings
+
+    def deliver(self, message: Message) -> None:
+        outgoing.deliver(message)

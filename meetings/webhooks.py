@@ -1,0 +1,26 @@
+from django.http import HttpRequest, HttpResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from meetings.bots import events
+from meetings.bots.watching import status_webhooks_mark
+from meetings.providers.base import Status, providers
+from willow.errors import Refusal
+from willow.http import refusal_response
+from willow.models import Mark
+
+
+@csrf_exempt
+@require_POST
+def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
+    """Verifies, stores and returns. An event of an unknown kind gets 200 too, or the provider would stop sending."""
+    try:
+        provider = providers[provider_name]
+        event = provider.read_webhook(request)
+    except Refusal as refusal:
+        return refusal_response(refusal)
+    if event:
+        events.receive(event)
+        if isinstance(event.what, Status):
+            Mark.touch(status_webhooks_mark(provider))
+    return HttpResponse(b"{}", "application/json")
