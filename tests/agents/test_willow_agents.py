@@ -1,0 +1,80 @@
+"""Willow Agents, through each vendor's own SDK."""
+
+import pytest
+
+from tests.client import MEET
+from tests.standins.models import UseTool, structured
+from tests.standins.server import Response
+
+MODELS = [
+    "anthropic:claude-sonnet-5-6",
+    "openai:gpt-6.2-sol",
+    "openai-chat:gpt-4o",
+    "google:gemini-3.8-flash",
+    "bedrock:global.anthropic.claude-sonnet-5-6",
+]
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_whole_loop(dana, agent, recall, models, settings, work, model):
+    settings.MODEL = model
+    models.script = [UseTool("join_meeting", {"url": MEET}), "On my way."]
+    session = dana.send(f"private remark; please sit in on {MEET}")
+    work()
+    assert dana.texts(session)[-1] == "On my way." and "I'm joining" in models.prompt()
+
+    call = recall.bot.admit()
+    call.speak("Priya", "We ship on Friday.")
+    models.script = ["Friday."]
+    call.write("Tomas", "@Support Agent when?")
+    work()
+    assert call.answers == ["Friday."] and "Priya: We ship on Friday." in models.prompt()
+    assert "private remark" not in models.prompt() and "join_meeting" not in models.prompt()
+
+    models.script = [structured(overview="A short call.", decisions=[{"text": "Ship on Friday."}])]
+    call.end()
+    work()
+    assert dana.texts(session, kind="summary") == ["A short call.\n\nDecisions\n- Ship on Friday."]
+    assert "private remark" not in models.prompt()
+
+
+def test_an_openai_compatible_server_gets_only_the_agents_own_key(dana, recall, models, monkeypatch, work):
+    monkeypatch.setenv("OPENAI_API_KEY", "the-servers-own")
+    monkeypatch.setenv("OPENAI_ORG_ID", "the-servers-own")
+    agent = dana.add_agent(config={"model": "llama:8b", "base_url": f"{models.url}/v1", "api_key": models.key})
+    dana.add_agent("Keyless", config={"model": "llama", "base_url": f"{models.url}/v1"})
+    session = dana.send("hello")
+    dana.send("hello", agent="keyless")
+    work()
+    assert dana.texts(session)[-1] == "OK." and "api_key" not in agent["config"]
+    assert len(models.requests) == 2 and not any("the-servers-own" in str(each.headers) for each in models.requests)
+
+
+def test_a_model_server_on_a_private_address_is_not_reached(dana, recall, models, settings, work):
+    dana.add_agent(config={"model": "llama", "base_url": f"{models.url}/v1"})
+    settings.ALLOW_PRIVATE_HOSTS = []
+    session = dana.send("hello")
+    work(seconds=10)
+    assert not models.requests and "private address" in dana.texts(session)[-1]
+
+
+def test_an_agent_cannot_spend_the_servers_credentials_on_a_model_that_was_not_shared(dana, settings):
+    body = {"name": "A", "platform": "willow", "config": {"model": "bedrock:anything"}}
+    assert "api_key" in dana.post("/agents", body, expect=422)["detail"]
+    settings.SHARED_MODELS = ["bedrock:anything"]
+    dana.post("/agents", body, expect=201)
+
+
+def test_while_the_model_is_down_the_agent_quotes_and_says_so(dana, agent, models, settings, bring, work):
+    settings.MODEL = "openai-chat:gpt-4o"
+    models.script = [Response(503, {}, {"x-should-retry": "false"})] * 50
+    meeting, call = bring()
+    call.speak("Priya", "We decided to ship on Friday.")
+    call.write("Tomas", "@Support Agent when do we ship?")
+    work(seconds=6)
+    assert "because the model failed" in call.answers[0] and "Friday" in call.answers[0]
+    call.end()
+    work(minutes=1)
+    assert dana.meeting(meeting)["state"] == "ended"
+    work(minutes=4)
+    assert "because the model failed (it answered 503)" in dana.meeting(meeting)["summary"]

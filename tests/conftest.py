@@ -1,0 +1,182 @@
+"""The cast, and a Willow in this process that is called over real HTTP. Jobs run when a test calls `work()`."""
+
+import ipaddress
+import os
+import socket
+import threading
+import time
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
+from hypothesis import settings as hypothesis_settings
+
+from tests.client import MEET, Client
+from tests.process import Installation
+from tests.standins.harness import Harness
+from tests.standins.models import Models
+from tests.standins.recall import Recall
+
+hypothesis_settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("WILLOW_TEST_SKIP_NOTHING") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """A test that would reach another machine fails before any connection is made."""
+    connect = socket.socket.connect
+
+    def guarded(self, address):
+        if (
+            self.family != socket.AF_UNIX
+            and address[0] != "localhost"
+            and not ipaddress.ip_address(address[0]).is_loopback
+        ):
+            pytest.fail(f"A test tried to reach {address[0]}")
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", guarded)
+
+
+class QuietHandler(WSGIRequestHandler):
+    disable_nagle_algorithm = True
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture(scope="session")
+def web_server():
+    from willow.wsgi import application
+
+    server = ThreadedWSGIServer(("127.0.0.1", 0), QuietHandler, connections_override={})
+    server.set_app(application)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    yield f"http://127.0.0.1:{server.server_port}"
+    server.shutdown()
+
+
+@pytest.fixture
+def site(transactional_db, web_server, settings):
+    """Willow's address."""
+    settings.BASE_URL, settings.ALLOW_PRIVATE_HOSTS = web_server, ["127.0.0.1"]
+    return web_server
+
+
+@pytest.fixture
+def work(site):
+    """`work()` runs every job that is due; `work(seconds=30)` lets that much time pass first."""
+    from willow.outbox.models import Job
+    from willow.outbox.scheduler import drain
+
+    with time_machine.travel(time.time()) as clock:
+
+        def run(**passing):
+            drain()
+            if passing:
+                clock.shift(timedelta(**passing))
+                drain()
+            # A retry gives its reason in words; a crash leaves only the name of an exception.
+            assert not list(Job.objects.filter(error__regex=r"^\w+$").values_list("key", "error"))
+
+        yield run
+
+
+def _client(site, member):
+    from willow.orgs.keys import create_key
+
+    return Client(site, create_key(member), member)
+
+
+@pytest.fixture
+def dana(site):
+    """Acme's admin."""
+    from willow.orgs.actions import NewOrganization, create_organization
+
+    member = create_organization(NewOrganization(name="Acme", admin="dana@acme.example"))
+    member.name = "Dana"
+    member.save()
+    return _client(site, member)
+
+
+@pytest.fixture
+def lee(site, dana):
+    """A member of Acme."""
+    from willow.orgs.actions import NewMember, add_member
+
+    return _client(site, add_member(dana.member, NewMember(email="lee@acme.example", name="Lee")))
+
+
+@pytest.fixture
+def outsider(site, dana):
+    """Another organization's admin."""
+    from willow.orgs.actions import NewOrganization, create_organization
+
+    return _client(site, create_organization(NewOrganization(name="Other", admin="olga@other.example")))
+
+
+@pytest.fixture
+def recall(site, settings):
+    with Recall() as standin:
+        settings.RECALL_API_KEY, settings.RECALL_BASE_URL = standin.key, standin.url
+        settings.RECALL_WEBHOOK_SECRETS = [standin.secret]
+        standin.status_url = f"{site}/hooks/recall"
+        yield standin
+
+
+@pytest.fixture
+def harness():
+    with Harness() as standin:
+        yield standin
+
+
+@pytest.fixture
+def models(monkeypatch):
+    from agents.platforms.willow import vendors
+
+    with Models() as standin:
+        for name, value in standin.environment().items():
+            monkeypatch.setenv(name, value)
+        vendors.shared_model.cache_clear()  # its clients hold the last stand-in's address
+        yield standin
+
+
+@pytest.fixture
+def agent(dana, recall):
+    """Support Agent, with no model."""
+    return dana.add_agent()
+
+
+@pytest.fixture
+def custom_agent(dana, recall, harness):
+    """Support Agent, on the harness."""
+    return dana.add_agent(harness=harness)
+
+
+@pytest.fixture
+def bring(dana, recall, work):
+    """Takes the agent into a call, and returns the meeting and the call."""
+
+    def bring(url=MEET, by=dana, **fields):
+        meeting = by.book(url, **fields)
+        work()
+        call = list(recall.bots.values())[-1].admit()
+        work()
+        return meeting, call
+
+    return bring
+
+
+@pytest.fixture
+def installation(tmp_path):
+    """Willow as real processes, not yet started, with Recall's stand-in as `.recall`."""
+    with Recall() as recall, Installation(tmp_path, **recall.environment()) as willow:
+        recall.status_url, recall.retries, willow.recall = f"{willow.url}/hooks/recall", 30, recall
+        yield willow

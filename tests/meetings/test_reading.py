@@ -1,0 +1,190 @@
+import json
+from datetime import datetime, timedelta
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meetings.chat.text import length, plain, split
+from meetings.reading.commands import Command, read_command
+from meetings.reading.links import find_link
+from meetings.reading.mentions import read_chat
+from meetings.reading.times import read_time
+from tests.client import MEET, TEAMS, ZOOM
+from willow.errors import Refusal
+
+
+def cases(name):
+    lines = (Path(__file__).parent.parent / "cases" / name).read_text(encoding="utf-8").splitlines()
+    return [pytest.param(case, id=case["why"]) for case in map(json.loads, lines)]
+
+
+@pytest.mark.parametrize("case", cases("links.jsonl"))
+def test_link_cases(case):
+    link = find_link(case["text"])
+    assert (link and link.platform) == case["platform"]
+    if "must_contain" in case:
+        assert all(part in link.url for part in case["must_contain"])
+    else:
+        assert (link and link.url) == case["url"]
+
+
+@pytest.mark.parametrize("case", cases("mentions.jsonl"))
+def test_mention_cases(case):
+    assert read_chat(case["agent_name"], case["platform"], case["text"]).question == case.get("question")
+
+
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        [
+            "https://zoom.us/j/85288040723",
+            ZOOM,
+            "zoommtg://zoom.us/join?confno=85288040723",
+            "app.zoom.us/wc/join/85288040723",
+        ],
+        [
+            MEET,
+            "MEET.google.com/ABC-DEFG-HIJ?hs=1",
+            "_https://meet.google.com/abcdefghij_",
+            "link:meet.google.com/abc-defg-hij",
+        ],
+        [
+            "https://teams.microsoft.com/l/meetup-join/19%3ameeting_A%40thread.v2/0?context=%7b%7d",
+            'https://teams.cloud.microsoft/l/meetup-join/19:meeting_A@thread.v2/0?context={"Tid":"1","Oid":"2"}',
+            "https://teams.microsoft.com/v2/?meetingjoin=true#/l/meetup-join/19:meeting_A@thread.v2/0",
+        ],
+    ],
+)
+def test_one_room_however_its_link_is_spelt(spellings):
+    assert len({find_link(spelling).room for spelling in spellings}) == 1
+
+
+def test_the_hosts_sign_in_token_is_not_passed_on():
+    assert find_link("https://zoom.us/s/85288040723?zak=TOKEN&pwd=x").url == "https://zoom.us/j/85288040723?pwd=x"
+
+
+WRAPPERS = [
+    lambda url: f"https://eur01.safelinks.protection.outlook.com/?url={quote(url, safe='')}&data=1",
+    lambda url: f"https://www.google.co.uk/url?q={quote(url, safe='')}&sa=D",
+]
+
+
+@given(
+    st.sampled_from([MEET, ZOOM, TEAMS]),
+    st.lists(st.sampled_from(WRAPPERS), max_size=3),
+    st.sampled_from(["{}", "<{}>", "<{}|label>", "({}).", '"{}"', "[x]({})", "{},", "**{}**", "「{}」"]),
+    st.text(st.characters(exclude_characters="/")),
+)
+def test_a_link_survives_any_wrapping_and_any_words_around_it(url, wrappers, frame, words):
+    wrapped = url
+    for wrap in wrappers:
+        wrapped = wrap(wrapped)
+    assert find_link(f"{words} {frame.format(wrapped)} {words}").url == url
+
+
+@given(st.lists(st.sampled_from(["https://", "zoom.us", "evil.example", "/j/85288040723", *"@./\\?#:[]*", "%2f", " "])))
+def test_a_link_that_is_found_is_on_the_services_own_host(pieces):
+    if link := find_link("".join(pieces)):
+        assert f".{urlsplit(link.url).hostname}".endswith(".zoom.us") and "@" not in urlsplit(link.url).netloc
+
+
+@given(
+    st.text(st.characters(categories=["L", "N", "P", "S"], exclude_characters="@＠<&"), min_size=1, max_size=20),
+    st.text(),
+)
+def test_any_name_can_be_mentioned_and_any_text_can_be_read(name, text):
+    assert read_chat(name, "zoom", f"@{name} why?").question == "why?"
+    if "@" not in text and "＠" not in text and "<" not in text and "&" not in text:
+        assert read_chat(name, "microsoft_teams", text).question is None
+
+
+@pytest.mark.parametrize(
+    ("platform", "text", "question"),
+    [
+        ("zoom", "@Max Weber over to you", None),
+        ("zoom", "@Max What is next?", "What is next?"),
+        ("zoom", "@Max's notes were good", None),
+        ("microsoft_teams", "<at>Max</at> <at>Weber</at> over to you", None),
+        ("microsoft_teams", "<at>Max</at> <at>(Unverified)</at> hello", "hello"),
+        ("microsoft_teams", "@Max is a <b true?", "is a <b true?"),
+    ],
+)
+def test_a_person_whose_name_begins_with_the_agents_is_not_the_agent(platform, text, question):
+    assert read_chat("Max", platform, text, ["Max Weber"]).question == question
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("leave", Command("leave")),
+        ("Could you please LEAVE the call now?", Command("leave")),
+        ("Opt-out.", Command("opt out")),
+        ("I'd like to opt out", Command("opt out")),
+        ("pause", Command("pause", timedelta(minutes=5))),
+        ("pause recording for 10 min", Command("pause", timedelta(minutes=10))),
+        ("pause 2", Command("pause", timedelta(minutes=2))),
+        ("pause for half an hour", Command("pause", timedelta(minutes=30))),
+        ("pause 30s", Command("pause", timedelta(seconds=30))),
+        ("pause for 9 hours", Command("pause", timedelta(hours=1))),
+        ("leave out pricing", None),
+        ("can customers opt out?", None),
+        ("why did they pause the launch", None),
+    ],
+)
+def test_commands_count_only_when_they_are_all_that_is_said(text, command):
+    assert read_command(text) == command
+
+
+NOON = datetime(2031, 3, 4, 12, 10, tzinfo=ZoneInfo("Europe/Berlin"))  # a Tuesday
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("join", None),
+        ("join the Q3 call now, it started at 11am", None),
+        ("join our 1:1", None),
+        ("join at noon", None),
+        ("join at 3pm", "2031-03-04T15:00+01:00"),
+        ("join at 3", "2031-03-04T15:00+01:00"),
+        ("join at 9:30", "2031-03-05T09:30+01:00"),
+        ("join tonight at 8", "2031-03-04T20:00+01:00"),
+        ("join at 3.30 P.M. ET", "2031-03-04T15:30-05:00"),
+        ("join at 15:30 UTC+2", "2031-03-04T15:30+02:00"),
+        ("join at 10am Asia/Kolkata tomorrow", "2031-03-05T10:00+05:30"),
+        ("join on Friday 14:00", "2031-03-07T14:00+01:00"),
+        ("join 31 March at 9am", "2031-03-31T09:00+02:00"),
+        ("Time: Mar 6, 2031 10:00 AM Pacific Time (US and Canada)", "2031-03-06T10:00-08:00"),
+        ("join at 2031-03-06T15:00:00Z", "2031-03-06T15:00+00:00"),
+        ("join at 2031-03-06T15:00:00-05:00", "2031-03-06T15:00-05:00"),
+        ("join in ten minutes", "2031-03-04T12:20+01:00"),
+    ],
+)
+def test_times(text, expected):
+    assert read_time(text, NOON) == (expected and datetime.fromisoformat(expected))
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["join tomorrow", "join at 25:00", "join 3/4 at 9am", "join at 3pm IST", "join today at 9am", "join at three"],
+)
+def test_a_time_that_is_unclear_is_asked_about(text):
+    with pytest.raises(Refusal):
+        read_time(text, NOON)
+
+
+@given(st.text(st.sampled_from("ab .\n😀。"), max_size=400), st.integers(10, 120))
+def test_an_answer_is_split_within_the_limit_and_loses_nothing_unless_it_says_so(text, limit):
+    parts = split(text, limit)
+    assert len(parts) <= 3 and all(0 < length(part) <= limit for part in parts)
+    whole, sent = "".join(text.split()), "".join("".join(parts).split())
+    assert sent == whole or (sent.endswith("…") and whole.startswith(sent[:-1]))
+
+
+def test_markdown_and_tags_become_plain_text():
+    marked = "## Plan\n* **Ship** `v2` on [Friday](https://a.example) if 2*3*4 < 25 <a href=x>"
+    assert plain(marked) == "Plan\n- Ship v2 on Friday (https://a.example) if 2*3*4 < 25 ‹a href=x>"

@@ -1,0 +1,45 @@
+import pytest
+
+from meetings.transcript.files import read_transcript
+from willow.errors import Refusal
+
+FILES = {
+    "Zoom VTT": "WEBVTT\n\n1\n00:00:01.000 --> 00:00:03.000\nZoé Roy: Q&A at 10:30\n\n"
+    "2\n00:01:05.000 --> 00:01:06.000\nTom: Yes,\nfine.\n",
+    "Teams VTT": "WEBVTT\n\nab-1/9-0\n00:00:01.000 --> 00:00:03.000\n<v Zoé Roy>Q&amp;A at 10:30</v>\n\n"
+    "ab-1/10-0\n00:01:05.000 --> 00:01:06.000\n<v Tom>Yes,\nfine.</v>\n",
+    "Meet SRT": "1\n00:00:01,000 --> 00:00:03,000\n(Zoé Roy)\nQ&A at 10:30\n\n"
+    "2\n00:01:05,000 --> 00:01:06,000\n(Tom)\nYes, fine.\n",
+    "timed lines": "Weekly call\n\n[0:01] Zoé Roy: Q&A at 10:30\n00:01:05\nTom: Yes, fine.\n",
+    "Teams text": "Weekly call\n\nZoé Roy   0:01\nQ&A at 10:30\n\nTom   1:05\nYes, fine.\n",
+}
+SAVED_AS = {
+    "as is": lambda text: text,
+    "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "trailing spaces": lambda text: text.replace("\n", "  \n").rstrip(),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED_AS)
+@pytest.mark.parametrize("name", FILES)
+def test_each_format_gives_the_same_speech(name, saved):
+    cues = read_transcript(SAVED_AS[saved](FILES[name]).encode())
+    assert [(cue.speaker, cue.text, cue.start) for cue in cues] == [
+        ("Zoé Roy", "Q&A at 10:30", 1),
+        ("Tom", "Yes, fine.", 65),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"", "No speech"),
+        ("Zoé: hi".encode("utf-16"), "UTF-8"),
+        ("Zoé: hi".encode("cp1252"), "UTF-8"),
+        (b"A: b\n" * 2**21, "limit"),
+    ],
+    ids=["empty", "UTF-16", "Windows-1252", "huge"],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
+    with pytest.raises(Refusal, match=cause):
+        read_transcript(content)

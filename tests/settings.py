@@ -1,0 +1,25 @@
+import atexit
+import os
+import shutil
+import tempfile
+import uuid
+
+from tests import environment
+
+for _name in list(filter(environment.is_setting, os.environ)):
+    del os.environ[_name]
+_folder = os.environ["WILLOW_DATA_DIR"] = tempfile.mkdtemp(prefix="willow-test-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+if environment.SHARED:
+    os.environ["DATABASE_URL"] = environment.POSTGRESQL
+
+from willow.settings import *  # noqa: E402, F403
+from willow.settings import DATABASES  # noqa: E402
+
+if environment.SHARED:
+    DATABASES["default"]["TEST"] = {"NAME": f"willow_test_{uuid.uuid4().hex[:12]}"}
+else:
+    DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,49 @@
+"""A custom harness. It checks each turn's signature, keeps the turn, and answers as the test tells it to."""
+
+import requests
+from standardwebhooks import Webhook
+
+from tests.standins.server import Response, StandIn
+
+
+def rpc(turn, method, params=None):
+    tools = turn["tools"]
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}}
+    return requests.post(
+        tools["mcp_url"], json=message, headers={"Authorization": f"Bearer {tools['token']}"}, timeout=30
+    )
+
+
+def call_tool(turn, name, **arguments):
+    """Returns the tool's text, and whether it is an error."""
+    result = rpc(turn, "tools/call", {"name": name, "arguments": arguments}).json()["result"]
+    return result["content"][0]["text"], result["isError"]
+
+
+def reply_later(turn, body):
+    headers = {"Authorization": f"Bearer {turn['tools']['token']}"}
+    return requests.post(turn["reply_url"], json=body, headers=headers, timeout=30)
+
+
+def obliging(turn):
+    if turn["kind"] == "meeting_summary":
+        return f"Summary of {len(turn['meeting']['transcript'])} lines."
+    if turn["kind"] == "message" and "https://" in turn["text"]:
+        return call_tool(turn, "join_meeting", url=turn["text"][turn["text"].index("https://") :].split()[0])[0]
+    return f"You asked: {turn['text']}"
+
+
+class Harness(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.secret, self.turns = None, []
+        self.answer = obliging  # given the turn; returns text, None or a Response
+
+    def of_kind(self, kind):
+        return [turn for turn in self.turns if turn["kind"] == kind]
+
+    def handle(self, request):
+        turn = Webhook(self.secret).verify(request.body, dict(request.headers))
+        self.turns.append(turn)
+        answer = self.answer(turn)
+        return answer if isinstance(answer, Response) else Response(200, {"text": answer})

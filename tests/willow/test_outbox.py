@@ -1,0 +1,91 @@
+import logging
+import threading
+import time
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from willow.logs import Formatter
+from willow.models import Mark
+from willow.outbox import jobs, leases
+from willow.outbox.models import Job
+
+
+@pytest.fixture
+def declare():
+    yield jobs.job("test.job")
+    del jobs.tasks["test.job"]
+
+
+def test_work_is_owed_only_if_its_transaction_commits(declare, work):
+    runs = []
+    task = declare(runs.append)
+    with transaction.atomic():
+        task.enqueue("rolled back")
+        transaction.set_rollback(True)
+    task.enqueue("twice")
+    task.enqueue("twice")
+    task.enqueue("later", at=timezone.now() + timedelta(hours=1))
+    work()
+    assert runs == ["twice"]
+    work(hours=1)
+    assert runs == ["twice", "later"] and not Job.objects.exists()
+
+
+def test_a_job_asked_for_while_it_runs_runs_again_and_never_beside_itself(declare, work):
+    runs, inside, go_on = [], threading.Event(), threading.Event()
+
+    def slow(argument):
+        runs.append(argument)
+        inside.set()
+        go_on.wait(30)
+
+    task = declare(slow)
+    task.enqueue("a")
+    worker = threading.Thread(target=lambda: (jobs.run("test.job:a"), connection.close()))
+    worker.start()
+    inside.wait(30)
+    task.enqueue("a")
+    jobs.run("test.job:a")
+    assert runs == ["a"]
+    go_on.set()
+    worker.join()
+    assert runs == ["a", "a"] and not Job.objects.exists()
+
+
+def test_a_job_that_lost_its_lease_writes_nothing(declare, work):
+    def overtaken(argument):
+        Job.objects.update(leased_until=time.time() - 1)
+        assert leases.claim("test.job:a")
+        with leases.atomic():
+            Mark.touch("written")
+
+    declare(overtaken).enqueue("a")
+    work()
+    assert Mark.last("written") is None and Job.objects.exists()
+
+
+def test_a_job_that_was_told_to_wait_is_not_hurried(declare, work):
+    runs = []
+
+    def limited(argument):
+        runs.append(argument)
+        raise jobs.Retry("too many requests", 60)
+
+    task = declare(limited)
+    task.enqueue("a")
+    work()
+    task.enqueue("a")
+    work(seconds=59)
+    assert len(runs) == 1
+    work(seconds=7)
+    assert len(runs) == 2
+
+
+def test_a_logged_error_shows_where_it_happened_but_not_its_message():
+    with pytest.raises(ValueError) as raised:
+        int("".join(["rose", "bud"]))
+    line = Formatter().format(logging.makeLogRecord({"exc_info": (raised.type, raised.value, raised.tb)}))
+    assert "test_outbox.py" in line and "ValueError" in line and "rosebud" not in line
