@@ -1,5 +1,6 @@
 """Reads settings from the environment, and stops with the variable's name when one is wrong."""
 
+import json
 import os
 import secrets
 import tempfile
@@ -31,6 +32,20 @@ def address(name: str, default: str = "") -> str:
     if value and not (urlsplit(value).scheme in ("http", "https") and urlsplit(value).hostname):
         raise SystemExit(f"{name} must be an address such as https://willow.example, not {value!r}.")
     return value
+
+
+def choice(name: str, *choices: str) -> str:
+    """The first is the default."""
+    if (value := text(name, choices[0]).lower()) not in choices:
+        raise SystemExit(f"{name} must be one of {', '.join(choices)}, not {value!r}.")
+    return value
+
+
+def json_object(name: str) -> dict[str, Any]:
+    with suppress(ValueError):
+        if isinstance(value := json.loads(text(name, "{}")), dict):
+            return value
+    raise SystemExit(f"{name} must be a JSON object.")
 
 
 def generated_key(folder: Path) -> str:

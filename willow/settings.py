@@ -29,6 +29,23 @@ RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
 RECALL_REGION = env.text("RECALL_REGION")
 RECALL_BASE_URL = env.address("RECALL_BASE_URL")
 
+DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM")
+EMAIL_HOST = env.text("EMAIL_HOST")
+if bool(DEFAULT_FROM_EMAIL) != bool(EMAIL_HOST or env.text("EMAIL_BACKEND")):
+    raise SystemExit("To send mail, set both EMAIL_FROM and either EMAIL_HOST or EMAIL_BACKEND.")
+EMAIL_BACKEND = env.text(
+    "EMAIL_BACKEND", "django.core.mail.backends.smtp.EmailBackend" if EMAIL_HOST else "willow.mail.Off"
+)
+_security = env.choice("EMAIL_SECURITY", "starttls", "tls", "none")
+EMAIL_USE_TLS, EMAIL_USE_SSL = _security == "starttls", _security == "tls"
+EMAIL_PORT = env.number("EMAIL_PORT", 465 if EMAIL_USE_SSL else 587)
+EMAIL_HOST_USER = env.text("EMAIL_HOST_USER")
+EMAIL_HOST_PASSWORD = env.text("EMAIL_HOST_PASSWORD")
+EMAIL_TIMEOUT = 30
+ANYMAIL = env.json_object("EMAIL_ANYMAIL")
+# boto3 would send a mail again by itself after a dropped connection.
+ANYMAIL.setdefault("AMAZON_SES_CLIENT_PARAMS", {}).setdefault("config", {"retries": {"total_max_attempts": 1}})
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
