@@ -46,6 +46,7 @@ def request_join(
     join_at: datetime | None = None,
     brief: str = "",
     title: str = "",
+    series: str = "",
     provider: str = "",
 ) -> Request:
     """`link` must be one that the member gave or confirmed. Asking twice changes nothing."""
@@ -57,6 +58,9 @@ def request_join(
         if why := providers[provider].why_unready():
             raise Conflict(why)
         if meeting := _same_meeting(agent, link, starts_at):
+            if series and not meeting.series and member.pk == meeting.bringer_id:
+                meeting.series = series
+                meeting.save(update_fields=["series"])
             return _add_request(meeting, session, member, brief)
         chosen = settings_of(agent)
         meeting = Meeting.objects.create(
@@ -64,6 +68,7 @@ def request_join(
             agent=agent,
             bringer=member,
             title=title[:300],
+            series=series,
             platform=link.platform,
             url=link.url,
             room=_room(link),
@@ -111,6 +116,7 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             join_at=join_at,
             brief=request.brief,
             title=meeting.title,
+            series=meeting.series,
             provider=meeting.provider,
         )
 

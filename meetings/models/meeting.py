@@ -36,6 +36,8 @@ class Meeting(models.Model):
     # Members who were sent its notes or given them.
     readers = models.ManyToManyField(Member, related_name="shared_meetings")
     title = models.CharField(max_length=300, blank=True)
+    # The same for each meeting of one recurring event; empty for any other.
+    series = models.CharField(max_length=64, blank=True, db_index=True)
     platform = models.CharField(max_length=20, choices=Service.choices)
     url = EncryptedField()  # it holds the passcode
     room = models.CharField(max_length=32)
