@@ -1,32 +1,47 @@
-"""A turn's token lets a remote platform call tools and reply. It works only while that turn is under way."""
+"""Tokens that let a remote platform call tools and reply. Each works only while a turn is under way."""
 
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest
 from django.utils import timezone
 
-from agents.models import Turn
+from agents.models import Session, Turn
 from willow.errors import Refusal
 from willow.http import bearer_token
+
+# By the field of a turn that the token names.
+SALTS = {"public_id": "agents.turn", "session_id": "agents.session"}
 
 
 class BadToken(Refusal):
     status = 401
 
 
-def _signer() -> Signer:
-    return Signer(salt="agents.turn", sep=".")
+def _signer(field: str) -> Signer:
+    return Signer(salt=SALTS[field], sep=".")
 
 
 def token_for(turn: Turn) -> str:
-    return _signer().sign(turn.public_id.hex)
+    return _signer("public_id").sign(turn.public_id.hex)
+
+
+def session_token(session: Session) -> str:
+    """For a platform that holds one token for a whole conversation. It stands for whichever turn is under way."""
+    return _signer("session_id").sign(session.pk.hex)
 
 
 def turn_of(request: HttpRequest) -> Turn:
-    try:
-        public_id = _signer().unsign(bearer_token(request))
-    except BadSignature:
-        raise BadToken("Send the turn's token as 'Authorization: Bearer <token>'.") from None
-    under_way = Turn.objects.filter(public_id=public_id, state__in=Turn.UNDER_WAY, deadline__gt=timezone.now())
-    for turn in under_way.select_related("session__agent__organization", "member"):
+    under_way = Turn.objects.filter(state__in=Turn.UNDER_WAY, deadline__gt=timezone.now())
+    for turn in under_way.filter(**_named_by(bearer_token(request))).select_related(
+        "session__agent__organization", "member"
+    ):
         return turn
     raise BadToken("That turn is over.")
+
+
+def _named_by(token: str) -> dict[str, str]:
+    for field in SALTS:
+        try:
+            return {field: _signer(field).unsign(token)}
+        except BadSignature:
+            continue
+    raise BadToken("Send the turn's token as 'Authorization: Bearer <token>'.")

@@ -1,43 +1,14 @@
 """The one way a turn calls a tool, on every platform. What a turn may do is decided here, never by a prompt."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
-
-import orjson
-
 from agents.kinds import turn_kinds
 from agents.models import Turn
+from agents.tools.base import MemberTool, Offer, Result, Tool, member_tools, tools
 from willow.errors import Refusal
 from willow.orgs import audit
-from willow.registry import Registry
-from willow.validation import Input, validate
+from willow.orgs.models import Member
+from willow.validation import validate
 
-
-@dataclass(frozen=True)
-class Tool:
-    name: str
-    description: str
-    arguments: type[Input]
-    # Given the turn and the checked arguments. Returns a sentence or JSON data, or raises a Refusal.
-    run: Callable[[Turn, Any], object]
-    # The kinds of turn that may call it.
-    kinds: Collection[str]
-    read_only: bool = False
-
-    @cached_property
-    def schema(self) -> dict[str, Any]:
-        return self.arguments.model_json_schema()
-
-
-@dataclass(frozen=True)
-class Result:
-    text: str
-    is_error: bool = False
-
-
-tools: Registry[Tool] = Registry("tool")
+__all__ = ["MemberTool", "Offer", "Result", "Tool", "call", "call_as_member", "member_tools", "offered", "tools"]
 
 
 def offered(turn: Turn) -> list[Tool]:
@@ -58,4 +29,13 @@ def call(turn: Turn, name: str, arguments: object) -> Result:
         result = tool.run(running, validate(tool.arguments, arguments))
     except Refusal as refusal:
         return Result(str(refusal), is_error=True)
-    return Result(result if isinstance(result, str) else orjson.dumps(result, option=orjson.OPT_UTC_Z).decode())
+    return Result.of(result)
+
+
+def call_as_member(member: Member, name: str, arguments: object) -> Result:
+    try:
+        tool = member_tools[name]
+        audit.record(member, "tool.called", member.pk, tool=name)
+        return Result.of(tool.run(member, validate(tool.arguments, arguments)))
+    except Refusal as refusal:
+        return Result(str(refusal), is_error=True)

@@ -10,10 +10,12 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_POST
 
 from agents.models import Turn
-from agents.tokens import turn_of
+from agents.tokens import BadToken, turn_of
 from agents.tools import gateway
 from willow.errors import Refusal
-from willow.http import json_response, parse_json, read_body
+from willow.http import bearer_token, json_response, parse_json, read_body
+from willow.orgs.keys import member_with_key
+from willow.orgs.models import Member
 
 REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 INVALID_REQUEST, UNKNOWN_METHOD = -32600, -32601
@@ -22,7 +24,7 @@ INVALID_REQUEST, UNKNOWN_METHOD = -32600, -32601
 @require_POST
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:
-        turn = turn_of(request)
+        caller = _caller(request)
         message = parse_json(read_body(request))
     except Refusal as refusal:
         return _error(None, INVALID_REQUEST, str(refusal), refusal.status)
@@ -30,12 +32,22 @@ def endpoint(request: HttpRequest) -> HttpResponse:
         return HttpResponse(status=202)  # a notification or a response, neither of which is answered
     if not isinstance(params := message.get("params") or {}, dict):
         return _error(message["id"], INVALID_REQUEST, "params must be an object.")
-    if (result := _answer(turn, message["method"], params)) is None:
+    if (result := _answer(caller, message["method"], params)) is None:
         return _error(message["id"], UNKNOWN_METHOD, "Method not found.")
     return json_response({"jsonrpc": "2.0", "id": message["id"], "result": result})
 
 
-def _answer(turn: Turn, method: object, params: dict[str, Any]) -> dict[str, Any] | None:
+def _caller(request: HttpRequest) -> Turn | Member:
+    """A turn, by its token, or a member's own assistant, by their API key."""
+    try:
+        return turn_of(request)
+    except BadToken:
+        if member := member_with_key(bearer_token(request)):
+            return member
+        raise
+
+
+def _answer(caller: Turn | Member, method: object, params: dict[str, Any]) -> dict[str, Any] | None:
     match method:
         case "initialize":
             wanted = params.get("protocolVersion")
@@ -47,14 +59,18 @@ def _answer(turn: Turn, method: object, params: dict[str, Any]) -> dict[str, Any
         case "ping":
             return {}
         case "tools/list":
-            return {"tools": [_describe(tool) for tool in gateway.offered(turn)]}
+            offered = gateway.offered(caller) if isinstance(caller, Turn) else gateway.member_tools
+            return {"tools": [_describe(tool) for tool in offered]}
         case "tools/call":
-            result = gateway.call(turn, str(params.get("name")), params.get("arguments") or {})
+            asked = str(params.get("name")), params.get("arguments") or {}
+            result = (
+                gateway.call(caller, *asked) if isinstance(caller, Turn) else gateway.call_as_member(caller, *asked)
+            )
             return {"content": [{"type": "text", "text": result.text}], "isError": result.is_error}
     return None
 
 
-def _describe(tool: gateway.Tool) -> dict[str, Any]:
+def _describe(tool: gateway.Offer) -> dict[str, Any]:
     return {
         "name": tool.name,
         "description": tool.description,
