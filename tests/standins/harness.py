@@ -1,5 +1,7 @@
 """A custom harness. It checks each turn's signature, keeps the turn, and answers as the test tells it to."""
 
+import time
+
 import requests
 from standardwebhooks import Webhook
 
@@ -43,6 +45,7 @@ class Harness(StandIn):
         return [turn for turn in self.turns if turn["kind"] == kind]
 
     def handle(self, request):
+        self.arrived_at = time.perf_counter()
         turn = Webhook(self.secret).verify(request.body, dict(request.headers))
         self.turns.append(turn)
         answer = self.answer(turn)

@@ -1,0 +1,80 @@
+"""Fills a database with finished meetings of seeded, made-up speech. Call it through `willow.shell`."""
+
+import itertools
+import random
+from datetime import timedelta
+
+SPEAKERS = ["Priya", "Marcus", "Elena", "Tom", "Mina", "Tomas"]
+SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+
+
+class Talk:
+    """Words with the long-tailed frequencies of real speech."""
+
+    def __init__(self, seed=0):
+        self.chance = random.Random(seed)
+        words = random.Random(0)
+        self.words = ["".join(words.choices(SYLLABLES, k=words.randint(1, 3))) for _ in range(20_000)]
+        self.weights = list(itertools.accumulate(1 / rank for rank in range(1, len(self.words) + 1)))
+
+    def line(self):
+        words = self.chance.choices(self.words, cum_weights=self.weights, k=self.chance.randint(3, 20))
+        return self.chance.choice(SPEAKERS), " ".join(words).capitalize() + "."
+
+
+def add_lines(meeting_ids, count, seed=0):
+    """Gives each meeting `count` lines, 3.6 seconds apart: 2,000 are two hours."""
+    from django.db import connection, transaction
+
+    talk = Talk(seed)
+    pool = [talk.line() for _ in range(min(20_000, count * len(meeting_ids)))]
+    rows = (
+        (str(meeting_id).replace("-", ""), f"seeded{number}", *talk.chance.choice(pool), number * 3.6, number * 3.6 + 3)
+        for meeting_id in meeting_ids
+        for number in range(count)
+    )
+    into = "meetings_line (meeting_id, fingerprint, speaker, text, start, finish)"
+    with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {into} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+            cursor.execute("ANALYZE")
+        else:
+            cursor.executemany(f"INSERT INTO {into} VALUES (%s, %s, %s, %s, %s, %s)", rows)
+
+
+def fill(count, lines_each=0):
+    """The first agent's owner brought them all. Returns the meetings, the latest first."""
+    from django.utils import timezone
+
+    from agents.models import Agent, Message, Session
+    from meetings.models import Bot, Meeting, Request, Stage
+
+    agent, now, talk = Agent.objects.earliest("created_at"), timezone.now(), Talk()
+    member = agent.owner
+    meetings = Meeting.objects.bulk_create(
+        Meeting(
+            organization_id=agent.organization_id, agent=agent, bringer=member, state="done",
+            platform="zoom", url="", room=f"past{number}", provider="recall", language="en",
+            **dict.fromkeys(("starts_at", "joined_at", "ended_at"), now - timedelta(hours=number + 2)),
+            limit_minutes=120,
+            summary=talk.line()[1],
+        )
+        for number in range(count)
+    )
+    sessions = Session.objects.bulk_create(
+        Session(agent=agent, member=member, key=f"api:{meeting.pk}", trigger="api") for meeting in meetings
+    )
+    pairs = list(zip(meetings, sessions, strict=True))
+    Request.objects.bulk_create(Request(meeting=meeting, member=member, session=session) for meeting, session in pairs)
+    Message.objects.bulk_create(
+        Message(session=session, member=member, role="agent", kind="summary", text=meeting.summary, subject=meeting.pk)
+        for meeting, session in pairs
+    )
+    Bot.objects.bulk_create(
+        Bot(meeting=meeting, name=agent.name, stage=Stage.ENDED, collected=True, recording_deleted_at=now)
+        for meeting in meetings
+    )
+    add_lines([meeting.pk for meeting in meetings], lines_each)
+    return meetings

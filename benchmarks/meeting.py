@@ -1,0 +1,124 @@
+"""One meeting at a time: the transcript webhook, the mention round trip, booking, reading and the summary."""
+
+import itertools
+import queue
+import signal
+import sys
+import time
+from datetime import UTC, datetime, timedelta
+
+from benchmarks.bench import Figure, Times, timed
+from benchmarks.history import Talk
+from tests.process import ROOT, eventually
+
+numbers = itertools.count(10**10)
+
+
+def new_link():
+    return f"https://zoom.us/j/{next(numbers)}"
+
+
+def live_call(willow, lines=0):
+    known = len(willow.recall.bots)
+    meeting = willow.dana.book(new_link())
+    eventually(lambda: len(willow.recall.bots) > known)
+    call = list(willow.recall.bots.values())[-1].admit()
+    talk = Talk(known)
+    for _ in range(lines):
+        call.speak(*talk.line())
+    return meeting, call
+
+
+def cpu_ms_each(willow, actions):
+    """Returns Willow's CPU time for each, and the wall times."""
+    actions, before = list(actions), willow.cpu_seconds()
+    pending = iter(actions)
+    times = timed(lambda: next(pending)(), len(actions), warm_up=0)
+    return 1000 * (willow.cpu_seconds() - before) / len(actions), times
+
+
+def webhooks(bench, willow):
+    _, call = live_call(willow, lines=50)
+    talk = Talk()
+    with call.holding() as events:
+        for _ in range(bench.repeats(4000)):
+            call.speak(*talk.line())
+    cpu, times = cpu_ms_each(willow, (lambda event=event: call.deliver(event) for event in events))
+
+    with bench.installation(PYTHONPATH=str(ROOT), **willow.recall.environment()) as floor:
+        floor.command = [sys.executable, "-m", "benchmarks.floor"]
+        floor.start(str(floor.port))
+        eventually(floor.is_up)
+        redirected = [(f"{floor.url}/hooks/recall", *event[1:]) for event in events]
+        for event in redirected[:50]:
+            call.deliver(event)
+        floor_cpu, _ = cpu_ms_each(floor, (lambda event=event: call.deliver(event) for event in redirected))
+        floor.kill(signal.SIGTERM)
+    yield Figure("Floor: a bare view that verifies and inserts", f"{floor_cpu:.2f} ms CPU")
+    measured = f"{cpu:.2f} ms CPU, {cpu / floor_cpu:.2f}× the floor; {times.summary()}"
+    yield Figure("Transcript webhook", measured, "2× the floor")
+
+
+def mentions(bench, willow, lines, label, targets):
+    _, call = live_call(willow, lines)
+    called, answered = queue.Queue(), queue.Queue()
+    willow.harness.answer = lambda turn: called.put(willow.harness.arrived_at) or f"Answer {turn['turn_id']}."
+    post = call.api_send_chat_message
+    call.api_send_chat_message = lambda body: answered.put(time.perf_counter()) or post(body)
+    to_harness, to_provider, repeats = Times(), Times(), bench.repeats(200)
+    before = willow.cpu_seconds()
+    for number in range(repeats):
+        with call.holding() as events:
+            call.write(f"Guest {number}", f"@Support Agent question {number}?")
+        start = time.perf_counter()
+        call.deliver(events[0])
+        to_harness.append(called.get(timeout=30) - start)
+        to_provider.append(answered.get(timeout=30) - start)
+        willow.harness.turns.clear()
+        time.sleep(0.02)
+    cpu = 1000 * (willow.cpu_seconds() - before) / repeats
+    yield Figure(f"Mention → harness called, {label}", to_harness.summary(), targets[0])
+    yield Figure(f"Mention → answer at the provider, {label}", f"{to_provider.summary()}; {cpu:.0f} ms CPU", targets[1])
+
+
+def booking(bench, willow):
+    repeats, known = bench.repeats(500), len(willow.recall.bots)
+    later = (datetime.now(UTC) + timedelta(minutes=50)).isoformat()
+    before = willow.cpu_seconds()
+    times = timed(lambda: willow.dana.book(new_link(), join_at=later), repeats, warm_up=0)
+    eventually(lambda: len(willow.recall.bots) == known + repeats, 120)
+    cpu = 1000 * (willow.cpu_seconds() - before) / repeats
+    measured = f"{cpu:.1f} ms CPU with ordering its bot; {repeats / sum(times):.0f} a second from one client"
+    yield Figure("Book a meeting through the API", measured, "7 ms CPU, 240 a second")
+
+
+def reading(bench, willow):
+    meeting, _ = live_call(willow, lines=2000)
+    path = f"/meetings/{meeting['id']}/transcript"
+    times = timed(lambda: willow.dana.request("GET", path), bench.repeats(200))
+    yield Figure("Read a 2,000-line transcript", times.summary(), "12 ms")
+
+
+def summaries(bench, willow):
+    times = Times()
+    willow.harness.answer, willow.recall.transcribes_at_once = lambda turn: "A summary.", False
+    for _ in range(bench.repeats(10)):
+        meeting, call = live_call(willow, lines=500)
+        call.end()
+        time.sleep(0.2)
+        start = time.perf_counter()
+        call.finish_transcript()
+        while not willow.dana.messages(meeting, kind="summary"):
+            time.sleep(0.01)
+        times.append(time.perf_counter() - start)
+    yield Figure("Final transcript (500 lines) ready → summary delivered", times.summary(), "500 ms")
+
+
+def run(bench):
+    with bench.serving() as willow:
+        yield from webhooks(bench, willow)
+        yield from mentions(bench, willow, 20, "20 lines heard", ["p50 12 ms", "p50 30 ms"])
+        yield from mentions(bench, willow, 2000, "two hours heard", ["", "p50 50 ms"])
+        yield from reading(bench, willow)
+        yield from summaries(bench, willow)
+        yield from booking(bench, willow)
