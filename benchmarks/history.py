@@ -55,8 +55,15 @@ def fill(count, lines_each=0):
     member = agent.owner
     meetings = Meeting.objects.bulk_create(
         Meeting(
-            organization_id=agent.organization_id, agent=agent, bringer=member, state="done",
-            platform="zoom", url="", room=f"past{number}", provider="recall", language="en",
+            organization_id=agent.organization_id,
+            agent=agent,
+            bringer=member,
+            state="done",
+            platform="zoom",
+            url="",
+            room=f"past{number}",
+            provider="recall",
+            language="en",
             **dict.fromkeys(("starts_at", "joined_at", "ended_at"), now - timedelta(hours=number + 2)),
             limit_minutes=120,
             summary=talk.line()[1],
