@@ -1,0 +1,191 @@
+"""Forms made from the pydantic models that the API validates with, so that each rule is written once."""
+
+import json
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from django.http import HttpRequest
+from django.template.loader import render_to_string
+from django.utils.text import capfirst
+from pydantic import BaseModel
+
+from willow.errors import Forbidden, NotFound, Refusal
+from willow.validation import Invalid, validate
+
+M = TypeVar("M", bound=BaseModel)
+
+# A string that may be longer than this gets a box of several lines.
+ONE_LINE = 2500
+WIDGETS = {"boolean": "checkbox", "integer": "number", "number": "number", "array": "lines", "object": "json"}
+
+
+@dataclass
+class Field:
+    name: str
+    label: str
+    help: str
+    # An <input>'s type, or: textarea, select, checkboxes, lines (a list of strings), json.
+    widget: str
+    required: bool
+    secret: bool
+    html_name: str = ""
+    value: Any = ""
+    choices: list[tuple[str, str]] = field(default_factory=list)
+    saved: bool = False  # a secret that is stored already
+    error: str = ""
+
+
+@cache
+def _schemas(model: type[BaseModel]) -> dict[str, dict[str, Any]]:
+    whole = model.model_json_schema(by_alias=False)
+
+    def resolved(schema: dict[str, Any]) -> dict[str, Any]:
+        schema = {**schema.get("anyOf", [{}])[0], **schema}
+        named = whole.get("$defs", {}).get(schema.get("$ref", "").rpartition("/")[2], {})
+        return {**named, **schema, **({"items": resolved(schema["items"])} if "items" in schema else {})}
+
+    return {name: resolved(schema) for name, schema in whole["properties"].items()}
+
+
+def _field(model: type[BaseModel], name: str) -> Field:
+    declared, schema = model.model_fields[name], _schemas(model)[name]
+    options = schema.get("items", schema).get("enum", ())
+    if options:
+        widget = "checkboxes" if "items" in schema else "select"
+    elif schema.get("items", {}).get("type") == "object":
+        widget = "json"
+    elif schema.get("type") in WIDGETS:
+        widget = WIDGETS[schema["type"]]
+    elif not declared.repr:
+        widget = "password"
+    else:
+        widget = "textarea" if schema.get("maxLength", 0) > ONE_LINE and "url" not in name else "text"
+    return Field(
+        name,
+        label=declared.title or capfirst(name.replace("_", " ")),
+        help=declared.description or "",
+        widget=schema.get("widget", widget),
+        required=declared.is_required() and widget != "checkbox",
+        secret=not declared.repr,
+        choices=[(str(option), capfirst(str(option).replace("_", " "))) for option in options],
+    )
+
+
+class Form(Generic[M]):
+    """`with form:` catches a refusal and shows it, beside its field where it names one. `{{ form }}` is the fields.
+
+    A secret (`repr=False`) is never sent to the browser, and keeps its initial value when left blank.
+    """
+
+    def __init__(
+        self,
+        model: type[M],
+        request: HttpRequest,
+        initial: Mapping[str, Any] | None = None,
+        *,
+        only: Collection[str] | None = None,
+        prefix: str = "",
+        submitted: bool | None = None,
+    ) -> None:
+        self.model, self.initial, self.error = model, initial or {}, ""
+        self.submitted = request.method == "POST" if submitted is None else submitted
+        self._posted = request.POST
+        self.fields = {name: _field(model, name) for name in (model.model_fields if only is None else only)}
+        for each in self:
+            each.html_name = f"{prefix}-{each.name}" if prefix else each.name
+            each.saved = each.secret and bool(self.initial.get(each.name))
+            if not each.secret:
+                each.value = self._typed(each) if self.submitted else self._shown(each)
+
+    def __iter__(self) -> Iterator[Field]:
+        return iter(self.fields.values())
+
+    def __str__(self) -> str:
+        return render_to_string("web/parts/form.html", {"form": self})
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if not isinstance(error, Refusal) or isinstance(error, NotFound):
+            return False
+        self._status = error.status if isinstance(error, Forbidden) else 422
+        for path, why in error.fields.items() if isinstance(error, Invalid) else [("", str(error))]:
+            if wrong := self.fields.get(path.partition(".")[0]):
+                wrong.error = _sentence(wrong.label, why)
+            else:
+                self.error = f"{self.error} {capfirst(f'{path}: {why}' if path else why)}".strip()
+        return True
+
+    @property
+    def status(self) -> int:
+        """For the response that shows the form."""
+        return getattr(self, "_status", 200)
+
+    def offer(self, name: str, choices: Collection[tuple[Any, str]]) -> None:
+        """Turns a field into a choice among these values and labels."""
+        chosen = self.fields[name]
+        chosen.choices = [(str(value), label) for value, label in choices]
+        chosen.widget = "checkboxes" if "items" in _schemas(self.model)[name] else "select"
+        chosen.value = self._typed(chosen) if self.submitted else self._shown(chosen)
+
+    def data(self) -> dict[str, Any]:
+        """What was typed, not yet validated. A blank field takes its default."""
+        data: dict[str, Any] = {}
+        for each in self:
+            typed = self._typed(each)
+            if not isinstance(typed, str):
+                data[each.name] = typed
+            elif typed.strip():
+                data[each.name] = _parsed(each, typed)
+            elif each.saved and f"{each.html_name}-clear" not in self._posted:
+                data[each.name] = self.initial[each.name]
+            elif each.widget == "lines" and not each.required:
+                data[each.name] = []
+        return data
+
+    def cleaned(self, **more: object) -> M:
+        return validate(self.model, self.data() | more)
+
+    def _typed(self, each: Field) -> str | bool | list[str]:
+        if each.widget == "checkbox":
+            return each.html_name in self._posted
+        if each.widget == "checkboxes":
+            return self._posted.getlist(each.html_name)
+        return self._posted.get(each.html_name, "").replace("\r\n", "\n")
+
+    def _shown(self, each: Field) -> object:
+        value = self.initial.get(each.name, _schemas(self.model)[each.name].get("default"))
+        match each.widget:
+            case "checkbox":
+                return bool(value)
+            case "checkboxes":
+                return [str(item) for item in value or ()]
+            case "lines":
+                return "\n".join(map(str, value or ()))
+            case "json":
+                return json.dumps(value, indent=2, ensure_ascii=False) if value else ""
+        return "" if value is None else str(value)
+
+
+def _parsed(each: Field, typed: str) -> object:
+    if each.widget == "lines":
+        return [line.strip() for line in typed.splitlines() if line.strip()]
+    if each.widget == "json":
+        try:
+            return json.loads(typed)
+        except (ValueError, RecursionError):
+            raise Invalid({each.name: "must be valid JSON"}) from None
+    return typed
+
+
+def _sentence(label: str, why: str) -> str:
+    """Pydantic speaks of inputs and patterns; a person is told about the field."""
+    if why == "Field required":
+        return f"{label} is required."
+    if why.startswith("String should match pattern"):
+        return f"{label} is not in the expected form."
+    clause = why.removeprefix("Input ").removeprefix("String ").removeprefix("List ").partition(", unable to")[0]
+    return (f"{label} {clause}" if clause.startswith(("must ", "should ")) else capfirst(clause)).rstrip(".") + "."

@@ -1,0 +1,34 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from willow.errors import Refusal
+from willow.orgs.models import Member
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+class Pages:
+    """Gives every page the member's time zone and the security headers, and turns a refusal into a page."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        with timezone.override(request.user.zone if isinstance(request.user, Member) else settings.TIME_ZONE):
+            response = self.get_response(request)
+        forms = "" if request.META.get("willow.leads_elsewhere") else "; form-action 'self'"
+        response.headers.setdefault("Content-Security-Policy", POLICY + forms)
+        response.headers.setdefault("Cache-Control", "no-store")
+        return response
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if not isinstance(error, Refusal):
+            return None
+        return render(request, "web/refusal.html", {"why": str(error), "status": error.status}, status=error.status)

@@ -1,0 +1,1 @@
+"""One module for each subject. Its `urlpatterns` join the site, and its `LINKS` and `PANELS` join the layout."""

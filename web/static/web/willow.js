@@ -1,0 +1,93 @@
+// Every page works without this script. It adds live updates and a few conveniences.
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+const toEnd = (pane) => (pane.scrollTop = pane.scrollHeight);
+const atEnd = (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 40;
+// The CSRF token is masked anew in each response, which is no change.
+const markup = (element) => element.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+
+// While <main> has data-poll, the page is fetched again every so many seconds. Each [data-live] part that changed is
+// swapped and each [data-append] list grows; a new data-phase swaps all of <main>.
+async function poll() {
+  const main = document.querySelector("main[data-poll]");
+  if (!main) return;
+  if (!document.hidden) {
+    try {
+      const headers = { "Willow-Phase": main.dataset.phase ?? "", "Willow-After": main.dataset.after ?? "" };
+      const response = await fetch(main.dataset.source ?? location.pathname + location.search, { headers });
+      if (response.redirected || [403, 404].includes(response.status)) return location.assign(response.url);
+      if (response.ok) update(main, new DOMParser().parseFromString(await response.text(), "text/html"));
+    } catch {
+      // The server is restarting or the network is away; the next poll catches up.
+    }
+  }
+  setTimeout(poll, main.dataset.poll * 1000);
+}
+
+function update(main, page) {
+  const fresh = page.querySelector("main");
+  if (fresh.dataset.phase !== main.dataset.phase) {
+    const focused = document.activeElement.id;
+    for (const control of all("textarea[id], input[id]:not([type=file])", main)) {
+      const twin = page.getElementById(control.id);
+      if (twin) twin.value = control.value;
+    }
+    main.replaceWith(fresh);
+    document.getElementById(focused)?.focus();
+    all("[data-follow]").forEach(toEnd);
+    return;
+  }
+  const following = all("[data-follow]").filter(atEnd);
+  for (const part of all("[data-live], [data-append]")) {
+    const twin = page.getElementById(part.id);
+    if (!twin) continue;
+    if ("append" in part.dataset) part.append(...twin.children);
+    else if (markup(twin) !== markup(part)) part.replaceChildren(...twin.childNodes);
+  }
+  Object.assign(main.dataset, fresh.dataset);
+  following.forEach(toEnd);
+}
+
+document.addEventListener("click", async ({ target }) => {
+  for (const menu of all("details.menu[open]")) menu.open = menu.contains(target);
+  if (target.dataset.copy) {
+    const source = document.getElementById(target.dataset.copy);
+    getSelection().selectAllChildren(source);
+    await navigator.clipboard?.writeText(source.textContent);
+    target.textContent = navigator.clipboard ? "Copied" : "Selected";
+  }
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") all("details.menu[open]").forEach((menu) => (menu.open = false));
+  if (event.key === "Enter" && !event.shiftKey && !event.isComposing && event.target.matches(".composer textarea")) {
+    event.preventDefault();
+    event.target.form.requestSubmit();
+  }
+});
+
+// A page that the server has not answered yet must not be sent twice.
+document.addEventListener("submit", (event) => {
+  const form = event.target;
+  if (form.ariaBusy) return event.preventDefault();
+  form.ariaBusy = "true";
+  setTimeout(() => (form.ariaBusy = null), 3000);
+});
+
+for (const zone of all("form[data-guess-zone] select[name=time_zone]")) {
+  const here = Intl.DateTimeFormat().resolvedOptions().timeZone;
+  if ([...zone.options].some((option) => option.value === here)) zone.value = here;
+}
+
+// [data-when="name=value"] shows only while its form's field has that value.
+function reveal() {
+  for (const part of all("[data-when]")) {
+    const [name, value] = part.dataset.when.split("=");
+    part.hidden = part.closest("form").elements[name].value !== value;
+  }
+}
+document.addEventListener("change", reveal);
+reveal();
+
+if (!location.hash.startsWith("#line-")) all("[data-follow]").forEach(toEnd);
+setTimeout(poll, 500);

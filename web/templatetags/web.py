@@ -1,0 +1,51 @@
+"""Tags and filters that every template has."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from agents.models import Agent
+from meetings.transcript.lines import clock
+from web import layout
+
+register = template.Library()
+register.filter("clock", clock)
+
+
+@register.inclusion_tag("web/parts/menu.html", takes_context=True)
+def menu(context: template.Context, name: layout.Menu, agent: Agent | None = None) -> dict[str, Any]:
+    request, about = context["request"], [agent] if agent else []
+    shown = [
+        (link.label, reverse(link.view, args=[each.slug for each in about]))
+        for link in layout.links(name)
+        if link.shown(request.user, *about)
+    ]
+    current = max((url for _, url in shown if request.path.startswith(url)), key=len, default="")
+    unread = request.user.notices.filter(read_at=None, replaced=False).count() if name == "main" else 0
+    return {"links": shown, "current": current, "unread": unread}
+
+
+@register.simple_tag(takes_context=True)
+def panels(context: template.Context, place: layout.Place, about: object) -> SafeString:
+    rendered = SafeString()
+    for panel in layout.panels(place):
+        if (more := panel.context(context["request"].user, about)) is not None and context.template:
+            with context.push(more):
+                rendered += context.template.engine.get_template(panel.template).render(context)
+    return rendered
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    """A moment in the member's time zone, as briefly as is clear."""
+    if moment is None:
+        return ""
+    local, today = timezone.localtime(moment), timezone.localdate()
+    day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((local.date() - today).days)
+    day = day or f"{local.day} {local:%b}" + (f" {local.year}" if local.year != today.year else "")
+    return format_html('<time datetime="{}">{}, {}</time>', local.isoformat("T", "seconds"), day, f"{local:%H:%M}")
