@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from willow import environment as env
+from willow.signin_settings import *  # noqa: F403
 
 DATA_DIR = Path(env.text("WILLOW_DATA_DIR") or platformdirs.user_data_dir("willow")).expanduser()
 SECRET_KEY = env.text("WILLOW_SECRET_KEY") or env.generated_key(DATA_DIR)
@@ -49,6 +50,8 @@ ANYMAIL.setdefault("AMAZON_SES_CLIENT_PARAMS", {}).setdefault("config", {"retrie
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
     "ninja",
     "willow",
@@ -57,17 +60,39 @@ INSTALLED_APPS = [
     "agents",
     "meetings",
     "triggers.api",
+    "triggers.web",
+    "web",
+    "allauth",  # after web, whose templates replace its own
+    "allauth.account",
 ]
 
 # Pages only: webhooks, the API and MCP carry their own credentials and skip these (see willow/wsgi.py).
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "web.middleware.Pages",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
 ]
 
-TEMPLATES = [{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True}]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "builtins": ["web.templatetags.web"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
 
 ROOT_URLCONF = "willow.urls"
 ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]

@@ -63,5 +63,10 @@ def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
 
 
 for _app in apps.get_app_configs():
-    if _app.name != "willow" and _app.module and module_has_submodule(_app.module, "api"):
+    if (
+        _app.name != "willow"
+        and _app.module
+        and module_has_submodule(_app.module, "api")
+        and not _app.name.startswith("django.")
+    ):
         api.add_router("", import_module(f"{_app.name}.api").router)
