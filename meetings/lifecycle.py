@@ -2,7 +2,9 @@
 
 from collections.abc import Collection, Iterable
 from typing import Unpack
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -14,20 +16,32 @@ from meetings import status
 from meetings.chat.text import defuse
 from meetings.eligibility import why_not_bring
 from meetings.models import Bot, Meeting, Request, Stage, State
+from willow import rows
 
 # Each is sent with `meeting`, inside the transaction.
 state_changed = Signal()
 erased = Signal()
 
 
+@rows.prepared
+def _meeting(pk: UUID) -> QuerySet[Meeting]:
+    return Meeting.objects.select_related("agent__organization", "bringer").filter(pk=pk)
+
+
+@rows.prepared
+def _standing(meeting_id: UUID) -> QuerySet[Request]:
+    requests = Request.objects.filter(meeting_id=meeting_id, standing=True)
+    return requests.select_related("session", "member").order_by("pk")
+
+
 def lock(meeting_id: object) -> Meeting:
     """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
-    meetings = Meeting.objects.select_related("agent__organization", "bringer")
-    return meetings.select_for_update(of=["self"], no_key=True).get(pk=meeting_id)  # type: ignore[misc]
+    rows.lock(Meeting, meeting_id)
+    return _meeting(meeting_id)[0]
 
 
 def standing_requests(meeting: Meeting) -> list[Request]:
-    return list(meeting.requests.filter(standing=True).select_related("session", "member").order_by("pk"))
+    return _standing(meeting.pk)
 
 
 def bringers_requests(meeting: Meeting) -> list[Request]:
@@ -68,7 +82,7 @@ def make_room(meeting: Meeting) -> None:
 
 
 def send_bot(meeting: Meeting) -> None:
-    Bot.objects.create(meeting=meeting, name=defuse(meeting.agent.name)).wake()
+    rows.insert(Bot(meeting=meeting, name=defuse(meeting.agent.name))).wake()
 
 
 def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:

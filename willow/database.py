@@ -2,7 +2,7 @@ import uuid
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import connection
+from django.db import connection, connections
 
 
 def release_connection() -> None:
@@ -13,6 +13,6 @@ def release_connection() -> None:
 
 def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     """Runs SQL that SQLite and PostgreSQL both accept, for the few statements the ORM cannot say or says slowly."""
-    with connection.cursor() as cursor:
+    with connections["default"].cursor() as cursor:
         cursor.execute(sql, [value.hex if isinstance(value, uuid.UUID) else value for value in parameters])  # type: ignore[misc]
         return cursor.fetchall() if cursor.description else []

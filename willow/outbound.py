@@ -2,19 +2,20 @@
 
 import ipaddress
 import socket
+import ssl
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from http.cookiejar import DefaultCookiePolicy
+from functools import cache, lru_cache
 from typing import Annotated, Any
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
 
+import certifi
 import orjson
-import requests
 import urllib3
 from django.conf import settings
 from pydantic import AfterValidator, Field
-from requests.adapters import HTTPAdapter
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
@@ -23,6 +24,7 @@ from willow.errors import Refusal
 from willow.text import Text
 
 MEGABYTE = 1024 * 1024
+REDIRECTS_ONLY = urllib3.Retry(None, connect=0, read=0, other=0, redirect=5, respect_retry_after_header=False)
 NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
@@ -131,21 +133,26 @@ class _PublicTlsPool(urllib3.HTTPSConnectionPool):
     ConnectionCls = _PublicTlsConnection
 
 
-def _session(*, trusted: bool) -> requests.Session:
-    session = requests.Session()
-    session.cookies.set_policy(DefaultCookiePolicy(allowed_domains=[]))  # organizations share the session
-    session.headers["User-Agent"] = "Willow"
-    adapter = HTTPAdapter(pool_connections=100, pool_maxsize=256)
-    if not trusted:
-        # A proxy would connect on our behalf, past the guard, and .netrc holds the server's own passwords.
-        session.trust_env = False
-        adapter.poolmanager.pool_classes_by_scheme = {"http": _PublicPool, "https": _PublicTlsPool}
-    session.mount("http://", adapter)
-    session.mount("https://", adapter)
-    return session
+@cache
+def _tls() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.load_verify_locations(certifi.where())  # some systems' Python finds no certificates of its own
+    return context
 
 
-_sessions = {trusted: _session(trusted=trusted) for trusted in (True, False)}
+@lru_cache(maxsize=1024)
+def _pools(scheme: str, trusted_host: str | None) -> urllib3.PoolManager:
+    options: dict[str, Any] = {"num_pools": 500, "maxsize": 256, "ssl_context": _tls() if scheme == "https" else None}
+    if trusted_host is None:
+        # Never through a proxy, which would connect on our behalf, past the guard.
+        guarded = urllib3.PoolManager(**options)
+        guarded.pool_classes_by_scheme = {"http": _PublicPool, "https": _PublicTlsPool}
+        return guarded
+    if (proxy := getproxies().get(scheme)) and not proxy_bypass(trusted_host):
+        login = urllib3.util.parse_url(proxy).auth
+        credentials = urllib3.make_headers(proxy_basic_auth=login and unquote(login))
+        return urllib3.ProxyManager(proxy, proxy_headers=credentials, **options)
+    return urllib3.PoolManager(**options)
 
 
 def send(
@@ -160,27 +167,35 @@ def send(
 ) -> Answer:
     """`trusted` is for addresses that the operator set. Only those follow redirects."""
     release_connection()
-    deadline = time.monotonic() + timeout
+    deadline, address = time.monotonic() + timeout, urlsplit(url)
+    login = address.username and unquote(f"{address.username}:{address.password or ''}")
     try:
-        with _sessions[trusted].request(
+        response = _pools(address.scheme, address.netloc if trusted else None).urlopen(
             method,
             url,
-            data=body,
-            headers=headers,
-            timeout=(min(timeout, 10), timeout),
-            stream=True,
-            allow_redirects=trusted,
-        ) as response:
-            received = bytearray()
-            while chunk := response.raw.read1(65536, decode_content=True):
+            body=body,
+            headers={**urllib3.make_headers(user_agent="Willow", basic_auth=login or None), **(headers or {})},
+            timeout=urllib3.Timeout(connect=min(timeout, 10), read=timeout),
+            retries=REDIRECTS_ONLY,
+            redirect=trusted,
+            preload_content=False,
+        )
+        received = bytearray()
+        try:
+            while chunk := response.read1(65536):
                 received += chunk
                 if len(received) > max_bytes:
                     raise Unanswered(f"its answer was over {max_bytes // MEGABYTE} MB")
                 if time.monotonic() > deadline:
                     raise Unanswered("it took too long to answer")
-            return Answer(response.status_code, response.headers, bytes(received))
-    except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
+        except Unanswered:
+            response.close()
+            raise
+        finally:
+            response.release_conn()
+        return Answer(response.status, response.headers, bytes(received))
+    except urllib3.exceptions.HTTPError as error:
         # The library's own message holds the URL, which may hold a token.
-        if error.args and isinstance(getattr(error.args[0], "reason", None), ConnectTimeoutError):
+        if isinstance(getattr(error, "reason", error), ConnectTimeoutError):
             raise Unanswered("it could not be reached", never_sent=True) from None
         raise Unanswered("it did not answer") from None

@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from agents.models import Session
 from meetings.models.meeting import Meeting
+from willow import rows
 from willow.outbox.jobs import tasks
 
 
@@ -65,6 +66,4 @@ class Bot(models.Model):
 
     def set(self, **fields: object) -> None:
         """Writes only these fields, since events change the others at any moment."""
-        Bot.objects.filter(pk=self.pk).update(**fields)
-        for field, value in fields.items():
-            setattr(self, field, value)
+        rows.update(self, **fields)

@@ -1,0 +1,37 @@
+"""The quick reads and writes give what Django's own do."""
+
+from datetime import timedelta
+
+from django.forms import model_to_dict
+from django.utils import timezone
+
+from agents.models import Agent, Session
+from willow import rows
+
+
+def test_a_prepared_query_returns_what_its_queryset_does(dana, custom_agent):
+    def sessions(agent_id, since):
+        found = Session.objects.filter(agent_id=agent_id, created_at__gte=since, trigger="api")
+        return found.select_related("agent__organization", "bot").order_by("key")
+
+    agent, now = Agent.objects.get(), timezone.now()
+    for key, days in [("b", 0), ("a", 1), ("old", 9)]:
+        session = Session(agent=agent, member=dana.member, key=key, trigger="api", place={"é": [1]})
+        session.created_at = now - timedelta(days=days)
+        rows.insert(session)
+    arguments = (str(agent.pk), now - timedelta(days=2))
+    quick, plain = rows.prepared(sessions)(*arguments), list(sessions(*arguments))
+    assert [session.key for session in quick] == ["a", "b"]
+    for part in (lambda session: session, lambda session: session.agent, lambda session: session.agent.organization):
+        assert [model_to_dict(part(each)) for each in quick] == [model_to_dict(part(each)) for each in plain]
+    assert quick[0].place == {"é": [1]} and quick[0].agent.config["url"] and not hasattr(quick[0], "bot")
+
+
+def test_an_update_writes_only_its_fields_and_only_while_its_condition_holds(lee, custom_agent):
+    agent = Agent.objects.get()
+    agent.name = "Unsaved"
+    assert not rows.update(agent, {"platform": ("willow", "cursor")}, instructions="no")
+    assert rows.update(agent, {"platform": ("custom",)}, config={"url": "x"}, owner=lee.member)
+    stored = Agent.objects.get()
+    assert (stored.name, stored.instructions, stored.config) == ("Support Agent", "", {"url": "x"})
+    assert stored.owner == agent.owner == lee.member

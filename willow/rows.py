@@ -1,0 +1,149 @@
+"""Reads and writes for the busiest paths. Django takes several times longer to build a query than to run it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from django.db import connections
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models import Expression, Field, Model, QuerySet, query
+
+Row = TypeVar("Row")
+M = TypeVar("M", bound=Model)
+
+
+class _Argument(Expression):
+    """Stands where a value will go."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__(output_field=Field())
+        self.position = position
+
+    def as_sql(self, compiler: Any, connection: Any) -> Any:
+        return "%s", [self]
+
+
+@dataclass(frozen=True)
+class _Plan:
+    sql: str
+    parameters: list[Any]
+    fields: dict[int, "Field[Any, Any]"]  # what each argument is compared with
+    compiler: Any
+    converters: Any
+    build_row: Callable[[Any], Any]
+
+
+class prepared(Generic[Row]):
+    """Decorates a function that builds a queryset, so that it is built once. Calling it returns the rows.
+
+    Each argument may be used only as the value of a plain filter, such as `pk=pk` or `at__gte=since`.
+    """
+
+    def __init__(self, build: Callable[..., "QuerySet[Any, Row]"]) -> None:
+        self.build = build
+        self.plans: dict[str, _Plan] = {}
+
+    def __call__(self, *arguments: object) -> list[Row]:
+        database = connections["default"]
+        plan = self.plans.get(database.vendor) or self.plans.setdefault(database.vendor, self._plan(len(arguments)))
+        values = [
+            plan.fields[each.position].get_db_prep_value(arguments[each.position], database)
+            if isinstance(each, _Argument)
+            else each
+            for each in plan.parameters
+        ]
+        with database.cursor() as cursor:
+            cursor.execute(plan.sql, values)
+            rows = cursor.fetchall()
+        if plan.converters:
+            rows = plan.compiler.apply_converters(rows, plan.converters)
+        return list(map(plan.build_row, rows))
+
+    def first(self, *arguments: object) -> Row | None:
+        return next(iter(self(*arguments)), None)
+
+    def _plan(self, count: int) -> _Plan:
+        queryset: Any = self.build(*map(_Argument, range(count)))
+        compiler = queryset.query.get_compiler("default")
+        sql, parameters = compiler.as_sql()
+        fields = {
+            lookup.rhs.position: lookup.lhs.output_field
+            for lookup in queryset.query.where.leaves()
+            if isinstance(getattr(lookup, "rhs", None), _Argument)
+        }
+        converters = compiler.get_converters([column[0] for column in compiler.select])
+        return _Plan(sql, list(parameters), fields, compiler, converters, _row_builder(queryset, compiler))
+
+
+def _row_builder(queryset: Any, compiler: Any) -> Callable[[Any], Any]:
+    if queryset._iterable_class is query.FlatValuesListIterable:
+        return lambda row: row[0]
+    if queryset._iterable_class is query.ValuesListIterable:
+        return tuple
+    own = compiler.klass_info["select_fields"]
+    names = [compiler.select[column][0].target.attname for column in own]
+    related = query.get_related_populators(compiler.klass_info, compiler.select, "default")  # type: ignore[attr-defined]
+
+    def build(row: Any) -> Any:
+        instance = queryset.model.from_db("default", names, row[own[0] : own[-1] + 1])
+        for each in related:
+            each.populate(row, instance)
+        return instance
+
+    return build
+
+
+@cache
+def _inserting(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
+    meta = model._meta
+    fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
+    columns, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
+    return f'INSERT INTO {meta.db_table} ({columns}) VALUES ({slots}) RETURNING "{meta.pk.column}"', fields
+
+
+def insert(row: M) -> M:
+    """`row.save()` for a new row, without signals."""
+    database, (sql, fields) = connections["default"], _inserting(type(row))
+    with database.cursor() as cursor:
+        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields])
+        (pk,) = cursor.fetchall()[0]
+    row.pk = row.pk or pk
+    row._state.adding, row._state.db = False, "default"
+    return row
+
+
+def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
+    """Writes these fields alone, if the stored row has one of the given values in each field of `only_while`."""
+    database, meta = connections["default"], row._meta
+    conditions = {meta.pk.name: (row.pk,), **(only_while or {})}
+    changes = ", ".join(f'"{_field(row, name).column}" = %s' for name in values)
+    where = " AND ".join(
+        f'"{_field(row, name).column}" IN ({", ".join(["%s"] * len(allowed))})' for name, allowed in conditions.items()
+    )
+    given = [*values.items(), *((name, value) for name, allowed in conditions.items() for value in allowed)]
+    with database.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE {meta.db_table} SET {changes} WHERE {where}",
+            [_stored(_field(row, name), value, database) for name, value in given],
+        )
+        written = bool(cursor.rowcount)
+    for name, value in values.items() if written else ():
+        setattr(row, name, value)
+    return written
+
+
+def _field(row: Model, name: str) -> Any:
+    return row._meta.get_field(name)
+
+
+def _stored(field: Any, value: object, database: BaseDatabaseWrapper) -> Any:
+    return field.get_db_prep_save(value.pk if isinstance(value, Model) else value, database)
+
+
+def lock(model: type[Model], pk: object) -> None:
+    """Holds a row until the transaction ends. Read it afterwards: a locking join would return stale neighbours."""
+    database = connections["default"]
+    if database.features.has_select_for_update:  # SQLite's transactions already exclude each other
+        with database.cursor() as cursor:
+            cursor.execute(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", [pk])  # type: ignore[list-item]
