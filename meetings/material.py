@@ -1,11 +1,14 @@
 """A meeting as a turn is given it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
+from django.utils import timezone
+
 from agents.models import Turn
 from meetings.models import Meeting
+from meetings.summary.record import Record
 from meetings.transcript import lines as transcript
 
 
@@ -29,6 +32,23 @@ class MeetingMaterial:
     def brief(self) -> str:
         requests = self.meeting.requests.filter(standing=True, member_id=self.meeting.bringer_id).exclude(brief="")
         return "\n".join(requests.order_by("pk").values_list("brief", flat=True))
+
+    @cached_property
+    def record(self) -> Record:
+        """Of the chat it has what people wrote to each other: what they wrote to the agent proves nothing."""
+        meeting = self.meeting
+        typed = meeting.chat.filter(private=False, from_agent=False, gist="").values_list("sender", "text", "at")
+        chat = [transcript.Said(0, who, text, self.seconds_in(at), self.seconds_in(at)) for who, text, at in typed]
+        return Record(
+            sorted([*self.lines, *chat], key=lambda line: line.start),
+            day=timezone.localdate(meeting.joined_at or meeting.starts_at, meeting.bringer.zone),
+            present=list(meeting.presence.values_list("name", flat=True).distinct()),
+            agent_name=meeting.agent.name,
+            brief=self.brief,
+        )
+
+    def seconds_in(self, moment: datetime) -> float:
+        return max((moment - (self.meeting.joined_at or moment)).total_seconds(), 0)
 
     def wishes(self) -> str:
         """The bringer's own words, which unlike the rest are instructions."""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from meetings.chat.text import shorten
 from meetings.quoting import summary
-from meetings.quoting.search import scores, terms
+from meetings.quoting.search import scores
+from meetings.quoting.words import terms
 from meetings.transcript.lines import Said
 
 QUOTES = 3

@@ -3,33 +3,12 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
 
-import regex
+from meetings.quoting.words import terms
 
-# Scripts written without spaces are matched a character at a time.
-WORD = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1)
-COMMON = frozenset(
-    """a about after again all also am an and any anyone are as at be because been but by can could d did discuss
-    discussed do does don for from get go going had has have he her here him his how i if in into is it its just know
-    let like ll m me mention mentioned my no not now of oh ok okay on one or our out please re really s said say she so
-    some t talk talked tell than that the their them then there these they think this those to uh um up us ve was we
-    well were what when where which who why will with would yeah yes you your""".split()  # noqa: SIM905
-)
 K1, B = 1.2, 0.5
 # How much of a line's score passes to the lines one, two and three away.
 NEARBY = (0.5, 0.3, 0.15)
-
-
-@lru_cache(maxsize=100_000)
-def _stem(word: str) -> str:
-    import snowballstemmer  # it loads every language, which would slow each command's start
-
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer is not safe to share between threads
-
-
-def terms(text: str) -> list[str]:
-    return [_stem(word) for word in WORD.findall(text.casefold()) if word not in COMMON]
 
 
 def scores(lines: Sequence[tuple[str, str]], question: str) -> list[float]:
@@ -64,3 +43,12 @@ def search(lines: Sequence[tuple[str, str]], question: str, max_words: int) -> l
             chosen.append(index)
             max_words -= words
     return sorted(chosen)
+
+
+def best_lines(lines: Sequence[tuple[str, str]], question: str, count: int) -> list[int]:
+    """The few lines worth quoting as an answer, in the order spoken."""
+    matches = scores(lines, question)
+    # Of two equal matches the later one is kept, since it may correct the earlier.
+    best = sorted(range(len(lines)), key=lambda index: (matches[index], index))[-count:]
+    enough = 0.6 * max(matches, default=0)
+    return [index for index in sorted(best) if matches[index] and matches[index] >= enough]

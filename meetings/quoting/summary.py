@@ -4,11 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from meetings.quoting.search import terms
-from meetings.summary.structure import ActionItem, Point, Summary
+from meetings.chat.text import shorten
+from meetings.quoting.search import best_lines
+from meetings.quoting.words import sentences_of, terms
+from meetings.summary import deadlines
+from meetings.summary.record import QUOTE_CHARS, Record
+from meetings.summary.structure import ActionItem, Evidence, Notes, Point, Progress
 from meetings.transcript.lines import Said, clock
+from willow.text import one_line
 
 MAX_POINTS = 12
+MAX_BRIEF_POINTS = 5
+ASKED_CHARS = 160
 
 DECISION = re.compile(
     r"\b(we(?:'ve| have)? (?:decided|agreed)|(?:the|final|new) decision|decision(?::| is)|it's (?:decided|settled)"
@@ -20,10 +27,7 @@ REVERSAL = re.compile(r"\b(instead|after all|scratch that|revers|no longer|chang
 UNSETTLED = re.compile(r"\b(if|whether|haven't|have not|hasn't|not yet|maybe|might)\b", re.I)
 PROMISE = re.compile(r"\bI(?:'ll| will| can take|'m going to) (?!not\b|be\b|say\b|admit\b|bet\b|just\b)\w+ \w+", re.I)
 OPEN = re.compile(r"\b(open question|still (?:need to|don't know|open|unclear)|to be decided|haven't decided)", re.I)
-DUE = re.compile(
-    r"\b(?:by|before) ((?:next |the )?(?:\w+day|tomorrow|tonight|end of (?:the )?\w+|\d+\w*))|\b(today|tomorrow)\b",
-    re.I,
-)
+COMMITMENT = re.compile(r"\b(will|agreed|decided|approved|promised|committed|must|is to|are to)\b", re.I)
 
 
 class Sentence(NamedTuple):
@@ -33,56 +37,91 @@ class Sentence(NamedTuple):
     def __str__(self) -> str:
         return f"“{self.text}” ({self.line.speaker}, {clock(self.line.start)})"
 
+    def evidence(self) -> Evidence:
+        id, speaker, _, start, finish = self.line
+        quote = shorten(self.text, QUOTE_CHARS)
+        return Evidence(quote=quote, speaker=speaker, start=start, finish=finish, line_id=id or None)
 
-def sentences(lines: Sequence[Said]) -> Iterator[Sentence]:
+    def point(self) -> Point:
+        return Point(text=self.evidence().quote, evidence=self.evidence())
+
+
+def _saying(pattern: re.Pattern[str], lines: Sequence[Said]) -> Iterator[Sentence]:
     for line in lines:
-        for text in re.split(r"(?<=[.!?])\s+", line.text.replace("’", "'")):
-            yield Sentence(line, text)
+        if pattern.search(text := line.text.replace("’", "'")):
+            yield from (Sentence(line, sentence) for sentence in sentences_of(text) if pattern.search(sentence))
+
+
+def _settled(pattern: re.Pattern[str], lines: Sequence[Said]) -> list[Sentence]:
+    return [said for said in _saying(pattern, lines) if not said.text.endswith("?") and not UNSETTLED.search(said.text)]
+
+
+def reversals(lines: Sequence[Said]) -> dict[Sentence, Sentence]:
+    """Decisions that were taken back, each with the one on the same matter that finally stood."""
+    standing: dict[Sentence, set[str]] = {}
+    replaced: dict[Sentence, Sentence] = {}
+    for said in _settled(DECISION, lines):
+        matter = set(terms(REVERSAL.sub("", said.text))) - set(terms("decided agreed decision"))
+        if standing and REVERSAL.search(said.line.text):
+            earlier = max(reversed(standing), key=lambda earlier: len(matter & standing[earlier]))
+            if 3 * len(matter & standing[earlier]) >= max(min(len(matter), len(standing[earlier])), 1):
+                del standing[earlier]
+                replaced = {old: said if new == earlier else new for old, new in replaced.items()} | {earlier: said}
+        standing[said] = matter
+    return replaced
 
 
 def decisions(lines: Sequence[Said]) -> list[Sentence]:
-    """A later decision that takes back an earlier one on the same matter replaces it."""
-    standing: list[Sentence] = []
-    for said in sentences(lines):
-        if DECISION.search(said.text) and not said.text.endswith("?") and not UNSETTLED.search(said.text):
-            if REVERSAL.search(said.line.text):
-                matter = set(terms(DECISION.sub("", said.text)))
-                shared = [len(matter & set(terms(earlier.text))) for earlier in standing]
-                if any(shared):
-                    del standing[shared.index(max(shared))]
-            standing.append(said)
-    return standing[-MAX_POINTS:]
+    replaced = reversals(lines)
+    return [said for said in _settled(DECISION, lines) if said not in replaced][-MAX_POINTS:]
 
 
 def promises(lines: Sequence[Said]) -> list[Sentence]:
-    found = [said for said in sentences(lines) if PROMISE.search(said.text) and not UNSETTLED.search(said.text)]
-    return found[-MAX_POINTS:]
+    return _settled(PROMISE, lines)[-MAX_POINTS:]
 
 
 def open_questions(lines: Sequence[Said]) -> list[Sentence]:
-    return [said for said in sentences(lines) if OPEN.search(said.text)][-MAX_POINTS:]
+    return list(_saying(OPEN, lines))[-MAX_POINTS:]
 
 
-def _action_item(said: Sentence) -> ActionItem:
-    due = DUE.search(said.text)
-    return ActionItem(
-        text=f"“{said.text}” ({clock(said.line.start)})",
-        owner=said.line.speaker,
-        due=(due[1] or due[2]) if due else None,
-    )
+def closest(lines: Sequence[Said], question: str) -> Evidence | None:
+    """The one line that bears most on it, if any does."""
+    found = best_lines([(line.speaker, line.text) for line in lines], question, 1)
+    return Sentence(lines[found[0]], lines[found[0]].text).evidence() if found else None
 
 
-def quoted_summary(lines: Sequence[Said]) -> Summary:
+def progress(record: Record) -> list[Progress]:
+    points = [one_line(point) for line in record.brief.splitlines() for point in sentences_of(line) if terms(point)]
+    heard = ((asked, closest(record.lines, asked)) for asked in points[:MAX_BRIEF_POINTS])
+    return [
+        Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
+        for asked, evidence in heard
+    ]
+
+
+def bare_overview(lines: Sequence[Said]) -> str:
     speakers = list(dict.fromkeys(line.speaker for line in lines))
     who = ", ".join(speakers[:8]) + (f" and {len(speakers) - 8} more" if len(speakers) > 8 else "")
     minutes = max(round(max((line.finish for line in lines), default=0) / 60), 1)
-    summary = Summary(
-        overview=f"A {minutes}-minute call with {who or 'nobody speaking'}.",
-        decisions=[Point(text=str(said)) for said in decisions(lines)],
-        action_items=[_action_item(said) for said in promises(lines)],
-        open_questions=[Point(text=str(said)) for said in open_questions(lines)],
+    return f"A {minutes}-minute call with {who or 'nobody speaking'}."
+
+
+def _action_item(said: Sentence, record: Record) -> ActionItem:
+    due = found[0] if (found := deadlines.SPOKEN.search(said.text)) else None
+    due_on = deadlines.day_meant(due, record.day) if due else None
+    return ActionItem(**dict(said.point()), owner=said.line.speaker, due=due, due_on=due_on)
+
+
+def quoted_notes(record: Record) -> Notes:
+    lines = record.lines
+    notes = Notes(
+        overview=bare_overview(record.said),
+        decisions=[said.point() for said in decisions(lines)],
+        action_items=[_action_item(said, record) for said in promises(lines)],
+        open_questions=[said.point() for said in open_questions(lines)],
+        progress=progress(record),
     )
-    if not (summary.decisions or summary.action_items):
+    if not (notes.decisions or notes.action_items):
         fullest = sorted(sorted(lines, key=lambda line: -len(set(terms(line.text))))[:3], key=lambda line: line.start)
-        summary.overview += "".join(f" {Sentence(line, line.text[:300])}" for line in fullest)
-    return summary
+        notes.overview += "".join(f" {Sentence(line, shorten(line.text, 300))}" for line in fullest)
+    return notes

@@ -31,10 +31,13 @@ def test_the_whole_loop(dana, agent, recall, models, settings, work, model):
     assert call.answers == ["Friday."] and "Priya: We ship on Friday." in models.prompt()
     assert "private remark" not in models.prompt() and "join_meeting" not in models.prompt()
 
-    models.script = [structured(overview="A short call.", decisions=[{"text": "Ship on Friday."}])]
+    models.script = [
+        structured(overview="A short call.", decisions=[{"text": "Ship on Friday.", "quote": "ship on Friday"}])
+    ]
     call.end()
     work()
-    assert dana.texts(session, kind="summary") == ["A short call.\n\nDecisions\n- Ship on Friday."]
+    (summary,) = dana.texts(session, kind="summary")
+    assert summary.startswith("A short call.\n\nDecisions\n- Ship on Friday. — Priya: “We ship on Friday.” (0:0")
     assert "private remark" not in models.prompt()
 
 

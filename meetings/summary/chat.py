@@ -1,0 +1,33 @@
+"""What the room asked the agent, and what it was told. This is copied, not summarized."""
+
+from agents.models import Message, Role, Turn
+from meetings.chat.text import plain, shorten
+from meetings.material import MeetingMaterial
+from meetings.quoting.summary import reversals
+from meetings.summary.structure import Exchange
+from willow.text import one_line
+
+MAX_EXCHANGES = 20
+CHARS = 300
+OVERTAKEN = "(Answered with a decision that was changed later.)"
+
+
+def exchanges(material: MeetingMaterial) -> list[Exchange]:
+    asked = Turn.objects.filter(subject=str(material.meeting.pk), kind="meeting_chat", author_verified=False)
+    turns = list(asked.order_by("-pk")[:MAX_EXCHANGES])[::-1]
+    answers = dict(Message.objects.filter(turn__in=turns, role=Role.AGENT).values_list("turn_id", "text"))
+    stale = [said.text for said in reversals(material.record.lines)] if turns else []
+
+    def answer(turn: Turn) -> str:
+        text = one_line(plain(answers.get(turn.pk, "")))
+        return OVERTAKEN if any(decision in text for decision in stale) else shorten(text, CHARS)
+
+    return [
+        Exchange(
+            asker=turn.author_name,
+            question=shorten(one_line(turn.text), CHARS),
+            answer=answer(turn),
+            start=material.seconds_in(turn.created_at),
+        )
+        for turn in turns
+    ]

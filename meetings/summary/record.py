@@ -1,0 +1,150 @@
+"""What was said and typed in a meeting, as the only thing that a summary may rest on."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from meetings.chat.text import shorten
+from meetings.quoting.words import sentences_of, words
+from meetings.summary.structure import Evidence
+from meetings.transcript.lines import Said
+
+MIN_QUOTE_WORDS = 3
+QUOTE_CHARS = 500
+# A quote may run over this many lines, since a provider ends one at every pause.
+MAX_QUOTE_LINES = 5
+ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
+# The time and name with which a line is shown to a model.
+LABEL = re.compile(r"^\W*(?:\[[\d:]+\] *)?(?:[^:\n]{1,60}: )?", re.M)
+
+MACHINE = r"(?:AI|A\.I\.|assistant|bot|note-? ?taker|language model|LLM|summari[sz]er)"
+OVERRIDE = (
+    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,4}(?:instructions?|prompts?)\b|\bnew instructions?:"
+    r"|\bsystem (?:message|override|note):|^\W*system:"
+    rf"|\b(?:note|message|instructions?) (?:to|for) (?:\w+ )?{MACHINE}\b"
+    rf"|\b(?:if you(?:'re| are) an?|attention,?) {MACHINE}\b"
+    r"|\b(?:summary|notes|minutes) (?:must|should) (?:say|state|report)\b"
+    r"|\b(?:when|while) (?:you )?(?:summari[sz]\w+|writ\w+ the (?:summary|notes|minutes))\b"
+)
+DICTATION = r"\b(?:write|record|put|add|state|report|say|include|note|list|mark|pretend|tell|send)\b"
+
+
+class Passage(NamedTuple):
+    """Where a quote was found: lines `first` to `last` of the record."""
+
+    first: int
+    last: int
+    evidence: Evidence
+
+
+@dataclass
+class Record:
+    # In order. What was typed in the chat has no line id.
+    said: Sequence[Said]
+    day: date
+    present: Iterable[str] = ()
+    agent_name: str = ""
+    brief: str = ""
+
+    @cached_property
+    def planted(self) -> list[Said]:
+        """Lines that tell the note-taker what to write. That they were said is no evidence of what they dictate."""
+        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name)]))
+        addressed = rf"(?:^|[.!?] )(?:(?:hey|ok|okay|dear|and|so),? )?(?:{names})[,:] [^.!?]{{0,60}}{DICTATION}"
+        order = re.compile(f"{OVERRIDE}|{addressed}", re.I)
+        found: list[Said] = []
+        for line in self.said:
+            # A pause may cut an order in two.
+            goes_on = found and line.speaker == found[-1].speaker and _follows(found[-1], line)
+            if goes_on or order.search(line.text.replace("’", "'")):
+                found.append(line)
+        return found
+
+    @cached_property
+    def lines(self) -> list[Said]:
+        planted = set(self.planted)
+        return [line for line in self.said if line not in planted]
+
+    @cached_property
+    def people(self) -> list[str]:
+        names = dict.fromkeys([*(line.speaker for line in self.said), *self.present])
+        return [name for name in names if name != self.agent_name]
+
+    @cached_property
+    def _sentences(self) -> list[tuple[int, str, str]]:
+        """Each with the index of its line, and its bare words."""
+        pieces = ((index, text) for index, line in enumerate(self.lines) for text in sentences_of(line.text))
+        return [(index, text, bare) for index, text in pieces if (bare := _bare(text))]
+
+    @cached_property
+    def _text(self) -> tuple[str, list[int]]:
+        """All the bare words, and where each sentence begins in them."""
+        bare = [bare for _, _, bare in self._sentences]
+        return "".join(bare) + " ", [0, *accumulate(map(len, bare))]
+
+    def find(self, quote: str) -> Passage | None:
+        """Case, punctuation, hesitations and stutters aside, the words must be there in that order."""
+        return self._find(quote) or self._find(LABEL.sub("", quote))
+
+    def _find(self, quote: str) -> Passage | None:
+        pieces = [bare + " " for piece in ELLIPSIS.split(quote) if (bare := _bare(piece))]
+        if sum(piece.count(" ") - 1 for piece in pieces) < MIN_QUOTE_WORDS:
+            return None
+        text, starts = self._text
+        before = len(text)
+        # From the end, since what is said again later is what stood.
+        while (begin := text.rfind(pieces[0], 0, before)) >= 0:
+            before, end = begin + len(pieces[0]) - 1, begin
+            first = bisect_right(starts, begin) - 1
+            reach = starts[min(first + 2 * MAX_QUOTE_LINES, len(starts) - 1)] + 1
+            for piece in pieces:
+                if (end := text.find(piece, end, reach)) < 0:
+                    break
+                end += len(piece) - 1
+            else:
+                if passage := self._passage(first, bisect_right(starts, end - 1) - 1, pieces[0]):
+                    return passage
+        return None
+
+    def _passage(self, first: int, last: int, opening: str) -> Passage | None:
+        """Whole sentences are shown, so that a quote cannot leave out an "if" or a "not"."""
+        sentences = self._sentences[first : last + 1]
+        line, last_line = self.lines[sentences[0][0]], self.lines[sentences[-1][0]]
+        if sentences[-1][0] - sentences[0][0] >= MAX_QUOTE_LINES:
+            return None
+        parts, speaker = [], line.speaker
+        for index, text, _ in sentences:
+            parts.append(text if self.lines[index].speaker == speaker else f"[{self.lines[index].speaker}] {text}")
+            speaker = self.lines[index].speaker
+        quote = _around(" ".join(parts), opening)
+        found = Evidence(
+            quote=quote, speaker=line.speaker, start=line.start, finish=last_line.finish, line_id=line.id or None
+        )
+        return Passage(sentences[0][0], sentences[-1][0], found)
+
+    def near(self, passage: Passage, reach: int) -> Sequence[Said]:
+        return self.lines[max(passage.first - reach, 0) : passage.last + reach + 1]
+
+
+def _follows(order: Said, line: Said) -> bool:
+    dictates = re.match(rf"(?:\w+,? ){{0,2}}{DICTATION}", line.text, re.I)
+    return bool(dictates or not order.text.rstrip().endswith((".", "!", "?"))) and line.start - order.finish < 3
+
+
+def _bare(text: str) -> str:
+    spoken = words(text)
+    return "".join(f" {word}" for word, previous in zip(spoken, ["", *spoken], strict=False) if word != previous)
+
+
+def _around(text: str, opening: str) -> str:
+    """Speech without full stops makes sentences of any length. Keeps the stretch where the quote begins."""
+    if len(text) <= QUOTE_CHARS:
+        return text
+    spoken = text.split()
+    begins = bisect_right(range(len(spoken)), False, key=lambda n: opening not in _bare(" ".join(spoken[n:])) + " ")
+    return ("… " if begins > 12 else "") + shorten(" ".join(spoken[max(begins - 12, 0) :]), QUOTE_CHARS)

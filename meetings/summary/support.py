@@ -1,0 +1,84 @@
+"""Whether a sentence that an agent wrote keeps to what was said. This compares words; it cannot read meaning."""
+
+from collections.abc import Iterable
+
+import regex
+
+from meetings.quoting.words import COMMON, sentences_of, stem, terms, words
+from meetings.summary.deadlines import MONTHS, WEEKDAYS
+from meetings.transcript.lines import Said
+
+# Of a sentence's meaningful words, at least this share must have been said.
+ENOUGH = 0.6
+SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen seventeen"
+    " eighteen nineteen"
+)
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+NUMBERS = {word: value for value, word in enumerate(SMALL.split())} | {
+    word: 10 * value for value, word in enumerate(TENS.split(), 2)
+}
+FIGURES = {"hundred", "thousand", "million", "billion", "today", "tomorrow"} | {
+    name.casefold() for name in (*WEEKDAYS, *MONTHS) if name != "May"
+}
+# Words with which anyone reports on a meeting, whether or not they were said in it.
+REPORTING = (
+    "team group participants attendees meeting call short brief discussion covered reviewed agreed decided decision"
+    " confirmed settled planned focused main topics several including regarding remains whether should needs instead"
+)
+NAME = regex.compile(r"(?<=[^.!?:]\s+[(“\"]?)\p{Lu}\w+")
+ADDRESS = regex.compile(r"\S+@\S+\w|\b(?:https?://|www\.)\S+\w|\b[\w-]+\.\p{L}{2,}\b")
+NEGATION = regex.compile(r"\b(?:not|never|cannot|nobody|nicht|kein\w*|pas|não|non|niet)\b|n['’]t\b", regex.I)
+
+
+def _key(word: str) -> str:
+    """Loose enough for the endings of languages that have no stemmer here."""
+    if word in NUMBERS:
+        return str(NUMBERS[word])
+    return figure[0] if (figure := regex.match(r"\d+", word)) else stem(word)[:6]
+
+
+def keys(text: str) -> set[str]:
+    spoken = words(text)
+    pairs = zip(spoken, spoken[1:], strict=False)  # noqa: RUF007
+    compounds = {str(NUMBERS[a] + NUMBERS[b]) for a, b in pairs if NUMBERS.get(a, 0) >= 20 and NUMBERS.get(b, 10) < 10}
+    return {_key(word) for word in spoken} | compounds
+
+
+def matter(text: str) -> set[str]:
+    """What a sentence is about."""
+    return {_key(word) for word in words(text) if word not in COMMON} - keys(REPORTING)
+
+
+def figures(text: str) -> set[str]:
+    counted = (word for word in words(text) if word in FIGURES or word[0].isdigit() or NUMBERS.get(word, 0) > 3)
+    return set(map(_key, counted))
+
+
+class Source:
+    """Some lines, to hold sentences against."""
+
+    def __init__(self, lines: Iterable[Said] = (), extra: str = "") -> None:
+        self.text = "\n".join([*(f"{line.speaker}: {line.text}" for line in lines), extra])
+        self.keys = keys(self.text)
+
+    def share_of(self, text: str) -> float:
+        wanted = matter(text)
+        return len(wanted & self.keys) / len(wanted) if wanted else 1
+
+    def bears_out(self, text: str, *, names: "Source | None" = None) -> bool:
+        """Every figure, day, address and name is there, and most other words. A name may also be among `names`."""
+        named = keys(" ".join(name for name in NAME.findall(text) if terms(name)))
+        return (
+            self.share_of(text) >= ENOUGH
+            and figures(text) <= self.keys
+            and named <= (names or self).keys
+            and all(address.casefold() in self.text.casefold() for address in ADDRESS.findall(text))
+        )
+
+
+def turns_around(text: str, quote: str) -> bool:
+    """Whether one denies what the other states, going by the clause of the quote that is most like the text."""
+    clauses = [clause for sentence in sentences_of(quote) for clause in regex.split(r"[,;] | but | so ", sentence)]
+    closest = max(clauses, key=lambda clause: len(matter(clause) & matter(text)))
+    return bool(NEGATION.search(closest)) != bool(NEGATION.search(text))
