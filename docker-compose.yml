@@ -33,6 +33,10 @@ services:
     <<: *willow
     command: [willow, serve, --role, scheduler]
 
+  live:
+    <<: *willow
+    command: [willow, serve, --role, live]
+
   postgres:
     image: postgres:17
     restart: unless-stopped

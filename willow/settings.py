@@ -47,6 +47,8 @@ ANYMAIL = env.json_object("EMAIL_ANYMAIL")
 # boto3 would send a mail again by itself after a dropped connection.
 ANYMAIL.setdefault("AMAZON_SES_CLIENT_PARAMS", {}).setdefault("config", {"retries": {"total_max_attempts": 1}})
 
+SLACK_API_URL = env.address("WILLOW_SLACK_API_URL", "https://slack.com/api")
+
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -60,6 +62,7 @@ INSTALLED_APPS = [
     "agents",
     "meetings",
     "triggers.api",
+    "triggers.slack",
     "triggers.web",
     "web",
     "allauth",  # after web, whose templates replace its own

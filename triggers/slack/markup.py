@@ -1,0 +1,81 @@
+"""To and from mrkdwn, Slack's own markup."""
+
+import re
+from collections.abc import Iterator
+
+from willow.text import storable
+
+JOINER = "\u2060"  # invisible
+FENCE = "```"
+ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
+ADDRESS = re.compile(
+    r"(?<![\w|])(https?://(?:(?!&[lg]t;)[^\s|`*]){1,1500}(?<![.,;:!?)\]'\"_~]))(?=[.,;:!?)\]'\"]*(?:\s|$))"
+)
+MARKDOWN = [
+    (re.compile(r"^( *)[-*+] +", re.M), r"\1• "),
+    (re.compile(r"^#{1,6} +\**([^*\n]+)\**$", re.M), r"**\1**"),
+    (re.compile(r"(?<![\w*])\*(?=\S)([^*\n]+)(?<=\S)\*(?![\w*])"), r"_\1_"),
+    (re.compile(r"\*\*(?=\S)([^*\n]+)\*\*"), r"*\1*"),
+    (re.compile(r"~~([^~\n]+)~~"), r"~\1~"),
+    (re.compile(r"^&gt; ", re.M), "> "),
+    # The address is shown, so that a label cannot hide where a link leads.
+    (re.compile(r"\[([^\[\]\n]+)\]\((https?://[^\s()]+)\)"), r"\1 (\2)"),
+    # Slack has no tables; in fixed width the columns still line up.
+    (re.compile(r"^\|.*\|(?:\n\|.*\|$)+", re.M), rf"{FENCE}\n\g<0>\n{FENCE}"),
+]
+
+
+def read(text: str, bot_user_id: str = "", bot_name: str = "") -> str:
+    """A post as its author typed it, less the mention that opens or closes it."""
+
+    def plain(found: re.Match[str]) -> str:
+        target, _, label = found[1].partition("|")
+        if target == f"@{bot_user_id}":
+            return f"@{bot_name}"
+        if target.startswith(("@", "#")):
+            return target[0] + (label or target[1:])
+        if target.startswith("!"):
+            return label or f"@{target[1:]}"
+        return target.removeprefix("mailto:")  # a link's label may say anything
+
+    mention = rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>"
+    text = re.sub(rf"^\s*{mention}[\s,:]*|{mention}\s*$", "", text)
+    text = re.sub(r"<([^<>]*)>", plain, text)
+    return storable(re.sub("&(amp|lt|gt);", lambda entity: ENTITIES[entity[0]], text)).strip()
+
+
+def escape(text: str) -> str:
+    """What comes out can ping nobody."""
+    text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"@(?=(channel|here|everyone|group)\b)", f"@{JOINER}", text, flags=re.I)
+
+
+def literal(text: str) -> str:
+    """As `escape`, and an asterisk stays an asterisk."""
+    return re.sub(r"(?<![\w/])[*_~`](?=\S)", rf"{JOINER}\g<0>{JOINER}", escape(text))
+
+
+def from_markdown(text: str) -> str:
+    runs = re.split(r"(```.*?```|`[^`\n]+`)", escape(text), flags=re.S)
+    for pattern, replacement in MARKDOWN:
+        runs[::2] = [pattern.sub(replacement, prose) for prose in runs[::2]]
+    return "".join(runs)
+
+
+def with_links(mrkdwn: str) -> str:
+    return ADDRESS.sub(r"<\1>", mrkdwn)
+
+
+def split(mrkdwn: str, limit: int) -> Iterator[str]:
+    """Pieces of at most `limit`, parted at a line or a word where there is one, and never inside a link or entity."""
+    start, in_code = 0, False
+    while start < len(mrkdwn):
+        piece = mrkdwn[start : start + limit - 2 * len(FENCE)]
+        if start + len(piece) < len(mrkdwn):
+            half = len(piece) // 2
+            piece = piece[: piece.rfind("\n", half) + 1 or piece.rfind(" ", half) + 1 or None]
+            piece = re.sub(r"(<[^<>]*|&\w*|`+)\Z", "", piece) or piece
+        start += len(piece)
+        reopened, in_code = in_code, in_code != bool(piece.count(FENCE) % 2)
+        if piece.strip():
+            yield FENCE * reopened + piece.strip("\n") + FENCE * (in_code and start < len(mrkdwn))
