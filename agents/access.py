@@ -1,8 +1,12 @@
 """Who may use an agent, and who may change it."""
 
+from typing import Any
+from uuid import UUID
+
 from django.db.models import Q, QuerySet
 
-from agents.models import Access, Agent
+from agents.models import Access, Agent, Trigger
+from willow import rows
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
@@ -42,7 +46,19 @@ def visible_agents(member: Member) -> QuerySet[Agent]:
     return agents.filter(Q(access=Access.ORGANIZATION) | Q(owner=member) | chosen)
 
 
+@rows.prepared
+def _agent(organization_id: UUID, slug: str) -> QuerySet[Agent]:
+    return Agent.objects.filter(organization_id=organization_id, slug=slug).select_related("organization")
+
+
 def find_agent(member: Member, slug: str) -> Agent:
-    for agent in visible_agents(member).filter(slug=slug.replace("\0", " ")):
+    agent = _agent.first(member.organization_id, slug.replace("\0", " "))
+    if agent and (member.is_admin or may_use(member, agent)):
         return agent
     raise NotFound("There is no such agent.")
+
+
+@rows.prepared
+def trigger_settings(agent_id: UUID, kind: str) -> QuerySet[Trigger, dict[str, Any]]:
+    """One item if the agent has that trigger, else none."""
+    return Trigger.objects.filter(agent_id=agent_id, kind=kind).values_list("settings", flat=True)

@@ -3,7 +3,9 @@
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -11,6 +13,7 @@ from agents.access import may_use
 from agents.buttons import Button
 from agents.models import Agent, Delivery, Message, Notice, Role, Session, Turn
 from agents.triggers import Undeliverable, trigger_kinds
+from willow import rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.jobs import Retry, job
@@ -48,8 +51,8 @@ def post(
     if key := details.get("key"):
         session.messages.filter(key=key, replaced=False).update(replaced=True)
     delivery = Delivery.PENDING if queue else Delivery.SENT
-    message = Message.objects.create(
-        session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details
+    message = rows.insert(
+        Message(session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details)
     )
     if queue:
         deliver_messages.enqueue(session.pk, queue=queue)
@@ -65,10 +68,15 @@ def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) 
     return notice
 
 
+@rows.prepared
+def _pending(session_id: UUID) -> QuerySet[Message]:
+    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
+    return pending.select_related("session__agent", "member").order_by("pk")
+
+
 @job("agents.deliver_messages", max_pause=60)
 def deliver_messages(session_id: str) -> None:
-    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
-    for message in pending.select_related("session__agent", "member").order_by("pk"):
+    for message in _pending(session_id):
         try:
             _deliver(message)
         except Undeliverable as why:
@@ -93,8 +101,7 @@ def _deliver(message: Message) -> None:
 
 def _settle(message: Message, failure: str = "") -> None:
     with atomic():
-        message.delivery = Delivery.FAILED if failure else Delivery.SENT
-        if not Message.objects.filter(pk=message.pk).update(delivery=message.delivery):
+        if not rows.update(message, delivery=Delivery.FAILED if failure else Delivery.SENT):
             return  # erased meanwhile
         if failure and message.subject and message.kind != "status":
             _send_another_way(message, failure)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from agents.access import may_use
+from agents.access import may_use, trigger_settings
 from agents.models import Agent
 from agents.platforms.base import platforms, uses_run_gateway
 from willow.orgs.models import Member
@@ -44,11 +44,10 @@ def why_not_bring(member: Member, agent: Agent) -> str | None:
         return f"{member.display_name} may no longer use {agent.name}."
     if why := why_ineligible(agent):
         return why
-    if not agent.triggers.filter(kind=TRIGGER).exists():
+    if not trigger_settings(agent.pk, TRIGGER):
         return f"{agent.name} does not have the Meetings trigger. Whoever manages it can add that."
     return None
 
 
 def settings_of(agent: Agent) -> MeetingSettings:
-    stored = agent.triggers.filter(kind=TRIGGER).values_list("settings", flat=True)
-    return MeetingSettings.model_validate(next(iter(stored), {}))
+    return MeetingSettings.model_validate(trigger_settings.first(agent.pk, TRIGGER) or {})

@@ -1,6 +1,7 @@
 """Applies a provider's events. They come late, twice and out of order, and each affects only its own bot."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -11,6 +12,7 @@ from meetings.endings import Ending
 from meetings.models import Bot, Line, Meeting, Presence, Stage, State
 from meetings.providers.base import BOT_NAMES, BotEvent, Chat, FeedLost, Movement, Speech, Status
 from meetings.reading.mentions import bare_name
+from willow import rows
 from willow.database import execute
 from willow.outbox.leases import atomic
 from willow.text import digest
@@ -25,9 +27,9 @@ def receive(event: BotEvent) -> None:
     what = event.what
     if isinstance(what, Speech) and _store_line_at_once(event, what):
         return
-    bots = Bot.objects.filter(pk=event.bot_id) if event.bot_id else Bot.objects.filter(remote_id=event.remote_id)
+    bot_id = event.bot_id or Bot.objects.filter(remote_id=event.remote_id).values_list("pk", flat=True).first()
     with atomic():
-        if not (bot := lock_bot(bots)):
+        if not (bot := locked(bot_id)):
             return  # another installation's, in the same workspace
         if bot.remote_id not in ("", event.remote_id):
             dismiss_twin(bot, event.remote_id)
@@ -47,10 +49,26 @@ def receive(event: BotEvent) -> None:
             bot.wake()
 
 
+@rows.prepared
+def bot_with_id(pk: UUID) -> QuerySet[Bot]:
+    return Bot.objects.select_related("meeting__agent__organization", "meeting__bringer", "chat_session").filter(pk=pk)
+
+
+@rows.prepared
+def _meeting_id(bot_id: UUID) -> QuerySet[Bot, UUID]:
+    return Bot.objects.filter(pk=bot_id).values_list("meeting_id", flat=True)
+
+
 def lock_bot(bots: QuerySet[Bot]) -> Bot | None:
+    return locked(bots.values_list("pk", flat=True).first())
+
+
+def locked(bot_id: UUID | None) -> Bot | None:
     """The bot as it is now, with its meeting locked."""
-    related = bots.select_related("meeting__agent__organization", "meeting__bringer", "chat_session")
-    return next(iter(related.select_for_update(of=["meeting", "self"], no_key=True)), None)
+    if not (meeting_id := _meeting_id.first(bot_id)):
+        return None
+    rows.lock(Meeting, meeting_id)
+    return bot_with_id.first(bot_id)
 
 
 def _fingerprint(event: BotEvent, speech: Speech) -> str:
@@ -167,8 +185,7 @@ def dismiss_twin(bot: Bot, remote_id: str) -> None:
 
 def _note_movement(bot: Bot, movement: Movement) -> None:
     Presence.objects.bulk_create([Presence(meeting=bot.meeting, bot=bot, **vars(movement))], ignore_conflicts=True)
-    agents = Bot.objects.filter(meeting__room=bot.meeting.room, meeting__state__in=Meeting.ARRIVED)
-    agent_names = {bare_name(name) for name in agents.values_list("name", flat=True)}
+    agent_names = set(map(bare_name, incoming.agents_in(bot.meeting.room)))
     moves = bot.presence.order_by("at", "-present").values_list("participant", "name", "present")
     people = {
         participant: present
@@ -196,6 +213,6 @@ def on_outage_ended(length: timedelta, **_: object) -> None:
     # Those whose call began or ended unseen meanwhile lost their feed as well.
     started = Bot.objects.filter(meeting__state__in=Meeting.OPEN, meeting__starts_at__lte=timezone.now(), wanted=True)
     for bot_id in started.exclude(remote_id="").values_list("pk", flat=True):
-        if bot := lock_bot(Bot.objects.filter(pk=bot_id)):
+        if bot := locked(bot_id):
             bot.set(unheard_until=timezone.now(), check_at=timezone.now())
             bot.wake()

@@ -1,17 +1,21 @@
 """What the room writes. Nobody there is authenticated, and anybody there may stop the agent."""
 
+from collections.abc import Iterator
 from datetime import datetime, timedelta
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.turns import start_turn
 from meetings import controls, lifecycle
-from meetings.chat.outgoing import gist, say_once
+from meetings.chat.outgoing import gist, say_once, stored
 from meetings.chat.sessions import chat_session
 from meetings.models import Bot, ChatLine, Meeting, State
 from meetings.providers.base import Chat, ProviderRefused
 from meetings.reading.commands import Command, read_command
 from meetings.reading.mentions import Reading, bare_name, read_chat
+from willow import rows
 from willow.outbox.jobs import job
 from willow.text import digest
 
@@ -22,15 +26,35 @@ ECHO = timedelta(seconds=30)
 ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
 
 
+@rows.prepared
+def _asked_since(gist: str, since: datetime, meeting_id: UUID) -> QuerySet[ChatLine, int]:
+    return ChatLine.objects.filter(gist=gist, at__gte=since, meeting_id=meeting_id).values_list("pk", flat=True)
+
+
+@rows.prepared
+def _agents_said_since(gist: str, since: datetime, room: str) -> QuerySet[ChatLine, int]:
+    said = ChatLine.objects.filter(gist=gist, from_agent=True, at__gte=since, meeting__room=room)
+    return said.values_list("pk", flat=True)
+
+
+@rows.prepared
+def agents_in(room: str) -> QuerySet[Bot, str]:
+    return Bot.objects.filter(meeting__room=room, meeting__state__in=Meeting.ARRIVED).values_list("name", flat=True)
+
+
+def _names_in(meeting: Meeting) -> Iterator[str]:
+    """A generator, so that it asks the database only if a mention needs it."""
+    yield from meeting.presence.values_list("name", flat=True).distinct()
+
+
 def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False) -> None:
     """The caller holds the meeting's lock. A `missed` message is from the provider's record, and is not answered."""
     meeting = bot.meeting
-    names = meeting.presence.values_list("name", flat=True).distinct()
-    reading = read_chat(bot.name, meeting.platform, chat.text[:MAX_CHAT_CHARS], names)
+    reading = read_chat(bot.name, meeting.platform, chat.text[:MAX_CHAT_CHARS], _names_in(meeting))
     question = reading.text if chat.private and reading.question is None else reading.question
     command = read_command(question) if question else None
     fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
-    if meeting.chat.filter(fingerprint=fingerprint).exists() or _is_from_willow(bot, chat, reading, command):
+    if stored(meeting.pk, fingerprint) or _is_from_willow(bot, chat, reading, command):
         return
     if missed and not bot.deaf and command != Command("opt out"):
         return  # the live feed had it, perhaps under a rounder time
@@ -39,8 +63,8 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
     if not chat.private:
         line.sender, line.text = chat.sender, reading.text
         line.gist = gist(chat.sender_id, chat.sender, question) if question is not None else ""
-    asked_before = bool(line.gist) and meeting.chat.filter(gist=line.gist, at__gte=line.at - SAME_QUESTION).exists()
-    line.save(force_insert=True)
+    asked_before = line.gist and _asked_since(line.gist, line.at - SAME_QUESTION, meeting.pk)
+    rows.insert(line)
 
     if command:
         _obey(bot, chat.sender, command, line.at if missed else None)
@@ -57,19 +81,13 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
 
 def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | None) -> bool:
     """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
-    if bare_name(chat.sender) == bare_name(bot.name):
+    room, mention = bot.meeting.room, reading.question is not None
+    if bare_name(chat.sender) in map(bare_name, [bot.name, *(agents_in(room) if mention else ())]):
         return True
-    room, now = bot.meeting.room, timezone.now()
-    if reading.question is not None:
-        others = Bot.objects.filter(meeting__room=room, meeting__state__in=Meeting.ARRIVED).exclude(pk=bot.pk)
-        if bare_name(chat.sender) in map(bare_name, others.values_list("name", flat=True)):
-            return True
     # A signed-in bot shows its account's name, so the text is all there is to go by. A command counts as an echo only
     # for a moment, or getting the agent to write one would stop the room from using it.
-    since = now - (ECHO if command else timedelta(days=1))
-    if reading.question is None:
-        return bot.meeting.chat.filter(gist=gist(reading.text), from_agent=True, at__gte=now - ECHO).exists()
-    return ChatLine.objects.filter(gist=gist(reading.text), from_agent=True, meeting__room=room, at__gte=since).exists()
+    since = timezone.now() - (timedelta(days=1) if mention and not command else ECHO)
+    return bool(_agents_said_since(gist(reading.text), since, room))
 
 
 def _obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None) -> None:

@@ -3,7 +3,9 @@
 import logging
 import re
 from datetime import datetime, timedelta
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Message
@@ -13,6 +15,7 @@ from meetings.eligibility import settings_of
 from meetings.models import Bot, ChatLine, Stage
 from meetings.providers.base import ProviderDown, ProviderRefused, providers
 from meetings.services import CHAT_LIMITS
+from willow import rows
 from willow.outbox.leases import atomic
 from willow.text import digest
 
@@ -20,6 +23,16 @@ from willow.text import digest
 STALE = timedelta(minutes=5)
 
 log = logging.getLogger(__name__)
+
+
+@rows.prepared
+def stored(meeting_id: UUID, fingerprint: str) -> QuerySet[ChatLine, int]:
+    return ChatLine.objects.filter(meeting_id=meeting_id, fingerprint=fingerprint).values_list("pk", flat=True)
+
+
+@rows.prepared
+def _bot_of(session_id: UUID) -> QuerySet[Bot]:
+    return Bot.objects.select_related("meeting").defer("meeting__url").filter(chat_session_id=session_id)
 
 
 def gist(*parts: str) -> str:
@@ -64,20 +77,19 @@ def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> None:
         from_agent=True,
         gist=gist(text),
     )
-    said = ChatLine.objects.filter(meeting_id=bot.meeting_id, fingerprint=line.fingerprint)
     # Recorded first, so that neither a crash nor its own echo can make the agent say it again.
     with atomic():
-        if said.exists():
+        if stored(bot.meeting_id, line.fingerprint):
             return
-        line.save(force_insert=True)
+        rows.insert(line)
     try:
         providers[bot.meeting.provider].say(bot, text, to)
     except ProviderRefused:
-        said.delete()
+        line.delete()
         raise
     except ProviderDown as error:
         if error.did_nothing:
-            said.delete()
+            line.delete()
             raise
         log.warning("Bot %s may not have posted a message: %s", bot.pk, error)
 
@@ -91,7 +103,7 @@ def say_if_possible(bot: Bot, key: str, text: str) -> None:
 
 
 def deliver(message: Message) -> None:
-    bot = Bot.objects.select_related("meeting").filter(chat_session_id=message.session_id).first()
+    bot = _bot_of.first(message.session_id)
     if not bot or not bot.wanted or bot.stage == Stage.ENDED or timezone.now() - message.created_at > STALE:
         raise Undeliverable("The moment has passed.")
     try:

@@ -3,7 +3,7 @@
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cache, lru_cache
 from html.parser import HTMLParser
 
 import regex
@@ -40,13 +40,14 @@ def read_chat(agent_name: str, platform: str, text: str, others: Iterable[str] =
     text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
     plain = one_line(MARKS.sub("", text))
 
+    @cache
+    def longer_names() -> tuple[str, ...]:
+        return tuple(name for name in map(bare_name, others) if len(name) > len(bare_name(agent_name)))
+
     def drop_unless_longer(mention: regex.Match[str]) -> str:
-        rest = mention.string[mention.start() + 1 :][:200]
-        if regex.match(r"\s\p{Lu}", mention.string, pos=mention.end()):
-            for name in others:
-                if len(bare_name(name)) > len(bare_name(agent_name)) and bare_name(rest).startswith(bare_name(name)):
-                    return mention[0]
-        return " "
+        following = mention.string[mention.start() : mention.start() + 200]
+        capital_follows = regex.match(r"\s\p{Lu}", mention.string, pos=mention.end())
+        return mention[0] if capital_follows and bare_name(following).startswith(longer_names()) else " "
 
     without_spans = SPAN_RUN.sub(lambda run: _drop_span(agent_name, run[0]), text)
     rest = _typed_mention(agent_name).sub(drop_unless_longer, without_spans)
