@@ -29,6 +29,13 @@ RECALL_API_KEY = env.text("RECALL_API_KEY")
 RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
 RECALL_REGION = env.text("RECALL_REGION")
 RECALL_BASE_URL = env.address("RECALL_BASE_URL")
+# Calls a minute, for all processes together; 0 is no limit.
+PROVIDER_RATES = {
+    "recall": {
+        "create": env.number("RECALL_CREATES_PER_MINUTE", 120),
+        "find": env.number("RECALL_LISTS_PER_MINUTE", 60),
+    }
+}
 
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM")
 EMAIL_HOST = env.text("EMAIL_HOST")
@@ -43,6 +50,13 @@ EMAIL_PORT = env.number("EMAIL_PORT", 465 if EMAIL_USE_SSL else 587)
 EMAIL_HOST_USER = env.text("EMAIL_HOST_USER")
 EMAIL_HOST_PASSWORD = env.text("EMAIL_HOST_PASSWORD")
 EMAIL_TIMEOUT = 30
+EMAIL_AGENT_DOMAIN = env.text("EMAIL_AGENT_DOMAIN").lower().lstrip("@")
+EMAIL_DNS_SERVER = env.text("EMAIL_DNS_SERVER")
+EMAIL_SQS_URL = env.address("EMAIL_SQS_URL")
+EMAIL_SQS_WAIT_SECONDS = env.number("EMAIL_SQS_WAIT_SECONDS", 20)
+EMAIL_GOOGLE_URL = env.address("EMAIL_GOOGLE_URL")
+EMAIL_GRAPH_URL = env.address("EMAIL_GRAPH_URL", "https://graph.microsoft.com")
+EMAIL_MICROSOFT_LOGIN_URL = env.address("EMAIL_MICROSOFT_LOGIN_URL", "https://login.microsoftonline.com")
 ANYMAIL = env.json_object("EMAIL_ANYMAIL")
 # boto3 would send a mail again by itself after a dropped connection.
 ANYMAIL.setdefault("AMAZON_SES_CLIENT_PARAMS", {}).setdefault("config", {"retries": {"total_max_attempts": 1}})

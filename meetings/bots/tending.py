@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from meetings import lifecycle
-from meetings.bots import aftermath, watching
+from meetings.bots import aftermath, pacing, watching
 from meetings.bots.events import apply_status, dismiss_twin, lock_bot
 from meetings.chat import outgoing
 from meetings.models import Bot, Stage, State
@@ -40,8 +40,8 @@ def tend_bot(bot_id: str) -> datetime | None:
 
 def _order(bot: Bot, provider: Provider) -> datetime | None:
     now = timezone.now()
-    if bot.ordered_at and (remote_id := provider.find(bot)):
-        return _booked(bot, remote_id)
+    if bot.ordered_at and (next_step := _look_for(bot, provider)):
+        return next_step
     with atomic():
         meeting = lifecycle.lock(bot.meeting_id)
         lifecycle.enforce_access(meeting)
@@ -57,6 +57,8 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
             lifecycle.move(meeting, State.JOINING)
         if meeting.starts_at <= now + IMMINENT and _another_is_leaving(bot):
             return now + timedelta(seconds=1)
+        if later := pacing.wait_for("create", meeting):
+            return later
         bot.meeting = meeting
         ordered_before = bot.ordered_at
         bot.set(ordered_at=now, notice=outgoing.notice(bot))
@@ -74,6 +76,14 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
         if why.key_is_spent:
             bot.set(order_key=uuid.uuid4())
         raise
+
+
+def _look_for(bot: Bot, provider: Provider) -> datetime | None:
+    """After an order that went unanswered. None if the provider has no such bot."""
+    if later := pacing.wait_for("find", bot.meeting):
+        return later
+    remote_id = provider.find(bot)
+    return _booked(bot, remote_id) if remote_id else None
 
 
 def _another_is_leaving(bot: Bot) -> bool:
@@ -95,8 +105,8 @@ def _booked(bot: Bot, remote_id: str) -> datetime:
 def _withdraw(bot: Bot, provider: Provider) -> datetime:
     now, dismissed = timezone.now(), False
     if not bot.remote_id and bot.ordered_at:
-        if remote_id := provider.find(bot):
-            return _booked(bot, remote_id)
+        if next_step := _look_for(bot, provider):
+            return next_step
         if now < bot.ordered_at + ORDER_LAG:
             return now + timedelta(seconds=15)
     if bot.remote_id:

@@ -1,5 +1,6 @@
+from meetings.models.allowance import Allowance
 from meetings.models.bot import Bot, Stage
 from meetings.models.content import ChatLine, Line, Presence
 from meetings.models.meeting import Meeting, Request, State
 
-__all__ = ["Bot", "ChatLine", "Line", "Meeting", "Presence", "Request", "Stage", "State"]
+__all__ = ["Allowance", "Bot", "ChatLine", "Line", "Meeting", "Presence", "Request", "Stage", "State"]
