@@ -83,7 +83,7 @@ def _row_builder(queryset: Any, compiler: Any) -> Callable[[Any], Any]:
         return tuple
     own = compiler.klass_info["select_fields"]
     names = [compiler.select[column][0].target.attname for column in own]
-    related = query.get_related_populators(compiler.klass_info, compiler.select, "default")  # type: ignore[attr-defined]
+    related = query.get_related_populators(compiler.klass_info, compiler.select, "default")  # type: ignore[call-arg]
 
     def build(row: Any) -> Any:
         instance = queryset.model.from_db("default", names, row[own[0] : own[-1] + 1])
