@@ -7,6 +7,11 @@ class WebChatConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.triggers import trigger_kinds
+        from meetings import lifecycle
+        from triggers.web import playback
         from triggers.web.kind import WebTrigger
+        from triggers.web.sessions import erase_questions
 
         trigger_kinds.add(WebTrigger())
+        lifecycle.erased.connect(erase_questions)
+        lifecycle.state_changed.connect(playback.on_state_changed)

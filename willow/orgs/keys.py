@@ -19,3 +19,9 @@ def create_key(member: Member, name: str = "") -> str:
 def member_with_key(key: str) -> Member | None:
     members = Member.objects.select_related("organization").filter(api_keys__sha256=_hash(key), is_active=True)
     return next(iter(members), None)
+
+
+def revoke_key(member: Member, key_id: UUID) -> None:
+    if not member.api_keys.filter(pk=key_id).delete()[0]:
+        raise NotFound("There is no such key.")
+    audit.record(member, "api_key.revoked", key_id)

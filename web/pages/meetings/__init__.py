@@ -1,0 +1,25 @@
+from django.urls import path
+
+from web.layout import Link
+from web.pages.meetings import controls, downloads, joining, listing, reading, rehearsing
+
+MEETING = "meetings/<uuid:meeting_id>"
+
+urlpatterns = [
+    path("", listing.home, name="home"),
+    path("meetings", listing.meetings, name="meetings"),
+    path("meetings/join", joining.join, name="join"),
+    path("meetings/rehearse", rehearsing.begin, name="rehearse"),
+    path(MEETING, reading.meeting, name="meeting"),
+    path(f"{MEETING}/control", controls.control, name="control_meeting"),
+    path(f"{MEETING}/instruct", controls.instruct, name="instruct"),
+    path(f"{MEETING}/say", controls.say, name="say"),
+    path(f"{MEETING}/ask", controls.ask, name="ask"),
+    path(f"{MEETING}/share", controls.share, name="share"),
+    path(f"{MEETING}/delete", controls.delete, name="delete_meeting"),
+    path(f"{MEETING}/download.<slug:extension>", downloads.download, name="download"),
+    path(f"{MEETING}/act", rehearsing.act, name="act"),
+    path(f"{MEETING}/play", rehearsing.play, name="play"),
+    path(f"{MEETING}/end", rehearsing.end, name="end_rehearsal"),
+]
+LINKS = [Link("main", "Meetings", "meetings", 10)]

@@ -1,0 +1,96 @@
+"""The buttons and boxes on a meeting's page."""
+
+from functools import partial
+from uuid import UUID
+
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from agents.sessions import hear
+from meetings import access, controls
+from triggers.web.sessions import page_session, page_sessions
+from web.pages.meetings.forms import posted
+from web.pages.meetings.reading import show
+from web.views import PageRequest, done
+from willow.errors import Conflict, Refusal
+from willow.validation import Invalid
+
+CONTROLS = {
+    "leave": controls.leave,
+    "pause": controls.pause,
+    "resume": controls.resume,
+    "mute": partial(controls.mute, muted=True),
+    "unmute": partial(controls.mute, muted=False),
+}
+
+
+@require_POST
+def control(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting = access.find_meeting(request.user, meeting_id)
+    if (name := request.POST.get("do", "")) not in CONTROLS:
+        raise Refusal("There is no such control.")
+    try:
+        CONTROLS[name](request.user, meeting)
+    except Conflict as too_late:
+        messages.error(request, str(too_late))
+    return redirect("meeting", meeting_id)
+
+
+@require_POST
+def instruct(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "instruct")
+    access.require_bringer(request.user, meeting)
+    with form:
+        controls.instruct(request.user, meeting, form.cleaned().text)
+        return redirect("meeting", meeting_id)
+    return show(request, meeting, form.status, instruct=form)
+
+
+@require_POST
+def say(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "say")
+    access.require_bringer(request.user, meeting)
+    with form:
+        controls.say(request.user, meeting, form.cleaned().text)
+        return redirect("meeting", meeting_id)
+    return show(request, meeting, form.status, say=form)
+
+
+@require_POST
+def ask(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    member, form = request.user, posted(request, "ask")
+    meeting = access.find_meeting(member, meeting_id)
+    access.require_read(member, meeting)
+    with form, transaction.atomic():
+        question = form.cleaned().text
+        session = page_sessions(meeting).filter(member=member).order_by("created_at").first()
+        session = session or page_session(meeting.agent, member)
+        controls.discuss_in(member, meeting, session)
+        hear(session, member, question)
+        return redirect(f"/meetings/{meeting_id}#questions")
+    return show(request, meeting, form.status, ask=form)
+
+
+@require_POST
+def share(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "share")
+    access.require_bringer(request.user, meeting)
+    with form:
+        if not form.data():
+            raise Invalid({"member": "choose a member first"})
+        return done(
+            request, controls.press_share(request.user, f"{meeting_id}:{form.cleaned().member}"), "meeting", meeting_id
+        )
+    return show(request, meeting, form.status, share=form)
+
+
+def delete(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting = access.find_meeting(request.user, meeting_id)
+    access.require_stop(request.user, meeting)
+    if request.method == "POST":
+        controls.delete(request.user, meeting)
+        return done(request, "The meeting is deleted.", "meetings")
+    return render(request, "web/meetings/delete.html", {"meeting": meeting, "is_open": meeting.state in meeting.OPEN})

@@ -1,0 +1,40 @@
+from uuid import UUID
+
+import orjson
+from django.http import HttpResponse
+from django.utils import timezone
+
+from meetings import access
+from meetings.models import Meeting
+from meetings.transcript import export
+from meetings.transcript.lines import Said, as_data, lines_of
+from web.views import PageRequest
+from willow.errors import NotFound
+
+
+def _json(meeting: Meeting, lines: list[Said]) -> str:
+    document = {
+        "id": meeting.pk,
+        "title": meeting.title,
+        "platform": meeting.platform,
+        "starts_at": meeting.starts_at,
+        "summary": meeting.summary or None,
+        "notes": meeting.notes,
+        "transcript": as_data(lines),
+        "chat": list(meeting.chat.filter(private=False).order_by("at", "pk").values("sender", "text", "at")),
+    }
+    return orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_INDENT_2).decode()
+
+
+FORMATS = {**export.FORMATS, "json": (_json, "application/json")}
+
+
+def download(request: PageRequest, meeting_id: UUID, extension: str) -> HttpResponse:
+    meeting = access.find_meeting(request.user, meeting_id)
+    access.require_read(request.user, meeting)
+    if extension not in FORMATS:
+        raise NotFound(f"Choose one of these formats: {', '.join(FORMATS)}.")
+    write, content_type = FORMATS[extension]
+    name = f"meeting-{timezone.localtime(meeting.starts_at):%Y-%m-%d-%H%M}.{extension}"
+    headers = {"Content-Disposition": f'attachment; filename="{name}"'}
+    return HttpResponse(write(meeting, lines_of(meeting)), content_type, headers=headers)

@@ -1,0 +1,44 @@
+"""The small forms on a meeting's page."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpRequest
+from pydantic import Field
+
+from web.conversation import Said
+from web.forms import Form
+from willow.orgs.actions import Name
+from willow.text import Text
+from willow.validation import Input
+
+
+class Instruction(Input):
+    text: Text = Field(min_length=1, max_length=1000, title="Add an instruction")
+
+
+class ChatMessage(Input):
+    text: Text = Field(min_length=1, max_length=1000, title="Say in the chat, as the agent")
+
+
+class Share(Input):
+    member: UUID = Field(title="Share with")
+
+
+class Part(Input):
+    """What one person says or writes in a rehearsal."""
+
+    speaker: Name = Field(min_length=1, title="As")
+    text: Text = Field(min_length=1, max_length=2000, title="Words")
+
+
+MODELS: dict[str, type[Input]] = {"instruct": Instruction, "say": ChatMessage, "ask": Said, "share": Share, "act": Part}
+
+
+def posted(request: HttpRequest, name: str) -> Form[Any]:
+    return Form(MODELS[name], request, prefix=name)
+
+
+def blank(request: HttpRequest) -> dict[str, Form[Any]]:
+    initial = {"speaker": request.session.get("speaker", "Alex")}
+    return {name: Form(model, request, initial, prefix=name, submitted=False) for name, model in MODELS.items()}

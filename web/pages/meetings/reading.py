@@ -1,0 +1,106 @@
+"""A meeting's page, from before the call until after it."""
+
+from html import escape
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.safestring import SafeString, mark_safe
+
+from agents.access import may_use
+from meetings import access
+from meetings.models import Meeting, State
+from meetings.rehearsal import PROVIDER
+from meetings.transcript.lines import Said, clock, lines_of
+from triggers.web.sessions import page_sessions
+from web.conversation import conversation
+from web.forms import Form
+from web.pages.meetings import forms
+from web.pages.meetings.receipt import receipt
+from web.pages.meetings.timeline import timeline
+from web.views import PageRequest
+from willow.orgs.models import Member
+
+
+def meeting(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    return show(request, access.find_meeting(request.user, meeting_id))
+
+
+def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: Form[Any]) -> HttpResponse:
+    member = request.user
+    context: dict[str, Any] = {
+        "meeting": meeting,
+        "agent": meeting.agent,
+        "is_open": meeting.state in Meeting.OPEN,
+        "is_rehearsal": meeting.provider == PROVIDER,
+        "is_bringer": meeting.bringer_id == member.pk,
+        "may_stop": access.may_stop(member, meeting),
+        "readable": access.may_read(member, meeting),
+        "forms": forms.blank(request) | refused,
+    }
+    context["may_withdraw"] = context["may_stop"] or meeting.requests.filter(member=member, standing=True).exists()
+    if context["readable"]:
+        context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])
+        if not context["is_open"]:
+            context |= _afterwards(member, meeting)
+    context["poll"] = _poll_seconds(meeting, context)
+    return render(request, "web/meetings/meeting.html", context, status=status)
+
+
+def _poll_seconds(meeting: Meeting, context: dict[str, Any]) -> float | None:
+    if meeting.state == State.SCHEDULED:
+        return 10
+    if context["is_open"] or meeting.state == State.ENDED or context.get("thinking"):
+        return 1
+    return 5 if "receipt" in context and context["receipt"]["unsettled"] else None
+
+
+def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
+    """A page that asks for an update, and is still in the same state, gets only the lines that it lacks."""
+    after = request.headers.get("Willow-After", "")[:18]
+    if updating := after.isdecimal() and request.headers.get("Willow-Phase") == meeting.state:
+        fresh = meeting.lines.filter(pk__gt=after).order_by("start", "pk")
+        lines = list(map(Said._make, fresh.values_list(*Said._fields)))
+    else:
+        lines = lines_of(meeting)
+    moves = meeting.presence.order_by("at", "-present").values_list("participant", "name", "present")
+    people = {participant: (name, present) for participant, name, present in moves}
+    return {
+        "transcript": _transcript(lines),
+        "last_line": max((line.id for line in lines), default=int(after) if updating else 0),
+        "timeline": None if updating or meeting.state in Meeting.OPEN else timeline(lines),
+        "chat": meeting.chat.filter(private=False).order_by("at", "pk").values_list("sender", "text", "from_agent"),
+        "present": sorted({name for name, present in people.values() if present}),
+        "briefs": meeting.requests.filter(member=request.user).exclude(brief="").values_list("brief", flat=True),
+        "lines_to_play": meeting.pending_cues.count() if meeting.provider == PROVIDER else 0,
+    }
+
+
+def _transcript(lines: list[Said]) -> SafeString:
+    """Written here because a template takes ten times as long over a two-hour transcript."""
+    return mark_safe(
+        "".join(
+            f'<li id="line-{id}"><a href="#line-{id}" tabindex="-1">{clock(start)}</a>'
+            f'<b>{escape(speaker)}</b><p dir="auto">{escape(text)}</p></li>'
+            for id, speaker, text, start, _ in lines
+        )
+    )
+
+
+def _sharing(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str, Any]:
+    readers = [reader.display_name for reader in meeting.readers.exclude(pk=meeting.bringer_id).order_by("email")]
+    others = member.organization.members.filter(is_active=True).exclude(shared_meetings=meeting).exclude(pk=member.pk)
+    choices = [(pk, name or email) for pk, name, email in others.order_by("email").values_list("pk", "name", "email")]
+    form.offer("member", [("", "Choose a member"), *choices])
+    return {"readers": readers, "can_share": bool(choices) and meeting.bringer_id == member.pk and not meeting.erased}
+
+
+def _afterwards(member: Member, meeting: Meeting) -> dict[str, Any]:
+    context: dict[str, Any] = {
+        "receipt": receipt(meeting),
+        "can_ask": meeting.state == State.DONE and not meeting.erased and may_use(member, meeting.agent),
+    }
+    if session := page_sessions(meeting).filter(member=member).order_by("created_at").first():
+        context |= conversation(session, session.messages.filter(turn__isnull=False))
+    return context

@@ -1,0 +1,29 @@
+"""What the agent did in a meeting, and what became of the notes and the recording."""
+
+from collections import Counter
+from typing import Any
+
+from agents.models import Delivery, Message, Turn
+from agents.triggers import trigger_kinds
+from meetings.models import Meeting
+from willow.orgs.models import AuditEntry
+
+
+def receipt(meeting: Meeting) -> dict[str, Any]:
+    subject = str(meeting.pk)
+    recorded = list(meeting.bots.exclude(recording_since=None).order_by("recording_since"))
+    deletions = [bot.recording_deleted_at for bot in recorded if bot.recording_deleted_at]
+    asked = Turn.objects.filter(subject=subject, kind="meeting_chat").order_by("pk")
+    calls = AuditEntry.objects.filter(subject=subject, action="tool.called").values_list("detail", flat=True)
+    summaries = Message.objects.filter(subject=subject, kind="summary").select_related("member", "session")
+    sent = [(message, trigger_kinds[message.session.trigger].label) for message in summaries.order_by("pk")]
+    kept = len(deletions) < len(recorded)
+    return {
+        "notices": [bot.recording_since for bot in recorded],
+        "asked": asked.values_list("author_name", "text"),
+        "tools": Counter(call["tool"] for call in calls).most_common(),
+        "sent": sent,
+        "recording_kept": kept,
+        "recording_deleted_at": max(deletions, default=None),
+        "unsettled": kept or any(message.delivery == Delivery.PENDING for message, _ in sent),
+    }
