@@ -51,8 +51,8 @@ def request_join(
 ) -> Request:
     """`link` must be one that the member gave or confirmed. Asking twice changes nothing."""
     provider = provider or settings.MEETING_PROVIDER
-    starts_at = _start(join_at)
-    _check_link(link, provider)
+    starts_at = start_time(join_at)
+    check_link(link, provider)
     with atomic():
         agent = _lock_agent(session.agent_id, member)
         if why := providers[provider].why_unready():
@@ -87,12 +87,12 @@ def request_join(
 
 def reschedule(request: Request, *, join_at: datetime | None, link: Link | None = None) -> Request:
     """Moves one request to another time (None is now) or link. It may then belong to another meeting."""
-    starts_at = _start(join_at)
+    starts_at = start_time(join_at)
     with atomic():
         agent = _lock_agent(request.session.agent_id, request.member)
         meeting = lifecycle.lock(request.meeting_id)
         link = link or read_link(meeting.url)
-        _check_link(link, meeting.provider)
+        check_link(link, meeting.provider)
         same_link = link.url == meeting.url
         unmoved = starts_at == meeting.starts_at or (meeting.state in Meeting.ARRIVED and starts_at <= timezone.now())
         if meeting.state in Meeting.OPEN and same_link and unmoved:
@@ -141,7 +141,7 @@ def confirmation(request: Request) -> str:
     )
 
 
-def _start(join_at: datetime | None) -> datetime:
+def start_time(join_at: datetime | None) -> datetime:
     now = timezone.now()
     if join_at and join_at < now - MAX_LATE:
         raise Refusal("That time has passed. Leave the time out to join now.")
@@ -150,7 +150,7 @@ def _start(join_at: datetime | None) -> datetime:
     return max(join_at or now, now)
 
 
-def _check_link(link: Link, provider: str) -> None:
+def check_link(link: Link, provider: str) -> None:
     if link.platform not in CHAT_LIMITS:
         raise Refusal(
             f"I can't join {link.platform.label} calls: bots have no chat there, "

@@ -29,6 +29,7 @@ def sample(agent_name: str) -> list[Cue]:
 class Rehearsal:
     def __init__(self, meeting: Meeting) -> None:
         self.meeting = meeting
+        self._entered: set[str] = set()
 
     @classmethod
     def begin(cls, session: Session, member: Member, *, brief: str = "") -> "Rehearsal":
@@ -40,17 +41,25 @@ class Rehearsal:
         if cue.is_chat:
             self.write(cue.speaker[: -len(" (chat)")], cue.text)
         else:
+            self.enter(cue.speaker)
             self._emit(Speech(cue.speaker, cue.text, cue.start, cue.finish))
 
     def speak(self, speaker: str, text: str) -> None:
-        start = self.meeting.lines.order_by("-finish").values_list("finish", flat=True).first() or 0
+        start = self.elapsed()
         self.play(Cue(speaker, text, start + 0.5, start + 0.5 + len(text.split()) / WORDS_A_SECOND))
 
     def write(self, sender: str, text: str) -> None:
+        self.enter(sender)
         self._emit(Chat(sender, sender, text, timezone.now()))
 
     def enter(self, name: str) -> None:
-        self._emit(Movement(name[:100], name, True, timezone.now()))
+        if name not in self._entered and not self.meeting.presence.filter(participant=name[:100]).exists():
+            self._emit(Movement(name[:100], name, True, timezone.now()))
+        self._entered.add(name)
+
+    def elapsed(self) -> float:
+        """A rehearsal's clock runs only while someone speaks."""
+        return self.meeting.lines.order_by("-finish").values_list("finish", flat=True).first() or 0
 
     def end(self) -> None:
         self._emit(Status(Stage.ENDED, timezone.now(), Ending.FINISHED))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -116,7 +117,7 @@ class Form(Generic[M]):
             if wrong := self.fields.get(path.partition(".")[0]):
                 wrong.error = _sentence(wrong.label, why)
             else:
-                self.error = f"{self.error} {capfirst(f'{path}: {why}' if path else why)}".strip()
+                self.error = f"{self.error} {_capital(f'{path}: {why}' if path else why)}".strip()
         return True
 
     @property
@@ -170,6 +171,17 @@ class Form(Generic[M]):
         return "" if value is None else str(value)
 
 
+@contextmanager
+def about(name: str) -> Iterator[None]:
+    """Puts a refusal that names no field beside this one."""
+    try:
+        yield
+    except Invalid:
+        raise
+    except Refusal as refusal:
+        raise Invalid({name: str(refusal)}) from None
+
+
 def _parsed(each: Field, typed: str) -> object:
     if each.widget == "lines":
         return [line.strip() for line in typed.splitlines() if line.strip()]
@@ -188,4 +200,9 @@ def _sentence(label: str, why: str) -> str:
     if why.startswith("String should match pattern"):
         return f"{label} is not in the expected form."
     clause = why.removeprefix("Input ").removeprefix("String ").removeprefix("List ").partition(", unable to")[0]
-    return (f"{label} {clause}" if clause.startswith(("must ", "should ")) else capfirst(clause)).rstrip(".") + "."
+    return (f"{label} {clause}" if clause.startswith(("must ", "should ")) else _capital(clause)).rstrip(".") + "."
+
+
+def _capital(clause: str) -> str:
+    """One that starts with an address or a setting's name is left as it is."""
+    return clause[:1].upper() + clause[1:] if clause.partition(" ")[0].rstrip(":").isalpha() else clause

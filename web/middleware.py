@@ -5,7 +5,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
+from meetings.transcript.files import MAX_BYTES
 from willow.errors import Refusal
+from willow.http import TooLarge
 from willow.orgs.models import Member
 
 POLICY = (
@@ -22,13 +24,23 @@ class Pages:
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
         with timezone.override(request.user.zone if isinstance(request.user, Member) else settings.TIME_ZONE):
-            response = self.get_response(request)
+            response = _refuse_if_huge(request) or self.get_response(request)
         forms = "" if request.META.get("willow.leads_elsewhere") else "; form-action 'self'"
         response.headers.setdefault("Content-Security-Policy", POLICY + forms)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if not isinstance(error, Refusal):
-            return None
-        return render(request, "web/refusal.html", {"why": str(error), "status": error.status}, status=error.status)
+        return _refusal_page(request, error) if isinstance(error, Refusal) else None
+
+
+def _refuse_if_huge(request: HttpRequest) -> HttpResponse | None:
+    """Django would store an upload of any size before a view could look. A transcript is the largest there is."""
+    length = request.META.get("CONTENT_LENGTH") or ""
+    if length.isdecimal() and int(length) > MAX_BYTES + 10_000:
+        return _refusal_page(request, TooLarge(f"A file may have {MAX_BYTES // 2**20} MB at most."))
+    return None
+
+
+def _refusal_page(request: HttpRequest, error: Refusal) -> HttpResponse:
+    return render(request, "web/refusal.html", {"why": str(error), "status": error.status}, status=error.status)

@@ -1,7 +1,7 @@
 """What pages have in common."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import cache, wraps
 from typing import Any, TypeVar
 
 from django.contrib import messages
@@ -11,6 +11,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from willow.orgs.actions import time_zones
 from willow.orgs.models import Member
 
 PAGE_SIZE = 25
@@ -50,3 +51,8 @@ def leads_elsewhere(view: View) -> View:
         return view(request, **arguments)
 
     return marked
+
+
+@cache
+def zone_choices() -> list[tuple[str, str]]:
+    return [(name, name.replace("_", " ")) for name in sorted(time_zones() - {"localtime", "Factory"})]

@@ -1,4 +1,4 @@
-"""Plays a transcript into a rehearsal. It waits at each mention, so the agent answers from what it had heard by then."""
+"""Plays a transcript into a rehearsal. It waits at each mention, so the agent answers from what came before."""
 
 from datetime import datetime, timedelta
 

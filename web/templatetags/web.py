@@ -10,6 +10,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from agents.models import Agent
+from meetings.models import Meeting
+from meetings.rehearsal import PROVIDER
 from meetings.transcript.lines import clock
 from web import layout
 
@@ -49,3 +51,9 @@ def when(moment: datetime | None) -> str:
     day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((local.date() - today).days)
     day = day or f"{local.day} {local:%b}" + (f" {local.year}" if local.year != today.year else "")
     return format_html('<time datetime="{}">{}, {}</time>', local.isoformat("T", "seconds"), day, f"{local:%H:%M}")
+
+
+@register.filter
+def place(meeting: Meeting) -> str:
+    """What a meeting is called when it has no title, or the member may not read it."""
+    return "Rehearsal" if meeting.provider == PROVIDER else f"{meeting.get_platform_display()} call"

@@ -1,6 +1,8 @@
 import hashlib
 import secrets
+from uuid import UUID
 
+from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.models import ApiKey, Member
 

@@ -30,7 +30,12 @@ def chat(request: PageRequest, slug: str, session_id: UUID | None = None) -> Htt
             return redirect("chat", slug, session.pk)
     opening = Message.objects.filter(session=OuterRef("pk"), role=Role.USER).order_by("pk")
     earlier = chats(agent, member).annotate(opening=Subquery(opening.values(words=Left("text", 80))[:1]))
-    context = {"agent": agent, "session": session, "form": form, "page": paged(request, earlier.order_by("-created_at"))}
+    context = {
+        "agent": agent,
+        "session": session,
+        "form": form,
+        "page": paged(request, earlier.order_by("-created_at")),
+    }
     if session:
         context |= conversation(session, session.messages.all())
     return render(request, "web/agents/chat.html", context, status=form.status)

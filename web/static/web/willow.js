@@ -21,7 +21,7 @@ async function poll() {
       // The server is restarting or the network is away; the next poll catches up.
     }
   }
-  setTimeout(poll, main.dataset.poll * 1000);
+  setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000);
 }
 
 function update(main, page) {
@@ -44,6 +44,7 @@ function update(main, page) {
     if ("append" in part.dataset) part.append(...twin.children);
     else if (markup(twin) !== markup(part)) part.replaceChildren(...twin.childNodes);
   }
+  delete main.dataset.poll;
   Object.assign(main.dataset, fresh.dataset);
   following.forEach(toEnd);
 }
@@ -88,6 +89,14 @@ function reveal() {
 }
 document.addEventListener("change", reveal);
 reveal();
+
+// Sending a form reloads the page, which then carries on where the member was typing.
+addEventListener("submit", ({ target }) => {
+  const box = target.querySelector("[id$=-text]");
+  if (box) sessionStorage.typingIn = box.id;
+});
+if (!document.querySelector("[aria-invalid]")) document.getElementById(sessionStorage.typingIn)?.focus();
+delete sessionStorage.typingIn;
 
 if (!location.hash.startsWith("#line-")) all("[data-follow]").forEach(toEnd);
 setTimeout(poll, 500);

@@ -7,6 +7,7 @@ from willow.management.base import WillowCommand
 from willow.migrate import migrate
 from willow.orgs.actions import NewOrganization, create_organization
 from willow.orgs.keys import create_key
+from willow.orgs.links import link_for
 from willow.validation import validate
 
 
@@ -28,3 +29,4 @@ class Command(WillowCommand):
             self.stdout.write(json.dumps({**ids, "email": member.email, "api_key": key}))
         else:
             self.stdout.write(f"Made {new.name}, with {member.email} as its admin.\nAPI key (shown once): {key}")
+            self.stdout.write(f"Choose a password for the web app: {link_for(member, 'password')}")
