@@ -8,11 +8,8 @@ class AgentsConfig(AppConfig):
     def ready(self) -> None:
         from agents import turns  # noqa: F401  (declares its job)
         from agents.kinds import TurnKind, turn_kinds
-        from agents.platforms.base import platforms
-        from agents.platforms.custom import Custom
-        from agents.platforms.willow.platform import WillowAgents, check_model
+        from agents.platforms.willow.platform import check_model
         from willow.doctor import Check, checks
 
         turn_kinds.add(TurnKind())
-        platforms.add(WillowAgents(), Custom())
         checks.add(Check("Model", check_model))

@@ -57,4 +57,6 @@ class Reply:
 
 @dataclass(frozen=True)
 class Later:
-    """The platform has taken the turn and will reply by itself."""
+    """The platform has taken the turn. It replies by itself, or is polled after `poll_in` seconds."""
+
+    poll_in: float | None = None

@@ -1,13 +1,18 @@
 from collections.abc import Iterable
 
 from django.db.models import Q
+from django.dispatch import Signal
 
 from agents.models import Message, Notice, Role, Turn, TurnState
 from agents.turns import run_turns
 
+# Sent with `subject`, inside the transaction, while the turns and messages about it are still there.
+erasing = Signal()
+
 
 def erase_subject(subject: str) -> None:
     """Removes what conversations hold of a subject: turns about it, and answers from turns that read it."""
+    erasing.send(None, subject=subject)
     readers = Turn.objects.filter(readings__subject=subject)
     about = Turn.objects.filter(subject=subject)
     # An answer still being written would bring the text back.

@@ -32,6 +32,9 @@ class TurnKind:
         agent = turn.session.agent
         return None if may_use(turn.member, agent) else f"{turn.member.display_name} may no longer use {agent.name}."
 
+    def begin(self, turn: Turn) -> None:
+        """Runs in the transaction that queues the turn."""
+
     def brief(self, turn: Turn) -> Briefing:
         agent, member = turn.session.agent, turn.member
         now = timezone.localtime(turn.created_at, member.zone)

@@ -3,24 +3,25 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_POST
 
 from agents.kinds import turn_kinds
+from agents.models import Turn
 from agents.platforms.base import PlatformError
-from agents.platforms.custom import read_reply
-from agents.tokens import BadToken, turn_of
+from agents.platforms.document import read_reply, reply_token
+from agents.tokens import BadToken, token_for
 from agents.turns import finish_turn, run_turns
 from willow.errors import Refusal
-from willow.http import json_response, parse_json, read_body, refusal_response
+from willow.http import bearer_token, json_response, parse_json, read_body, refusal_response
 from willow.outbox.leases import atomic
 
 
 @require_POST
 def late_reply(request: HttpRequest, turn_id: UUID) -> HttpResponse:
     try:
-        turn = turn_of(request)
-        if turn.public_id != turn_id:
-            raise BadToken("That token belongs to another turn.")
+        turn = _answerable(turn_id, bearer_token(request))
         kind = turn_kinds[turn.kind]
         reply = read_reply(parse_json(read_body(request)), kind.output)
         with atomic():
@@ -32,3 +33,13 @@ def late_reply(request: HttpRequest, turn_id: UUID) -> HttpResponse:
     except Refusal as refusal:
         return refusal_response(refusal)
     return json_response({"status": "ok"})
+
+
+def _answerable(turn_id: UUID, token: str) -> Turn:
+    named = Turn(public_id=turn_id)
+    if not any(constant_time_compare(token, own) for own in (reply_token(named), token_for(named))):
+        raise BadToken("Send this turn's `reply_token` as 'Authorization: Bearer <token>'.")
+    under_way = Turn.objects.filter(public_id=turn_id, state__in=Turn.UNDER_WAY, deadline__gt=timezone.now())
+    if not (turn := under_way.select_related("session__agent__organization", "member").first()):
+        raise BadToken("That turn is over.")
+    return turn

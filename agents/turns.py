@@ -49,6 +49,7 @@ def start_turn(
             Message.objects.create(
                 session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
             )
+        kind.begin(turn)
         run_turns.enqueue(session.pk, queue=kind.queue)
     return turn
 
@@ -57,12 +58,12 @@ def mark_read(turn: Turn, subject: object) -> None:
     Reading.objects.bulk_create([Reading(turn=turn, subject=str(subject))], ignore_conflicts=True)
 
 
-def finish_turn(turn: Turn, reply: Reply) -> bool:
-    """False if it was over already: only the first reply counts."""
+def finish_turn(turn: Turn, reply: Reply, error: str = "") -> bool:
+    """False if it was over already: only the first reply counts. `error` is why the platform did not write it."""
     if reply.text is not None:
         reply = Reply(storable(reply.text).strip(), reply.output)
     with atomic():
-        if closed := _close(turn, TurnState.DONE):
+        if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)
     return closed
 
@@ -74,7 +75,10 @@ def fail_turn(turn: Turn, why: str) -> None:
 
 
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
-    return bool(Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, error=error))
+    if closed := Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, error=error):
+        turn.state, turn.error = state, error
+        platforms[turn.session.agent.platform].release(turn)
+    return bool(closed)
 
 
 @job("agents.run_turns", queue="turns", max_pause=10)
@@ -88,10 +92,9 @@ def run_turns(session_id: str) -> datetime | None:
 def _advance(turn: Turn) -> datetime | None:
     """Returns when to look at the turn again, or None once it is over."""
     kind, now = turn_kinds[turn.kind], timezone.now()
-    if turn.state == TurnState.WAITING and turn.deadline and now < turn.deadline:
-        return turn.deadline
-    if turn.state == TurnState.QUEUED and turn.retry_at and now < turn.retry_at:
-        return turn.retry_at
+    due = turn.retry_at or turn.deadline  # the next try, the next poll, or the end of waiting
+    if turn.state != TurnState.RUNNING and due and now < due:
+        return due
     if why := kind.why_refused(turn):
         fail_turn(turn, why)
         return None
@@ -99,25 +102,44 @@ def _advance(turn: Turn) -> datetime | None:
         fail_turn(turn, "Something went wrong in Willow; its log has the details.")
         return None
 
-    timed_out = turn.state == TurnState.WAITING
-    deadline = now + kind.time_limit
-    if not _move(turn, TurnState.RUNNING, attempts=turn.attempts + 1, deadline=deadline):
+    waiting = turn.state == TurnState.WAITING
+    # A poll counts as an attempt only until it comes back, so one that keeps crashing is given up as well.
+    attempts = turn.attempts if waiting else turn.attempts + 1
+    if waiting:
+        moved = _move(turn, TurnState.WAITING, attempts=turn.attempts + 1)
+    else:
+        moved = _move(turn, TurnState.RUNNING, attempts=attempts, deadline=now + kind.time_limit)
+    if not moved:
         return None
     briefing = kind.brief(turn)
     try:
-        if timed_out:
-            raise PlatformError("it took too long to answer")
         if turn.attempts > MAX_ATTEMPTS:
             raise PlatformError("it kept failing")
-        outcome = platforms[briefing.agent.platform].run(briefing)
+        outcome = _poll(briefing) if waiting else platforms[briefing.agent.platform].run(briefing)
     except PlatformError as error:
         return _recover(kind, briefing, error)
     except Refusal as refusal:
         return _recover(kind, briefing, PlatformError(str(refusal).rstrip(".")))
     if isinstance(outcome, Later):
-        return deadline if _move(turn, TurnState.WAITING) else None
+        pause = briefing.seconds_left if outcome.poll_in is None else min(outcome.poll_in, briefing.seconds_left)
+        look_at = timezone.now() + timedelta(seconds=pause)
+        return look_at if _move(turn, TurnState.WAITING, attempts=attempts, retry_at=look_at) else None
     finish_turn(turn, outcome)
     return None
+
+
+def _poll(briefing: Briefing) -> Reply | Later:
+    outcome, deadline = platforms[briefing.agent.platform].poll(briefing), briefing.turn.deadline
+    if isinstance(outcome, Later) and deadline and deadline <= timezone.now():
+        raise PlatformError("it took too long to answer")
+    return outcome
+
+
+def poll_now(turn: Turn) -> None:
+    """For a platform that has news of a run before its next poll is due."""
+    with atomic():
+        if Turn.objects.filter(pk=turn.pk, state=TurnState.WAITING).update(retry_at=timezone.now()):
+            run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
 
 
 def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
@@ -130,7 +152,7 @@ def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> dateti
     if error.passing and retry_at < turn.created_at + kind.retry_for:
         return retry_at if _move(turn, TurnState.QUEUED, retry_at=retry_at) else None
     if kind.must_answer or platform.falls_back:
-        finish_turn(turn, kind.without_model(briefing, f"the {platform.noun} failed ({error})"))
+        finish_turn(turn, kind.without_model(briefing, f"the {platform.noun} failed ({error})"), str(error))
     else:
         fail_turn(turn, f"Its {platform.noun} failed: {error}.")
     return None

@@ -74,6 +74,7 @@ INSTALLED_APPS = [
     "willow.orgs",
     "willow.outbox",
     "agents",
+    "agents.platforms",
     "meetings",
     "triggers.api",
     "triggers.slack",

@@ -1,11 +1,18 @@
 """The platform seam: who thinks for an agent."""
 
-from typing import ClassVar
+from typing import Annotated, ClassVar
+
+from django.conf import settings
+from pydantic import Field
 
 from agents.briefing import Briefing, Later, Reply
-from agents.models import Agent
+from agents.models import Agent, Turn
+from agents.platforms.models import Conversation
 from willow.registry import Registry
 from willow.validation import Input
+
+# A credential, which has to fit in a header.
+Key = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=4000)]
 
 
 class PlatformError(Exception):
@@ -14,6 +21,12 @@ class PlatformError(Exception):
     def __init__(self, why: str, *, passing: bool = False) -> None:
         super().__init__(why)
         self.passing = passing  # worth trying again
+
+    @staticmethod
+    def for_status(status: int) -> "PlatformError":
+        if status in (401, 403):
+            return PlatformError(f"it answered {status}, so check its credentials")
+        return PlatformError(f"it answered {status}", passing=status >= 500 or status in (408, 429))
 
 
 class NoModel(PlatformError):
@@ -36,11 +49,33 @@ class Platform:
         """Raises PlatformError. After a crash or a passing error it is called again for the same turn."""
         raise NotImplementedError
 
+    def poll(self, briefing: Briefing) -> Reply | Later:
+        """Looks at a run for which `Later` asked to be polled. Raises PlatformError."""
+        return Later()
+
+    def release(self, turn: Turn) -> None:
+        """Runs in the transaction that closes a turn, however it ended."""
+
+    def erase(self, conversation: Conversation) -> None:
+        """Stops and deletes the platform's own copy, as far as it allows. Raises PlatformError."""
+
+    def check(self, briefing: Briefing) -> str:
+        """For "Test connection": a sentence on what works, or a PlatformError. The turn is there to be run."""
+        return "It took a test turn, to reply later." if isinstance(self.run(briefing), Later) else "It answered."
+
+    def own_tools_in_meetings(self, agent: Agent) -> str:
+        """A sentence naming the platform's own tools that Willow cannot switch off, if there are any."""
+        return ""
+
     def shown_config(self, agent: Agent) -> dict[str, object]:
         return {name: value for name, value in agent.config.items() if self.Config.model_fields[name].repr}
 
 
 platforms: Registry[Platform] = Registry("platform")
+
+
+def mcp_url() -> str:
+    return f"{settings.BASE_URL}/mcp"
 
 
 def uses_run_gateway(agent: Agent) -> bool:

@@ -1,63 +1,25 @@
-"""Custom: the customer's own harness gets each turn as a signed JSON POST. docs/harness.md is the contract."""
+"""Custom and Custom Managed: the organization's own harness gets each turn as a signed JSON POST."""
 
-from typing import Any
-
-import orjson
-from django.conf import settings
 from django.utils import timezone
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import Field
 from standardwebhooks import Webhook
 
 from agents.briefing import Briefing, Later, Reply
-from agents.platforms.base import Platform, PlatformError, uses_run_gateway
-from agents.tokens import token_for
+from agents.models import Agent
+from agents.platforms.base import Platform, PlatformError
+from agents.platforms.document import read_reply, turn_document
 from willow import outbound
 from willow.validation import Input
 
-EXPECTED = 'a JSON object such as {"text": "..."}'
-
-
-def turn_document(briefing: Briefing) -> dict[str, Any]:
-    turn = briefing.turn
-    document = {
-        "version": 1,
-        "turn_id": turn.public_id,
-        "session_key": turn.session.key,
-        "kind": turn.kind,
-        "text": turn.text,
-        "author": {"name": turn.author_name, "verified": turn.author_verified},
-        "acting_as": {"email": turn.member.email},
-        "instructions": briefing.instructions,
-        "memory": briefing.memory,
-        "max_reply_chars": briefing.max_reply_chars,
-        "meeting": None,
-        **(briefing.material.as_data() if briefing.material else {}),
-        "reply_url": f"{settings.BASE_URL}/hooks/turns/{turn.public_id}",
-        "deadline": turn.deadline,
-    }
-    if not uses_run_gateway(briefing.agent):
-        document["tools"] = {"mcp_url": f"{settings.BASE_URL}/mcp", "token": token_for(turn)}
-    return document
-
-
-def read_reply(body: object, output: type[BaseModel] | None) -> Reply:
-    if not isinstance(body, dict) or not body.keys() & {"text", "output"}:
-        raise PlatformError(f"its answer was not {EXPECTED}")
-    if not isinstance(text := body.get("text"), str | None):
-        raise PlatformError("its `text` was not a string or null")
-    if output is None or body.get("output") is None:
-        return Reply(text)
-    try:
-        return Reply(text, output.model_validate(body["output"]))
-    except ValidationError:
-        raise PlatformError("its `output` did not fit the schema") from None
-
 
 class Custom(Platform):
+    """The harness keeps its own history."""
+
     name = "custom"
     label = "Custom"
     noun = "harness"
     signs_turns = True
+    sends_history = False
 
     class Config(Input):
         url: outbound.UserUrl = Field(title="Harness address", description="Each turn is posted here.")
@@ -65,9 +27,12 @@ class Custom(Platform):
             None, title="Run gateway", description="Takes the turns instead, without Willow's tools or Meetings."
         )
 
+    def own_tools_in_meetings(self, agent: Agent) -> str:
+        return "Tools built into your harness remain, and anyone in the call can ask for them without approval."
+
     def run(self, briefing: Briefing) -> Reply | Later:
         agent, turn, now = briefing.agent, briefing.turn, timezone.now()
-        body = orjson.dumps(turn_document(briefing), option=orjson.OPT_UTC_Z)
+        body = turn_document(briefing, with_history=self.sends_history)
         headers = {
             "Content-Type": "application/json",
             "webhook-id": str(turn.public_id),
@@ -82,5 +47,13 @@ class Custom(Platform):
         if answer.status == 202:
             return Later()
         if not answer.ok:
-            raise PlatformError(f"it answered {answer.status}", passing=answer.status >= 500 or answer.status == 429)
+            raise PlatformError.for_status(answer.status)
         return read_reply(answer.json(), briefing.output)
+
+
+class CustomManaged(Custom):
+    """Willow keeps the history, so the harness need keep nothing."""
+
+    name = "custom_managed"
+    label = "Custom Managed"
+    sends_history = True

@@ -12,6 +12,12 @@ from meetings.providers.base import providers
 from meetings.quoting.answers import quoted_answer
 from meetings.services import CHAT_LIMITS
 from meetings.transcript.lines import clock, lines_of
+from willow.outbox.jobs import job
+from willow.outbox.leases import atomic
+
+# After this long without an answer, the room is told that one is coming.
+PATIENCE = timedelta(seconds=5)
+ON_IT = "On it. This one will take me a moment."
 
 SETTING = (
     "You are in a live call, brought by {bringer}, and someone has mentioned you in its chat. Everyone there will read "
@@ -30,6 +36,9 @@ class ChatTurn(TurnKind):
 
     def why_refused(self, turn: Turn) -> str | None:
         return super().why_refused(turn) or why_ineligible(turn.session.agent)
+
+    def begin(self, turn: Turn) -> None:
+        say_on_it.enqueue(turn.pk, at=turn.created_at + PATIENCE)
 
     def brief(self, turn: Turn) -> Briefing:
         meeting = meeting_of(turn)
@@ -54,3 +63,15 @@ class ChatTurn(TurnKind):
     def fail(self, turn: Turn, why: str) -> None:
         # The reason may name the bringer's systems, so the room is not given it.
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
+
+
+@job("meetings.say_on_it", queue="chat", max_pause=10)
+def say_on_it(turn_id: str) -> None:
+    # Locked, so that it cannot come after the answer.
+    unanswered = Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_for_update(no_key=True)
+    with atomic():
+        if not (turn := unanswered.first()) or meeting_of(turn).muted:
+            return
+        # Questions that queue behind a slow one share its "on it".
+        if not turn.session.messages.filter(kind="status", turn__state__in=Turn.OPEN).exists():
+            post(turn.session, turn.member, ON_IT, role=Role.AGENT, turn=turn, kind="status")

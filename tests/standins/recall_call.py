@@ -59,8 +59,9 @@ class Call:
 
     @property
     def answers(self):
-        """What it said to the room after its notice."""
-        return [each["message"] for each in self.sent[1:] if each["to"] == "everyone"]
+        """What it said to the room after its notice. "On it" is left out, since a busy machine can bring it about."""
+        said = [each["message"] for each in self.sent[1:] if each["to"] == "everyone"]
+        return [message for message in said if not message.startswith("On it.")]
 
     # What happens in the call
 

@@ -1,0 +1,23 @@
+from django.apps import AppConfig
+
+
+class PlatformsConfig(AppConfig):
+    name = "agents.platforms"
+
+    def ready(self) -> None:
+        from agents.erasure import erasing
+        from agents.kinds import turn_kinds
+        from agents.platforms import erasure
+        from agents.platforms.agentcore.platform import AgentCore
+        from agents.platforms.base import platforms
+        from agents.platforms.claude.platform import ClaudeManaged
+        from agents.platforms.connection import ConnectionTest
+        from agents.platforms.cursor import Cursor
+        from agents.platforms.custom import Custom, CustomManaged
+        from agents.platforms.willow.platform import WillowAgents
+        from willow.outbox.scheduler import chores
+
+        platforms.add(WillowAgents(), ClaudeManaged(), AgentCore(), Cursor(), CustomManaged(), Custom())
+        turn_kinds.add(ConnectionTest())
+        erasing.connect(erasure.on_erasing)
+        chores.append(erasure.erase_orphans)

@@ -1,0 +1,50 @@
+"""The Anthropic SDK, with an organization's own key and nothing of the server's."""
+
+from collections.abc import Awaitable
+from functools import lru_cache
+from typing import Any, TypeVar
+
+import anthropic
+from anthropic.resources.beta import AsyncBeta
+
+from agents.platforms.base import PlatformError
+from willow.errors import Refusal
+from willow.outbound_async import public_client, wait_for
+
+T = TypeVar("T")
+
+ADDRESS = "https://api.anthropic.com"
+TIMEOUT_SECONDS = 60
+
+
+class NotThere(PlatformError):
+    def __init__(self) -> None:
+        super().__init__("it answered 404, so check the ids in its settings")
+
+
+def api(config: dict[str, Any]) -> AsyncBeta:
+    return _client(config["api_key"], config.get("base_url", ADDRESS)).beta
+
+
+@lru_cache(maxsize=256)
+def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
+    # The SDK's retries would send a message twice.
+    client = anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=0, http_client=public_client())
+    client._custom_headers = {}  # it takes these from ANTHROPIC_CUSTOM_HEADERS, whatever it is given
+    return client
+
+
+def call(request: Awaitable[T]) -> T:
+    async def send() -> T:
+        return await request
+
+    try:
+        return wait_for(send(), TIMEOUT_SECONDS)
+    except anthropic.NotFoundError:
+        raise NotThere from None
+    except anthropic.APIStatusError as error:
+        raise PlatformError.for_status(error.status_code) from None
+    except (anthropic.APIError, TimeoutError) as error:
+        if isinstance(error.__cause__, Refusal):
+            raise error.__cause__ from None
+        raise PlatformError("it did not answer", passing=True) from None
