@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from agents.access import find_agent
 from agents.sessions import own_session
-from meetings import access, booking, controls
+from meetings import access, booking, controls, rehearsal_api
 from meetings.models import Meeting, Request, State
 from meetings.services import Service
 from meetings.transcript import export
@@ -23,6 +23,7 @@ from willow.text import Text
 from willow.validation import Input
 
 router = Router(tags=["meetings"])
+router.add_router("", rehearsal_api.router)
 
 
 class NewMeeting(Input):

@@ -1,6 +1,7 @@
 from typing import Any
 
-from agents.models import Agent, Message
+from agents.models import Agent, Message, Trigger
+from agents.platforms.base import platforms
 from agents.triggers import TriggerKind
 from meetings import eligibility
 from meetings.chat import outgoing
@@ -14,6 +15,7 @@ class MeetingsTrigger(TriggerKind):
     description = "Joins Zoom, Google Meet and Teams calls, answers mentions in the chat, and sends a summary."
     Settings = eligibility.MeetingSettings
     delivery_queue = "chat"
+    block_template = "meetings/own_tools.html"
 
     def why_ineligible(self, agent: Agent) -> str | None:
         return eligibility.why_ineligible(agent)
@@ -23,6 +25,12 @@ class MeetingsTrigger(TriggerKind):
         if settings["limit_minutes"] > allowed and not actor.is_admin:
             raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
         return settings
+
+    def describe(self, trigger: Trigger) -> dict[str, Any]:
+        return super().describe(trigger) | self.block_context(trigger.agent, trigger)
+
+    def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
+        return {"own_tools": platforms[agent.platform].own_tools_in_meetings(agent)}
 
     def deliver(self, message: Message) -> None:
         outgoing.deliver(message)

@@ -15,6 +15,7 @@ class Request:
     query: dict
     headers: object
     body: bytes
+    target: str = ""  # the path and query as they were sent
 
     @property
     def json(self):
@@ -100,7 +101,7 @@ def _handler_for(standin):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             query = {name: values[-1] for name, values in parse_qs(url.query).items()}
             try:
-                response = standin.respond(Request(self.command, url.path, query, self.headers, body))
+                response = standin.respond(Request(self.command, url.path, query, self.headers, body, self.path))
             except Exception as error:
                 standin.errors.append(error)
                 response = Response(500)

@@ -8,9 +8,10 @@ from agents.actions import NewAgent, create_agent
 from agents.models import Turn
 from agents.sessions import own_session
 from agents.triggers import put_trigger
-from meetings import rehearsal
+from meetings import rehearsal, rehearsal_client
 from meetings.eligibility import TRIGGER
-from meetings.models import Meeting
+from meetings.models import Meeting, State
+from meetings.rehearsal_api import show
 from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
 from willow.errors import Conflict
 from willow.management.base import WillowCommand
@@ -29,16 +30,27 @@ class Command(WillowCommand):
         parser.add_argument(
             "--ask", action="append", default=[], metavar="QUESTION", help="asked in the chat at the end"
         )
+        parser.add_argument(
+            "--agent",
+            metavar="SLUG",
+            help="play it to this agent of the server at WILLOW_BASE_URL, as WILLOW_API_KEY; fails if any turn does",
+        )
 
-    def handle(self, *args: Any, file: Path | None, ask: list[str], **options: Any) -> None:
-        cues = _read(file) if file else rehearsal.sample(AGENT_NAME)
-        cues += [Cue("You (chat)", f"@{AGENT_NAME} {question}") for question in ask]
-        with scratch_database():
-            meeting = _play(cues)
-            self.stdout.write("Chat\n====")
-            for sender, text in meeting.chat.order_by("pk").values_list("sender", "text"):
-                self.stdout.write(_printable(f"{sender}: " + text.replace("\n", "\n    ")))
-            self.stdout.write(_printable(f"\nSummary\n=======\n{meeting.summary or meeting.reason}"))
+    def handle(self, *args: Any, file: Path | None, ask: list[str], agent: str | None, **options: Any) -> None:
+        name = rehearsal_client.agent_name(agent) if agent else AGENT_NAME
+        cues = _read(file) if file else rehearsal.sample(name)
+        cues += [Cue("You (chat)", f"@{name} {question}") for question in ask]
+        if agent:
+            played = rehearsal_client.play(agent, cues)
+        else:
+            with scratch_database():
+                played = show(_play(cues).pk)
+        self.stdout.write("Chat\n====")
+        for line in played.chat:
+            self.stdout.write(_printable(f"{line.sender}: " + line.text.replace("\n", "\n    ")))
+        self.stdout.write(_printable(f"\nSummary\n=======\n{played.summary or played.reason}"))
+        if agent and (played.failures or played.state == State.FAILED):
+            raise CommandError(_printable("\n".join(["The rehearsal failed.", *played.failures])))
 
 
 def _read(file: Path) -> list[Cue]:
@@ -66,7 +78,6 @@ def _play(cues: list[Cue]) -> Meeting:
     except Conflict:
         pass  # the room told it to leave
     _settle()
-    call.meeting.refresh_from_db()
     return call.meeting
 
 
