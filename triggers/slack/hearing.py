@@ -82,12 +82,13 @@ def _session(install: Install, channel: str, thread: str) -> Session | None:
 @job("slack.handle_events", max_pause=30)
 def handle_events(lane: str) -> None:
     for event in Event.objects.filter(lane=lane, payload__isnull=False).select_related("agent").order_by("pk"):
-        try:
-            if install := Install.find(event.agent_id):
+        if install := Install.find(event.agent_id):
+            try:
                 _handle(install, event)
-        except Retry:
-            if timezone.now() - event.created_at < PATIENCE:
-                raise
+            except Retry as why:
+                if timezone.now() - event.created_at < PATIENCE:
+                    raise
+                install.report(f"A message to the agent had to be dropped. {why}")
         if event.payload:
             _finish(event)
 

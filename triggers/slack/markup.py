@@ -47,7 +47,7 @@ def read(text: str, bot_user_id: str = "", bot_name: str = "") -> str:
 def escape(text: str) -> str:
     """What comes out can ping nobody."""
     text = text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
-    return re.sub(r"@(?=(channel|here|everyone|group)\b)", f"@{JOINER}", text, flags=re.I)
+    return re.sub(r"@(?=(channel|here|everyone|group)(?![^\W_]))", f"@{JOINER}", text, flags=re.I)
 
 
 def literal(text: str) -> str:

@@ -50,7 +50,8 @@ class Posting:
         if content.key:
             peers = content.session.messages if isinstance(content, Message) else content.member.notices
             earlier = peers.filter(key=content.key, pk__lt=content.pk, receipt__has_key=self.slot).order_by("pk").last()
-            if earlier and earlier.receipt[self.slot]["channel"] == self.channel:
+            # A thread's posts move with its channel; a notice from another agent is in another conversation.
+            if earlier and (self.thread or earlier.receipt[self.slot]["channel"] == self.channel):
                 return Progress(**{**earlier.receipt[self.slot], "written": 0})
         return Progress(self.channel, digest(type(content).__name__, content.pk, content.created_at, self.slot))
 

@@ -38,8 +38,10 @@ def over_http(install: Install, body: bytes, headers: Mapping[str, str]) -> Bolt
         raise BadSignature("The signature does not match.")
     try:
         request = BoltRequest(body=body.decode(), headers={"content-type": headers.get("Content-Type", "")})
-    except (ValueError, TypeError, AttributeError):
-        raise Malformed("The body is not one of Slack's.") from None
+    except (ValueError, TypeError, AttributeError, KeyError):
+        request = None
+    if not request or not isinstance(request.body, dict) or not isinstance(request.body.get("event", {}), dict):
+        raise Malformed("The body is not one of Slack's.")
     return dispatch(install, request)
 
 
