@@ -6,7 +6,6 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.bench import Figure, Times, timed
-from tests.process import eventually
 from tests.standins.slack import Slack
 
 TARGET = "p99 50 ms"
@@ -51,8 +50,8 @@ def run(bench):
             count = bench.repeats(300)
             took = acknowledgements(slack, [text] * count, MOST_EVENTS_A_SECOND)
             yield Figure(f"Slack answered: {what}, at Slack's top rate", took.summary(), TARGET)
-            eventually(lambda count=count: arrived.qsize() == count)
-            arrived = queue.Queue()
+            for _ in range(count):
+                arrived.get(timeout=60)
 
         took = acknowledgements(slack, ["Lunch?"] * bench.repeats(1000), 100)
         yield Figure("Slack answered: a post that is dropped, 100 a second", took.summary(), TARGET)

@@ -37,7 +37,7 @@ def summaries(slack, thread, channel=CHANNEL):
     return [post for post in slack.posts(thread, channel) if post["text"].startswith("*Meeting summary*")]
 
 
-def test_the_whole_loop_and_its_faults(served):
+def test_the_whole_loop_and_its_faults(served, harness):
     willow, slack, dana = served
     slack.connect(dana)
 
@@ -75,6 +75,21 @@ def test_the_whole_loop_and_its_faults(served):
     slack.say("status", thread=thread)
     eventually(lambda: "I've left" in slack.texts(thread)[-1])
     assert len(slack.posts(thread)) == 6
+
+    slack.say(f"@agent join {ZOOM}", slack.add_user("U0GUEST", "dana@acme.example", is_restricted=True))
+    eventually(lambda: slack.ephemerals)
+    assert len(willow.recall.bots) == 1
+
+    # A long summary, at one post a second.
+    thread, call = attend(willow, slack, MEET)
+    custom = dana.patch("/agents/support-agent", {"platform": "custom", "config": {"url": harness.url}})
+    harness.secret, harness.answer = custom["signing_secret"], lambda _: "<!everyone> agreed. " * 300
+    slack.seconds_between_posts = 1
+    call.end()
+    eventually(lambda: "Transcript and notes" in slack.texts(thread)[-1])
+    assert "".join(slack.texts(thread)).count("agreed.") == 300
+    slack.seconds_between_posts = 0
+    dana.patch("/agents/support-agent", {"platform": "willow"})
 
     slack.channels["C0OLD"] = Channel("old")
     _, call = attend(willow, slack, ZOOM, "C0OLD")
