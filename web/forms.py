@@ -1,6 +1,7 @@
 """Forms made from the pydantic models that the API validates with, so that each rule is written once."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -91,6 +92,7 @@ class Form(Generic[M]):
         submitted: bool | None = None,
     ) -> None:
         self.model, self.initial, self.error = model, initial or {}, ""
+        self.status = 200  # for the response that shows the form
         self.submitted = request.method == "POST" if submitted is None else submitted
         self._posted = request.POST
         self.fields = {name: _field(model, name) for name in (model.model_fields if only is None else only)}
@@ -112,7 +114,7 @@ class Form(Generic[M]):
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if not isinstance(error, Refusal) or isinstance(error, NotFound):
             return False
-        self._status = error.status if isinstance(error, Forbidden) else 422
+        self.status = error.status if isinstance(error, Forbidden) else 422
         for path, why in error.fields.items() if isinstance(error, Invalid) else [("", str(error))]:
             if wrong := self.fields.get(path.partition(".")[0]):
                 wrong.error = _sentence(wrong.label, why)
@@ -120,13 +122,8 @@ class Form(Generic[M]):
                 self.error = f"{self.error} {_capital(f'{path}: {why}' if path else why)}".strip()
         return True
 
-    @property
-    def status(self) -> int:
-        """For the response that shows the form."""
-        return getattr(self, "_status", 200)
-
     def offer(self, name: str, choices: Collection[tuple[Any, str]]) -> None:
-        """Turns a field into a choice among these values and labels."""
+        """Turns a field into a choice among these values and labels. The action still checks what comes back."""
         chosen = self.fields[name]
         chosen.choices = [(str(value), label) for value, label in choices]
         chosen.widget = "checkboxes" if "items" in _schemas(self.model)[name] else "select"
@@ -199,7 +196,8 @@ def _sentence(label: str, why: str) -> str:
         return f"{label} is required."
     if why.startswith("String should match pattern"):
         return f"{label} is not in the expected form."
-    clause = why.removeprefix("Input ").removeprefix("String ").removeprefix("List ").partition(", unable to")[0]
+    clause = re.sub(r"^(Input|String|List|Value) (?=should)|, unable to.*", "", why)
+    clause = re.sub(r"item(s?) after validation.*", r"character\1", clause) if why.startswith("Value") else clause
     return (f"{label} {clause}" if clause.startswith(("must ", "should ")) else _capital(clause)).rstrip(".") + "."
 
 

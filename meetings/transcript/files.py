@@ -1,4 +1,4 @@
-"""Reads transcript files as Zoom, Teams and Meet save them: WebVTT, SubRip, or lines of "Name: text"."""
+"""Reads transcript files as Zoom, Teams and Meet save them: WebVTT, SubRip, SubViewer, or lines of "Name: text"."""
 
 import html
 import re
@@ -9,14 +9,25 @@ from willow.errors import Refusal
 from willow.text import one_line, storable
 
 MAX_BYTES = 5 * 1024 * 1024
+MAX_LINES = 100_000
 WORDS_A_SECOND = 2.5
 
 TIME = r"(?:\d{1,2}:)?\d{1,2}:\d\d(?:[.,]\d{1,3})?"
-CUE_TIMES = re.compile(rf"({TIME}) ?--> ?({TIME})")
-NAMED = re.compile(r"(?P<name>[^:：.!?\d][^:：!?]{0,79}?) ?(?:: |：|:(?=[^\W\d])|:$)(?P<text>.*)")
+CUE_TIMES = re.compile(rf"({TIME})(?: ?--> ?|(?<=\.\d{{3}}),)({TIME})")  # Meet's SubViewer files have the comma
+# A name starts with a digit only when it is the number of someone who dialled in.
+NAMED = re.compile(r"(?P<name>[^:：.!?\d][^:：!?]{0,79}?|\d[\d* -]{5,18}\d) ?(?:: |：|:(?=[^\W\d])|:$)(?P<text>.*)")
 LEADING_TIME = re.compile(rf"[\[(]?({TIME})[\])]?(?: -)?(?: |$)")
 # A heading above what was said: Teams writes "Name 0:03", Zoom "[Name] 10:02:11".
-HEADING = re.compile(rf"\[?(?P<name>[^:\[\].!?]{{1,60}}?)\]? \(?(?P<time>{TIME})\)?")
+HEADING = re.compile(rf"\[?(?P<name>[^:\[\]!?]{{1,60}}?)\]? \(?(?P<time>{TIME})\)?")
+
+# What Teams and Meet write around the speech, and the fields that people put above it.
+STAMP = re.compile(
+    rf"[^:]{{1,60}} (started|stopped) transcription|(Meeting|Transcription) ended after {TIME}.{{0,4}}"
+    r"|This editable transcript was computer generated.*"
+)
+FRONT_MATTER = re.compile(
+    r"\W*(attendees|date|duration|meeting|participants|subject|time|title|topic|transcript)\W*:", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +52,9 @@ def read_transcript(content: bytes) -> list[Cue]:
         text = "\0"
     if "\0" in text:
         raise Refusal("The transcript is not UTF-8 text. Save it as UTF-8 (.vtt, .srt or .txt) and try again.")
-    lines = [one_line(storable(line).replace("\ufeff", "")) for line in text.splitlines()]
+    if len(lines := storable(text).replace("\ufeff", "").splitlines()) > MAX_LINES:
+        raise Refusal(f"The transcript is over the limit of {MAX_LINES:,} lines.")
+    lines = list(map(one_line, lines))
     cues = [cue for cue in (_subtitles if any(map(CUE_TIMES.match, lines)) else _script)(lines) if cue.text]
     if not cues:
         raise Refusal('No speech was found. Use WebVTT, SubRip, or lines such as "Name: what they said".')
@@ -87,9 +100,12 @@ def _subtitles(lines: list[str]) -> Iterator[Cue]:
 
 def _script(lines: list[str]) -> Iterator[Cue]:
     speaker, start = "", None
+    lines = [line for line in lines if not STAMP.fullmatch(line)]
     headed = sum(bool(HEADING.fullmatch(line)) for line in lines) > sum(bool(_named(line)) for line in lines)
     under_heading = False
     for line in filter(None, lines):
+        if not speaker and FRONT_MATTER.match(line):
+            continue
         # What follows a heading is speech, even if it ends in a time.
         if headed and not under_heading and (heading := HEADING.fullmatch(line)):
             speaker, start, under_heading = heading["name"], _seconds(heading["time"]), True

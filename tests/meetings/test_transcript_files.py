@@ -11,6 +11,12 @@ FILES = {
     "Meet SRT": "1\n00:00:01,000 --> 00:00:03,000\n(Zoé Roy)\nQ&A at 10:30\n\n"
     "2\n00:01:05,000 --> 00:01:06,000\n(Tom)\nYes, fine.\n",
     "timed lines": "Weekly call\n\n[0:01] Zoé Roy: Q&A at 10:30\n00:01:05\nTom: Yes, fine.\n",
+    "Meet SBV": "0:00:01.000,0:00:03.000\n(Zoé Roy)\nQ&A at 10:30\n\n0:01:05.000,0:01:06.000\n(Tom)\nYes, fine.\n",
+    "Meet text": "Weekly call - Transcript\nDate: 3 March\nAttendees\nZoé Roy, Tom\n00:00:01\nZoé Roy: Q&A at 10:30\n"
+    "00:01:05\nTom: Yes, fine.\nMeeting ended after 00:01:10 👋\n"
+    "This editable transcript was computer generated and might contain errors.\n",
+    "Teams text with stamps": "Tom started transcription\nZoé Roy 0:01\nQ&A at 10:30\nTom 1:05\nYes, fine.\n"
+    "Tom stopped transcription\n",
     "Teams text": "Weekly call\n\nZoé Roy   0:01\nQ&A at 10:30\n\nTom   1:05\nYes, fine.\n",
 }
 SAVED_AS = {
@@ -43,3 +49,19 @@ def test_each_format_gives_the_same_speech(name, saved):
 def test_a_file_that_cannot_be_read_names_the_cause(content, cause):
     with pytest.raises(Refusal, match=cause):
         read_transcript(content)
+
+
+@pytest.mark.parametrize(
+    ("text", "speakers"),
+    [
+        ("Tom: Hello\n14155550100: Hi\n1415***0101: Hey", ["Tom", "14155550100", "1415***0101"]),
+        ("Dr. Roy 0:01\nHello\nTom 0:05\nHi", ["Dr. Roy", "Tom"]),
+    ],
+)
+def test_callers_and_titled_names_are_speakers(text, speakers):
+    assert [cue.speaker for cue in read_transcript(text.encode())] == speakers
+
+
+def test_too_many_lines_are_refused():
+    with pytest.raises(Refusal, match="100,000 lines"):
+        read_transcript(b"A: b\n" * 100_001)

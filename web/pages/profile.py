@@ -40,7 +40,9 @@ def settings_home(request: PageRequest) -> HttpResponse:
 def profile(request: PageRequest) -> HttpResponse:
     member = request.user
     password = Form(PasswordChange, request, submitted="current" in request.POST)
-    form = Form(Profile, request, vars(member), submitted="time_zone" in request.POST)
+    form = Form(
+        Profile, request, {"name": member.name, "time_zone": member.time_zone}, submitted="time_zone" in request.POST
+    )
     form.offer("time_zone", zone_choices())
     if form.submitted:
         with form:

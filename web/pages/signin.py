@@ -22,10 +22,13 @@ from willow.orgs.models import Member, Organization
 from willow.validation import Input
 
 
-class Welcome(BaseModel):
+class NewPassword(BaseModel):
+    password: Password
+
+
+class Welcome(NewPassword):
     name: Name = Field(min_length=1, title="Your name", description="Meetings are told who brought the agent.")
     time_zone: TimeZone = "UTC"
-    password: Password
 
     def profile(self) -> MemberChange:
         return MemberChange(name=self.name, time_zone=self.time_zone)
@@ -70,14 +73,14 @@ def choose_password(request: HttpRequest, token: str, purpose: links.Purpose) ->
     member = links.member_with(token, purpose)
     if not member or (purpose == "invitation" and not invitations.is_unused(member)):
         raise NotFound("This link has been used or has expired. Sign in, or ask for a new password there.")
-    profile = {"name": member.display_name if member.last_login else member.name, "time_zone": member.time_zone}
-    form = Form(Welcome, request, profile, only=["password"] if member.last_login else None)
+    profile = {"name": member.name, "time_zone": member.time_zone}
+    form = Form(NewPassword if member.last_login else Welcome, request, profile)
     if not member.last_login:
         form.offer("time_zone", zone_choices())
     if form.submitted:
         with form, transaction.atomic():
-            chosen = form.cleaned(name="-") if member.last_login else form.cleaned()
-            if not member.last_login:
+            chosen = form.cleaned()
+            if isinstance(chosen, Welcome):
                 change_member(member, member, chosen.profile())
             set_password(request, member, chosen.password, owns_address=purpose == "password")
             return redirect("home")
