@@ -4,6 +4,7 @@ import logging
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
@@ -20,6 +21,9 @@ from willow.text import storable
 MAX_ATTEMPTS = 12
 
 log = logging.getLogger(__name__)
+
+# Sent with `turn`, inside the transaction that queues it.
+queued = Signal()
 
 
 def start_turn(
@@ -50,6 +54,7 @@ def start_turn(
                 session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
             )
         kind.begin(turn)
+        queued.send(None, turn=turn)
         run_turns.enqueue(session.pk, queue=kind.queue)
     return turn
 

@@ -27,6 +27,9 @@ class MeetingSettings(Input):
         max_length=200,
         description="Opens the joining notice. That it is a recording AI, who brought it and how to stop it follow.",
     )
+    ask_aloud: bool = Field(
+        False, title="Answer spoken questions", description="Say its name and a question, and it answers in the chat."
+    )
 
 
 def why_ineligible(agent: Agent) -> str | None:

@@ -12,6 +12,8 @@ DATA_DIR = Path(env.text("WILLOW_DATA_DIR") or platformdirs.user_data_dir("willo
 SECRET_KEY = env.text("WILLOW_SECRET_KEY") or env.generated_key(DATA_DIR)
 BASE_URL = env.address("WILLOW_BASE_URL", "http://127.0.0.1:8000")
 ALLOW_PRIVATE_HOSTS = env.items("WILLOW_ALLOW_PRIVATE_HOSTS")
+LIVE_URL = env.address("WILLOW_LIVE_URL")
+LIVE_PORT = env.number("WILLOW_LIVE_PORT", 0)
 REDIS_URL = env.text("REDIS_URL")
 REDIS_PREFIX = env.text("WILLOW_REDIS_PREFIX", "willow:")
 
@@ -23,6 +25,8 @@ else:
 
 MODEL = env.text("WILLOW_MODEL")
 SHARED_MODELS = env.items("WILLOW_SHARED_MODELS")
+
+ADVISOR_TOKENS = env.number("WILLOW_ADVISOR_TOKENS", 200_000)
 
 MEETING_PROVIDER = env.text("WILLOW_PROVIDER", "recall")
 RECALL_API_KEY = env.text("RECALL_API_KEY")

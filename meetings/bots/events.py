@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from meetings import endings, lifecycle
@@ -21,6 +22,9 @@ MAX_BOTS = 3
 # A provider gives up on a live feed after a minute of failed deliveries.
 DEAFENING_OUTAGE = timedelta(seconds=60)
 STATES = {Stage.JOINING: State.JOINING, Stage.WAITING: State.WAITING, Stage.RECORDING: State.LIVE}
+
+# Sent with `bot_id` and `meeting_id` when a line of a `followed` meeting has been stored.
+line_heard = Signal()
 
 
 def receive(event: BotEvent) -> None:
@@ -81,19 +85,20 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
     """Nearly every event is speech for a bot that is recording: one statement, no lock and no task."""
     if event.bot_id is None or speech.start is None:
         return False
-    return bool(
-        execute(
-            """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
-               SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
-               WHERE id = %s AND remote_id = %s AND stage = %s AND wanted
-               ON CONFLICT DO NOTHING RETURNING 1""",
-            [
-                *(_fingerprint(event, speech), speech.speaker, speech.text),
-                *(speech.start, max(speech.finish or 0, speech.start)),
-                *(event.bot_id, event.remote_id, Stage.RECORDING.value),
-            ],
-        )
+    stored = execute(
+        """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
+           SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
+           WHERE id = %s AND remote_id = %s AND stage = %s AND wanted
+           ON CONFLICT DO NOTHING RETURNING (SELECT id FROM meetings_meeting WHERE id = meeting_id AND followed)""",
+        [
+            *(_fingerprint(event, speech), speech.speaker, speech.text),
+            *(speech.start, max(speech.finish or 0, speech.start)),
+            *(event.bot_id, event.remote_id, Stage.RECORDING.value),
+        ],
     )
+    if stored and (followed := stored[0][0]):
+        line_heard.send(None, bot_id=event.bot_id, meeting_id=UUID(str(followed)))
+    return bool(stored)
 
 
 def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> None:
@@ -118,6 +123,8 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> No
             finish=max(what.finish or 0, start) + bot.offset,
         )
         Line.objects.bulk_create([line], ignore_conflicts=True)
+        if meeting.followed:
+            line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk)
 
 
 def apply_status(bot: Bot, status: Status) -> None:
@@ -183,16 +190,22 @@ def dismiss_twin(bot: Bot, remote_id: str) -> None:
         twin.wake()
 
 
-def _note_movement(bot: Bot, movement: Movement) -> None:
-    Presence.objects.bulk_create([Presence(meeting=bot.meeting, bot=bot, **vars(movement))], ignore_conflicts=True)
+def people_seen(bot: Bot) -> list[tuple[str, bool]]:
+    """Each person's name, and whether they are still there. Agents and other notetakers are left out."""
     agent_names = set(map(bare_name, incoming.agents_in(bot.meeting.room)))
     moves = bot.presence.order_by("at", "-present").values_list("participant", "name", "present")
-    people = {
-        participant: present
+    latest = {
+        participant: (name, present)
         for participant, name, present in moves
         if bare_name(name) not in agent_names and not any(part in name.casefold() for part in BOT_NAMES)
     }
-    alone = bool(people) and not any(people.values())
+    return list(latest.values())
+
+
+def _note_movement(bot: Bot, movement: Movement) -> None:
+    Presence.objects.bulk_create([Presence(meeting=bot.meeting, bot=bot, **vars(movement))], ignore_conflicts=True)
+    people = [present for _, present in people_seen(bot)]
+    alone = bool(people) and not any(people)
     if alone != bool(bot.alone_since):
         bot.set(alone_since=timezone.now() if alone else None)
         bot.wake()

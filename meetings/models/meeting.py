@@ -54,6 +54,8 @@ class Meeting(models.Model):
     paused_seconds = models.FloatField(default=0)
     # It listens, and obeys commands, but answers nothing.
     muted = models.BooleanField(default=False)
+    # Something acts on each line as it is heard. Without that, a line costs one insert and nothing more.
+    followed = models.BooleanField(default=False)
     # What the bringer told it during the call.
     instructions = models.TextField(blank=True)
     summary = models.TextField(blank=True)
