@@ -41,6 +41,13 @@ def timed(action, repeats, warm_up=3):
     return times
 
 
+# Each is still counted, so that its cost is measured.
+LIFTED = {
+    f"WILLOW_LIMIT_{name}": "100000000"
+    for name in ("LIVE_BOTS", "API_CALLS_PER_MINUTE", "PARTICIPANT_QUESTIONS", "MEETING_QUESTIONS")
+}
+
+
 class Measured(Installation):
     def family(self):
         parents = [psutil.Process(process.pid) for process in self.processes]
@@ -74,7 +81,10 @@ class Bench:
 
     @contextmanager
     def installation(self, **variables):
-        with tempfile.TemporaryDirectory() as folder, Measured(folder, shared=self.shared, **variables) as willow:
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            Measured(folder, shared=self.shared, **LIFTED | variables) as willow,
+        ):
             yield willow
 
     @contextmanager

@@ -12,7 +12,7 @@ from agents.access import require_use
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Session
-from meetings import lifecycle, status
+from meetings import lifecycle, limits, status
 from meetings.eligibility import settings_of, why_not_bring
 from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
@@ -62,6 +62,7 @@ def request_join(
                 meeting.series = series
                 meeting.save(update_fields=["series"])
             return _add_request(meeting, session, member, brief)
+        limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
         meeting = Meeting.objects.create(
             organization_id=agent.organization_id,
@@ -101,6 +102,8 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             alone = lifecycle.standing_requests(meeting) == [request]
             twin = _same_meeting(agent, link, starts_at, other_than=meeting)
             if alone and not twin:
+                if abs(starts_at - meeting.starts_at) > limits.OVERLAP:
+                    limits.require_free_bot(agent.organization_id, starts_at)
                 meeting.url, meeting.platform, meeting.room = link.url, link.platform, _room(link)
                 meeting.starts_at = starts_at
                 lifecycle.rebook(meeting)

@@ -114,9 +114,13 @@ def delete(member: Member, meeting: Meeting) -> None:
         reason = f"{member.display_name} deleted the meeting."
         if locked.state in (*Meeting.OPEN, State.ENDED):
             lifecycle.tell([r for r in lifecycle.standing_requests(locked) if r.member_id != member.pk], reason)
-        locked.deleted, locked.url, locked.title = True, "", ""
-        lifecycle.erase(locked, reason)
-        locked.requests.update(brief="")
+        wipe(locked, reason)
+
+
+def wipe(locked: Meeting, reason: str) -> None:
+    locked.deleted, locked.url, locked.title = True, "", ""
+    lifecycle.erase(locked, reason)
+    locked.requests.update(brief="")
 
 
 def discuss_in(member: Member, meeting: Meeting, session: Session) -> None:

@@ -13,6 +13,10 @@ usage: willow COMMAND [options]
   rehearse   play a transcript through the meeting path, with no real call
   explain    show how Willow reads a link, a mention or a question
   doctor     check each configured service
+  health     say whether a role on this machine is well
+  backup     write the whole database to one file
+  restore    fill an empty database from a backup
+  rotatekey  encrypt every secret again with the newest key
 
 `willow COMMAND --help` describes one; `willow help` also lists Django's commands.
 """
@@ -27,6 +31,11 @@ def main() -> None:
         from willow import serve
 
         serve.main(sys.argv[2:])
+        return
+    if sys.argv[1] == "health":
+        from willow import health
+
+        health.main(sys.argv[2:])
         return
     from django.core.management import execute_from_command_line
 

@@ -1,6 +1,7 @@
 """The checks behind `willow doctor`. Any app may add one."""
 
 import ipaddress
+import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,9 +9,12 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.db import DatabaseError, connection
+from django.utils.crypto import salted_hmac
 from kombu.exceptions import OperationalError
 
+from willow import environment, migrate, outbound, processes, secrets
 from willow.celery import app
+from willow.errors import Refusal
 from willow.registry import Registry
 
 
@@ -45,7 +49,33 @@ def _database() -> Finding:
         connection.ensure_connection()
     except DatabaseError:
         return Finding("broken", "The database does not answer.", "Check DATABASE_URL.")
+    if migrate.is_behind():
+        return Finding("ok", f"{connection.display_name}.", "`willow serve` migrates it as it starts.")
     return Finding("ok", connection.display_name)
+
+
+def _secret_key() -> Finding:
+    used = migrate.keys_in_use()
+    try:
+        migrate.require_keys(used)
+    except Refusal as refusal:
+        return Finding("broken", str(refusal))
+    if len(settings.SECRET_KEY) < 32:
+        return Finding("broken", "It is short enough to guess.", "Rotate to one from `openssl rand -hex 32`.")
+    if used - {secrets.fingerprint(settings.SECRET_KEY)}:
+        return Finding("ok", "Some secrets are still under an old key.", "Finish with `willow rotatekey`.")
+    if settings.SECRET_KEY_FALLBACKS:
+        return Finding("ok", "Nothing stored needs the keys in WILLOW_OLD_SECRET_KEYS.")
+    return Finding("ok", "Every secret is under the current key.")
+
+
+def _processes() -> Finding:
+    roles = [role for process in processes.running() for role in process.roles]
+    if not roles:
+        return Finding("off", "Willow is not running.", "Start it with `willow serve`.")
+    if missing := [role for role in ("web", "worker", "scheduler") if role not in roles]:
+        return Finding("broken", f"No {' or '.join(missing)} is running.", f"Run `willow serve --role {missing[0]}`.")
+    return Finding("ok", ", ".join(f"{roles.count(role)} {role}" for role in dict.fromkeys(roles)))
 
 
 def _broker() -> Finding:
@@ -59,14 +89,45 @@ def _broker() -> Finding:
     return Finding("ok", "Redis")
 
 
+def proof(challenge: str) -> str:
+    """What /healthz answers to a challenge, and only this installation can."""
+    return salted_hmac("willow.doctor", challenge, algorithm="sha256").hexdigest()
+
+
+def _why_unreached() -> str | None:
+    challenge = uuid.uuid4().hex
+    try:
+        answer = outbound.send("GET", f"{settings.BASE_URL}/healthz?challenge={challenge}", timeout=10, trusted=True)
+    except outbound.Unanswered as why:
+        return f"does not reach this server: {why}"
+    if not answer.ok:
+        return f"answers {answer.status}"
+    if answer.json() != {"status": "ok", "proof": proof(challenge)}:
+        return "reaches another server than this one"
+    return None
+
+
 def _address() -> Finding:
-    if has_public_address():
-        return Finding("ok", settings.BASE_URL)
-    return Finding(
-        "off",
-        f"{settings.BASE_URL} cannot be reached from the internet.",
-        "Set WILLOW_BASE_URL to this server's public HTTPS address.",
-    )
+    # Without the variable, the server's port is not known here.
+    tried = environment.text("WILLOW_BASE_URL") and any("web" in each.roles for each in processes.running())
+    if tried and (why := _why_unreached()):
+        return Finding("broken", f"{settings.BASE_URL} {why}.", "Check WILLOW_BASE_URL, its DNS record and the proxy.")
+    reaches = f"{settings.BASE_URL} reaches this server"
+    if not has_public_address():
+        return Finding(
+            "off",
+            f"{reaches}, but not from the internet." if tried else f"{settings.BASE_URL} is not on the internet.",
+            "Set WILLOW_BASE_URL to this server's public HTTPS address.",
+        )
+    if not tried:
+        return Finding("off", f"{settings.BASE_URL} was not tried.", "Run this again while Willow is serving.")
+    return Finding("ok", f"{reaches}.")
 
 
-BASICS = (Check("Database", _database), Check("Broker", _broker), Check("Public address", _address))
+BASICS = (
+    Check("Database", _database),
+    Check("Secret key", _secret_key),
+    Check("Broker", _broker),
+    Check("Processes", _processes),
+    Check("Public address", _address),
+)

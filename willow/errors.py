@@ -14,3 +14,11 @@ class NotFound(Refusal):
 
 class Conflict(Refusal):
     status = 409
+
+
+class TooMany(Refusal):
+    status = 429
+
+    def __init__(self, why: str, retry_after: int = 0) -> None:
+        super().__init__(why)
+        self.retry_after = retry_after

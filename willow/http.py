@@ -6,7 +6,7 @@ import orjson
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
-from willow.errors import Refusal
+from willow.errors import Refusal, TooMany
 
 
 class Malformed(Refusal):
@@ -51,4 +51,7 @@ def json_response(data: object, status: int = 200) -> HttpResponse:
 
 
 def refusal_response(refusal: Refusal) -> HttpResponse:
-    return json_response({"detail": str(refusal)}, refusal.status)
+    response = json_response({"detail": str(refusal)}, refusal.status)
+    if isinstance(refusal, TooMany) and refusal.retry_after:
+        response["Retry-After"] = refusal.retry_after
+    return response

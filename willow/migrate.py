@@ -1,39 +1,58 @@
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
 from django.conf import settings
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
-from django.utils.crypto import salted_hmac
 
+from willow import secrets
 from willow.database import execute
 from willow.errors import Refusal
 from willow.models import Mark
 
 LOCK = 0x57696C6C6F77  # "Willow"
+# A mark for each key that something in the database may be encrypted with.
+KEY_MARK = "key:"
 
 
-def migrate() -> None:
-    """Brings the database up to date. Processes that start together take turns."""
+@contextmanager
+def schema_lock() -> Iterator[None]:
+    """Processes that start together take turns."""
     shared = connection.vendor == "postgresql"
     if shared:
         execute("SELECT pg_advisory_lock(%s)", [LOCK])
     try:
-        executor = MigrationExecutor(connection)
-        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-        _check_key()
+        yield
     finally:
         if shared:
             execute("SELECT pg_advisory_unlock(%s)", [LOCK])
 
 
-def _check_key() -> None:
-    """A process with another key would write secrets that the others cannot read."""
-    mine = "key:" + salted_hmac("willow.migrate", "key", settings.SECRET_KEY, algorithm="sha256").hexdigest()[:16]
-    known = set(Mark.objects.filter(name__startswith="key:").values_list("name", flat=True))
-    if not known:
-        Mark.touch(mine)
-    elif mine not in known:
+def is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+
+
+def migrate() -> None:
+    with schema_lock():
+        if is_behind():
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        used = keys_in_use()
+        require_keys(used)
+        if (mine := secrets.fingerprint(settings.SECRET_KEY)) not in used:
+            Mark.touch(KEY_MARK + mine)
+
+
+def keys_in_use() -> set[str]:
+    names = Mark.objects.filter(name__startswith=KEY_MARK).values_list("name", flat=True)
+    return {name.removeprefix(KEY_MARK) for name in names}
+
+
+def require_keys(fingerprints: Iterable[str]) -> None:
+    """A process without them could not read the secrets, and would write some that the others cannot read."""
+    if set(fingerprints) - set(map(secrets.fingerprint, secrets.keys())):
         raise Refusal(
-            "This database was made with another secret key. "
-            "Set WILLOW_SECRET_KEY to it; a generated one is in secret.key in the first server's WILLOW_DATA_DIR."
+            "This data was made with another secret key. Set WILLOW_SECRET_KEY to it, or add it to "
+            "WILLOW_OLD_SECRET_KEYS; a generated one is in secret.key in the first server's WILLOW_DATA_DIR."
         )

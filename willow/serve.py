@@ -11,8 +11,6 @@ from functools import partial
 from typing import Any
 
 ROLES = ("web", "worker", "scheduler", "live")
-# How long running jobs get to finish when the process is told to stop.
-FINISH_SECONDS = 5
 
 
 def main(arguments: list[str]) -> None:
@@ -20,7 +18,11 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--role", choices=ROLES, help="run one part only, rather than all; needs REDIS_URL")
+    parser.add_argument("--processes", type=int, default=1, help="how many share the port, with --role web")
+    parser.add_argument("--finish", type=int, default=5, metavar="SECONDS", help="how long work gets at a stop")
     options = parser.parse_args(arguments)
+    if options.processes < 1 or (options.processes > 1 and options.role != "web"):
+        raise SystemExit("--processes must be 1, or more with --role web.")
     if options.role and not os.environ.get("REDIS_URL"):
         raise SystemExit("--role needs REDIS_URL, so that the parts can reach each other.")
     if not os.environ.get("WILLOW_BASE_URL"):
@@ -28,31 +30,32 @@ def main(arguments: list[str]) -> None:
 
     roles = [options.role] if options.role else ROLES
     if "web" in roles:
-        _serve_web(roles, options.host, options.port)
+        _serve_web(roles, options)
         return
     told_to_stop = threading.Event()
     for each in (signal.SIGTERM, signal.SIGINT):
         signal.signal(each, lambda *_: told_to_stop.set())
-    stop = _start(roles, options.host, options.port)
+    stop = _start(roles, options)
     told_to_stop.wait()
     stop()
 
 
-def _start(roles: Collection[str], host: str, port: int) -> Callable[[], None]:
+def _start(roles: Collection[str], options: argparse.Namespace) -> Callable[[], None]:
     import django
 
     django.setup()
     from willow import server
 
-    server.start(roles, host, port)
-    return partial(server.stop, FINISH_SECONDS)
+    server.start(roles, options.host, options.port)
+    return partial(server.stop, options.finish)
 
 
-def _serve_web(roles: Collection[str], host: str, port: int) -> None:
+def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
     from granian import Granian
     from granian.constants import Interfaces
     from granian.log import LogLevels
 
+    host, port = options.host, options.port
     # Granian shares ports between processes, so it would not notice another server on this one.
     try:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
@@ -63,18 +66,19 @@ def _serve_web(roles: Collection[str], host: str, port: int) -> None:
         address=host,
         port=port,
         interface=Interfaces.WSGI,
+        workers=options.processes,
         blocking_threads=8,
         backpressure=4096,
         websockets=False,
         log_level=LogLevels.critical,
-        workers_kill_timeout=FINISH_SECONDS + 5,
-    ).serve(target_loader=partial(_load, roles, host, port), wrap_loader=False)
+        workers_kill_timeout=options.finish + 5,
+    ).serve(target_loader=partial(_load, roles, options), wrap_loader=False)
 
 
-def _load(roles: Collection[str], host: str, port: int) -> Callable[..., Any]:
+def _load(roles: Collection[str], options: argparse.Namespace) -> Callable[..., Any]:
     """Runs in the child."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    stop = _start(roles, host, port)
+    stop = _start(roles, options)
     from willow.wsgi import application
 
     # Before Python waits for the pools' threads, which `atexit` would come after.

@@ -1,29 +1,38 @@
 """Starts and stops the parts of one process: Celery's workers, the scheduler, and what other apps keep running."""
 
 import fcntl
+import logging
 import os
+import threading
 import time
 from collections.abc import Collection
 
+from celery.worker import state
 from django.conf import settings
 from django.db import OperationalError, connection
 from django.dispatch import Signal
 
-from willow import celery, outage
+from willow import celery, logs, outage, processes
 from willow.database import release_connection
 from willow.errors import Refusal
 from willow.migrate import migrate
 from willow.outbox import leases, scheduler
+from willow.outbox.models import Job
+
+HAND_BACK_SECONDS = 3
+
+log = logging.getLogger(__name__)
 
 # Sent with `roles`, `host` and `port`, once the database is ready.
 starting = Signal()
 
 
 def start(roles: Collection[str], host: str, port: int) -> None:
+    logs.catch_stray_errors()
     alone = not settings.REDIS_URL and connection.vendor == "sqlite"
     try:
         if alone:
-            _lock_data_folder()
+            lock_data_folder()
         migrate()
     except Refusal as refusal:
         raise SystemExit(str(refusal)) from None
@@ -31,6 +40,7 @@ def start(roles: Collection[str], host: str, port: int) -> None:
         raise SystemExit("The database cannot be opened. Check DATABASE_URL, or WILLOW_DATA_DIR without it.") from None
     if alone:
         leases.release_all()
+        processes.marks().delete()
     if "web" in roles:
         outage.keep_watch()
     if "worker" in roles:
@@ -39,20 +49,38 @@ def start(roles: Collection[str], host: str, port: int) -> None:
             celery.start_worker(queue)
     if "scheduler" in roles:
         scheduler.start()
+    processes.keep_marking(roles)
     print(f"Willow is at {settings.BASE_URL} ({', '.join(roles)})", flush=True)
     starting.send(None, roles=roles, host=host, port=port)
     release_connection()
 
 
 def stop(patience_seconds: float) -> None:
-    """Gives running jobs a moment. The rest run again when their leases lapse."""
+    """Gives running jobs a moment to finish, and hands the rest back so that they run elsewhere at once."""
+    if settings.REDIS_URL:
+        state.should_stop = 0  # type: ignore[attr-defined]  # Celery's workers take nothing more from the broker
     deadline = time.monotonic() + patience_seconds
     while leases.held and time.monotonic() < deadline:
         time.sleep(0.05)
+    # On a thread, since a database that does not answer must not keep the process alive. Leases lapse anyway.
+    handing_back = threading.Thread(target=_hand_back, name="willow-stop", daemon=True)
+    handing_back.start()
+    handing_back.join(HAND_BACK_SECONDS)
     os._exit(0)  # Python would otherwise wait for every thread of Celery's pools
 
 
-def _lock_data_folder() -> None:
+def _hand_back() -> None:
+    processes.sign_off()
+    now = time.time()
+    # Wake-ups that this process took from the broker go with it. One that is sent twice does no harm.
+    Job.objects.filter(due_at__lte=now, leased_until__lte=now, wake_at__gt=now).update(wake_at=now)
+    if mine := list(leases.held):
+        log.warning("Stopping; %d unfinished jobs are handed back", len(mine))
+        unfinished = Job.objects.filter(key__in=[each.key for each in mine], lease__in=[each.id for each in mine])
+        unfinished.update(lease=None, leased_until=0, wake_at=now)
+
+
+def lock_data_folder() -> None:
     """The only server takes every lease as it starts, which would be wrong beside another one."""
     lock = os.open(settings.DATA_DIR / "server.lock", os.O_CREAT | os.O_RDWR, 0o600)
     for _ in range(20):  # a server that was just stopped may take a moment to let go

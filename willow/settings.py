@@ -1,4 +1,4 @@
-"""Every setting comes from the environment; docs/configuration.md describes each variable."""
+"""Every setting comes from the environment; docs/deploying.md lists the variables."""
 
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -6,10 +6,16 @@ from urllib.parse import urlsplit
 import platformdirs
 
 from willow import environment as env
+from willow.production_settings import *  # noqa: F403
 from willow.signin_settings import *  # noqa: F403
 
 DATA_DIR = Path(env.text("WILLOW_DATA_DIR") or platformdirs.user_data_dir("willow")).expanduser()
-SECRET_KEY = env.text("WILLOW_SECRET_KEY") or env.generated_key(DATA_DIR)
+SECRET_KEY_IS_GENERATED = not env.text("WILLOW_SECRET_KEY")
+# The file holds a second key only while `willow rotatekey` is at work.
+SECRET_KEY, *_outgoing = (
+    env.generated_key(DATA_DIR).split() if SECRET_KEY_IS_GENERATED else [env.text("WILLOW_SECRET_KEY")]
+)
+SECRET_KEY_FALLBACKS = _outgoing + env.items("WILLOW_OLD_SECRET_KEYS")
 BASE_URL = env.address("WILLOW_BASE_URL", "http://127.0.0.1:8000")
 ALLOW_PRIVATE_HOSTS = env.items("WILLOW_ALLOW_PRIVATE_HOSTS")
 LIVE_URL = env.address("WILLOW_LIVE_URL")
@@ -83,6 +89,7 @@ INSTALLED_APPS = [
     "triggers.api",
     "triggers.slack",
     "triggers.web",
+    "operations",
     "web",
     "allauth",  # after web, whose templates replace its own
     "allauth.account",
@@ -90,6 +97,7 @@ INSTALLED_APPS = [
 
 # Pages only: webhooks, the API and MCP carry their own credentials and skip these (see willow/wsgi.py).
 MIDDLEWARE = [
+    "operations.middleware.FrontDoor",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -120,19 +128,7 @@ ROOT_URLCONF = "willow.urls"
 ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 AUTH_USER_MODEL = "orgs.Member"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
-DATA_UPLOAD_MAX_MEMORY_SIZE = 1024 * 1024
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # served from the apps' own folders, with no collecting step
 TIME_ZONE = "UTC"
 USE_I18N = False
-
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {"()": "willow.logs.Formatter", "format": "%(asctime)s %(levelname)s %(name)s %(message)s"}
-    },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}

@@ -6,6 +6,7 @@ from django.utils.module_loading import module_has_submodule
 
 from willow.api.root import api
 from willow.database import execute
+from willow.doctor import proof
 from willow.http import json_response
 
 
@@ -14,6 +15,8 @@ def health(request: HttpRequest) -> HttpResponse:
         execute("SELECT 1")
     except DatabaseError:
         return json_response({"detail": "The database does not answer."}, 503)
+    if challenge := request.GET.get("challenge"):
+        return json_response({"status": "ok", "proof": proof(challenge)})
     return json_response({"status": "ok"})
 
 

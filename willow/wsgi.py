@@ -5,7 +5,7 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 
-MACHINE_PATHS = ("/hooks/", "/api/v1/", "/mcp", "/healthz")
+MACHINE_PATHS = ("/hooks/", "/api/v1/", "/mcp", "/healthz", "/metrics")
 
 
 class BareHandler(WSGIHandler):

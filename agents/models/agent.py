@@ -23,6 +23,9 @@ class Agent(models.Model):
     platform = models.CharField(max_length=30)
     config = EncryptedField(default=dict)
     signing_secret = EncryptedField(default=str)
+    # After a rotation, turns are signed with this one too, until its time.
+    old_signing_secret = EncryptedField(null=True)
+    old_signing_secret_until = models.DateTimeField(null=True)
     memory = models.BooleanField(default=True)
     access = models.CharField(max_length=20, choices=Access.choices, default=Access.ORGANIZATION)
     # Who may use a restricted agent, besides its owner.

@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from agents.models import Turn
 from agents.tokens import BadToken, turn_of
 from agents.tools import gateway
+from willow import rate
 from willow.errors import Refusal
 from willow.http import bearer_token, json_response, parse_json, read_body
 from willow.orgs.keys import member_with_key
@@ -43,6 +44,7 @@ def _caller(request: HttpRequest) -> Turn | Member:
         return turn_of(request)
     except BadToken:
         if member := member_with_key(bearer_token(request)):
+            rate.count_call(member.pk)
             return member
         raise
 

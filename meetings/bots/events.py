@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from meetings import endings, lifecycle
+from meetings import endings, lifecycle, limits
 from meetings.chat import incoming, outgoing
 from meetings.endings import Ending
 from meetings.models import Bot, Line, Meeting, Presence, Stage, State
@@ -29,8 +29,10 @@ line_heard = Signal()
 
 def receive(event: BotEvent) -> None:
     what = event.what
-    if isinstance(what, Speech) and _store_line_at_once(event, what):
-        return
+    if isinstance(what, Speech):
+        limits.count_speech(event.bot_id, what.text)
+        if _store_line_at_once(event, what):
+            return
     bot_id = event.bot_id or Bot.objects.filter(remote_id=event.remote_id).values_list("pk", flat=True).first()
     with atomic():
         if not (bot := locked(bot_id)):

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.turns import start_turn
-from meetings import controls, lifecycle
+from meetings import controls, lifecycle, limits
 from meetings.chat.outgoing import gist, say_once, stored
 from meetings.chat.sessions import chat_session
 from meetings.models import Bot, ChatLine, Meeting, State
@@ -72,7 +72,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         return
     elif chat.private:
         answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")
-    elif not meeting.muted:
+    elif not meeting.muted and limits.admit_question(bot, chat.sender):
         asked = question or "(They mentioned you and wrote nothing else.)"
         start_turn(
             chat_session(bot), "meeting_chat", meeting.bringer, asked, stranger=chat.sender, subject=str(meeting.pk)

@@ -1,6 +1,7 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
+from willow import rate
 from willow.http import bearer_token
 from willow.orgs.keys import member_with_key
 from willow.orgs.models import Member
@@ -19,7 +20,9 @@ def caller(request: HttpRequest) -> Member | None:
 
 class ApiKeyAuth(HttpBearer):
     def __call__(self, request: HttpRequest) -> Member | None:
-        return caller(request)
+        if member := caller(request):
+            rate.count_call(member.pk)
+        return member
 
     def authenticate(self, request: HttpRequest, token: str) -> Member | None:
         return caller(request)

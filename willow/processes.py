@@ -1,0 +1,73 @@
+"""Each serving process leaves a mark while it is well, for health checks, metrics and key rotation."""
+
+import logging
+import threading
+import time
+import uuid
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from willow import celery, health, secrets
+from willow.database import release_connection
+from willow.models import Mark
+
+BEAT_SECONDS = 10
+# The threads without which a role does nothing.
+VITAL_THREADS = {f"willow-{name}" for name in (*celery.QUEUES, "leases", "sweep")}
+
+log = logging.getLogger(__name__)
+_id = uuid.uuid4().hex[:12]
+
+
+@dataclass(frozen=True)
+class Process:
+    roles: list[str]
+    key: str  # the fingerprint of the secret key that it writes with
+
+
+def marks() -> QuerySet[Mark]:
+    return Mark.objects.filter(name__startswith="process:")
+
+
+def running() -> list[Process]:
+    fresh = marks().filter(at__gt=timezone.now() - timedelta(seconds=health.STALE_SECONDS))
+    parts = (name.split(":") for name in fresh.values_list("name", flat=True))
+    return [Process(roles.split(","), key) for _, _, roles, key in parts]
+
+
+def keep_marking(roles: Collection[str]) -> None:
+    name = f"process:{_id}:{','.join(roles)}:{secrets.fingerprint(settings.SECRET_KEY)}"
+    vital = [thread for thread in threading.enumerate() if thread.name in VITAL_THREADS]
+
+    def mark() -> None:
+        try:
+            Mark.touch(name)
+            for role in roles:
+                health.touch(role)
+        except Exception:
+            log.exception("Could not record that this process is well")
+        release_connection()
+
+    def mark_while_well() -> None:
+        while True:
+            time.sleep(BEAT_SECONDS)
+            if dead := [thread.name for thread in vital if not thread.is_alive()]:
+                log.error("This process needs a restart: %s stopped", ", ".join(dead))
+            else:
+                mark()
+
+    mark()
+    threading.Thread(target=mark_while_well, name="willow-process", daemon=True).start()
+
+
+def sign_off() -> None:
+    Mark.objects.filter(name__startswith=f"process:{_id}:").delete()
+
+
+def forget_dead() -> None:
+    marks().filter(at__lt=timezone.now() - timedelta(hours=1)).delete()
