@@ -150,17 +150,23 @@ def poll_now(turn: Turn) -> None:
 def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
     turn, platform = briefing.turn, platforms[briefing.agent.platform]
     if isinstance(error, NoModel):
-        finish_turn(turn, kind.without_model(briefing, "no model is set up"))
+        finish_turn(turn, _without_model(kind, briefing, "no model is set up"))
         return None
     log.warning("Turn %s failed on %s: %s", turn.public_id, platform.name, error)
     retry_at = timezone.now() + timedelta(seconds=min(2 ** (turn.attempts - 1), 60))
     if error.passing and retry_at < turn.created_at + kind.retry_for:
         return retry_at if _move(turn, TurnState.QUEUED, retry_at=retry_at) else None
     if kind.must_answer or platform.falls_back:
-        finish_turn(turn, kind.without_model(briefing, f"the {platform.noun} failed ({error})"), str(error))
+        finish_turn(turn, _without_model(kind, briefing, f"the {platform.noun} failed ({error})"), str(error))
     else:
         fail_turn(turn, f"Its {platform.noun} failed: {error}.")
     return None
+
+
+def _without_model(kind: TurnKind, briefing: Briefing, why: str) -> Reply:
+    """A turn that brings a tool's result comes with its own answer, so that no rule takes that result for a request."""
+    ready = briefing.turn.data.get("without_model")
+    return Reply(ready) if ready else kind.without_model(briefing, why)
 
 
 def _move(turn: Turn, state: TurnState, **fields: Any) -> bool:

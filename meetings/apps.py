@@ -10,8 +10,9 @@ class MeetingsConfig(AppConfig):
         from agents.buttons import ButtonAction, button_actions
         from agents.kinds import turn_kinds
         from agents.tools.gateway import tools
+        from agents.tools.policy import venues
         from agents.triggers import trigger_kinds
-        from meetings import concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
+        from meetings import approvals, concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
         from meetings.bots import aftermath, events, tending  # noqa: F401  (and so does tending)
         from meetings.chat.turn import ChatTurn
         from meetings.checks import check_provider
@@ -30,10 +31,12 @@ class MeetingsConfig(AppConfig):
         trigger_kinds.add(MeetingsTrigger())
         turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn())
         tools.add(*TOOLS)
+        venues.add(approvals.Room())
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
         doctor.checks.add(doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)
 
         access_changed.connect(lifecycle.on_access_changed)
+        lifecycle.state_changed.connect(approvals.on_state_changed)
         messages.settled.connect(aftermath.on_message_settled)
         outage.ended.connect(events.on_outage_ended)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import threading
 from collections.abc import Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ from willow.outbound import public_addresses
 T = TypeVar("T")
 
 _loop = asyncio.new_event_loop()
+# A tool call holds one of these threads while it needs another to resolve a name, so the default few would deadlock.
+_loop.set_default_executor(ThreadPoolExecutor(1024, "willow-blocking"))
 threading.Thread(target=_loop.run_forever, name="willow-async", daemon=True).start()
 
 

@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import Any
 
+from willow import web_threads
+
 ROLES = ("web", "worker", "scheduler", "live")
 
 
@@ -67,7 +69,7 @@ def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
         port=port,
         interface=Interfaces.WSGI,
         workers=options.processes,
-        blocking_threads=8,
+        blocking_threads=web_threads.KEPT_FREE + web_threads.MAY_WAIT,
         backpressure=4096,
         websockets=False,
         log_level=LogLevels.critical,

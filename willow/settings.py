@@ -31,6 +31,7 @@ else:
 
 MODEL = env.text("WILLOW_MODEL")
 SHARED_MODELS = env.items("WILLOW_SHARED_MODELS")
+TOOL_SECONDS = env.number("WILLOW_TOOL_SECONDS", 30)
 
 ADVISOR_TOKENS = env.number("WILLOW_ADVISOR_TOKENS", 200_000)
 
@@ -85,6 +86,7 @@ INSTALLED_APPS = [
     "willow.outbox",
     "agents",
     "agents.platforms",
+    "agents.tools",
     "meetings",
     "triggers.api",
     "triggers.slack",

@@ -5,6 +5,8 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.wsgi import get_wsgi_application
 
+from willow import web_threads
+
 MACHINE_PATHS = ("/hooks/", "/api/v1/", "/mcp", "/healthz", "/metrics")
 
 
@@ -23,5 +25,6 @@ _machines = BareHandler()
 
 
 def application(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+    web_threads.this_thread.serving = True
     handler = _machines if environ["PATH_INFO"].startswith(MACHINE_PATHS) else _pages
     return handler(environ, start_response)

@@ -43,6 +43,8 @@ class Tool:
     # The kinds of turn that may call it.
     kinds: Collection[str]
     read_only: bool = False
+    # One of the agent's memory tools, which it has only while its memory is on.
+    memory: bool = False
 
     @property
     def schema(self) -> dict[str, Any]:
@@ -69,6 +71,8 @@ class MemberTool:
 class Result:
     text: str
     is_error: bool = False
+    # The call waits for approval, so the turn is over and whatever more the model says is dropped.
+    ended_turn: bool = False
 
     @classmethod
     def of(cls, value: object) -> "Result":

@@ -2,7 +2,12 @@
 
 from agents.kinds import turn_kinds
 from agents.models import Turn
+from agents.tools import calls, catalog, policy
+from agents.tools.approvals.asking import ask
 from agents.tools.base import MemberTool, Offer, Result, Tool, member_tools, tools
+from agents.tools.catalog import offered
+from agents.tools.connections import credentials
+from agents.tools.models import ConnectedTool
 from willow.errors import Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -11,25 +16,35 @@ from willow.validation import validate
 __all__ = ["MemberTool", "Offer", "Result", "Tool", "call", "call_as_member", "member_tools", "offered", "tools"]
 
 
-def offered(turn: Turn) -> list[Tool]:
-    return [tool for tool in tools if turn.kind in tool.kinds]
-
-
 def call(turn: Turn, name: str, arguments: object) -> Result:
     # Read afresh: a right can be lost while a turn runs.
     current = Turn.objects.select_related("session__agent__organization", "member")
     if not (running := current.filter(pk=turn.pk, state__in=Turn.UNDER_WAY).first()):
-        return Result("That turn is over.", is_error=True)
-    if why := turn_kinds[running.kind].why_refused(running):
-        return Result(why, is_error=True)
-    if not (tool := next((tool for tool in offered(running) if tool.name == name), None)):
-        return Result("This turn has no such tool.", is_error=True)
-    audit.record(running.member, "tool.called", running.subject or running.session_id, tool=name)
+        return Result(calls.TURN_OVER, is_error=True)
+    tool = None
     try:
-        result = tool.run(running, validate(tool.arguments, arguments))
+        if why := turn_kinds[running.kind].why_refused(running):
+            raise Refusal(why)
+        tool = catalog.find(running, name)
+        return _call(running, tool, arguments)
     except Refusal as refusal:
+        # A name that is no tool's is the model's own text, which the audit log does not keep.
+        calls.record(running, "tool.refused", tool.name if tool else None)
         return Result(str(refusal), is_error=True)
-    return Result.of(result)
+
+
+def _call(turn: Turn, tool: catalog.AnyTool, given: object) -> Result:
+    arguments = calls.checked(tool, given)
+    connected = isinstance(tool, ConnectedTool)
+    if (connected or "earlier_turns" in turn.data) and (earlier := calls.made_before(turn, tool, arguments)):
+        return calls.outcome(earlier)
+    if reason := policy.why_ask(turn, tool):
+        if isinstance(tool, ConnectedTool):
+            credentials.require_signed_in(turn, tool.connection)
+        return ask(turn, tool, arguments, reason)
+    if connected and not tool.read_only:
+        return calls.run_once(turn, tool, arguments)
+    return calls.run(turn, tool, arguments)
 
 
 def call_as_member(member: Member, name: str, arguments: object) -> Result:

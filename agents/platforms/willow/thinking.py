@@ -26,6 +26,10 @@ log = logging.getLogger(__name__)
 _runner: Agent[None, Any] = Agent()
 
 
+class _TurnEnded(Exception):
+    """A call waits for approval, so there is no more to ask the model."""
+
+
 def think(briefing: Briefing, config: Config) -> Reply:
     turn = briefing.turn
     tools = [_as_model_tool(turn, tool) for tool in gateway.offered(turn)]
@@ -42,6 +46,8 @@ def think(briefing: Briefing, config: Config) -> Reply:
             infer_name=False,
         )
         output = wait_for(run, briefing.seconds_left).output
+    except _TurnEnded:
+        return Reply()
     except Exception as error:
         raise _explain(error) from None
     return Reply(output=output) if isinstance(output, BaseModel) else Reply(str(output))
@@ -77,15 +83,18 @@ def _conversation(briefing: Briefing) -> list[ModelMessage]:
     return messages
 
 
-def _as_model_tool(turn: Turn, tool: gateway.Tool) -> Tool[None]:
-    def call(arguments: dict[str, Any]) -> str:
+def _as_model_tool(turn: Turn, tool: gateway.Offer) -> Tool[None]:
+    def call(arguments: dict[str, Any]) -> gateway.Result:
         try:
-            return gateway.call(turn, tool.name, arguments).text
+            return gateway.call(turn, tool.name, arguments)
         finally:
             release_connection()
 
     async def call_off_the_loop(**arguments: Any) -> str:
-        return await asyncio.to_thread(call, arguments)
+        result = await asyncio.to_thread(call, arguments)
+        if result.ended_turn:
+            raise _TurnEnded
+        return result.text
 
     return Tool.from_schema(call_off_the_loop, tool.name, tool.description, tool.schema, sequential=True)
 

@@ -1,0 +1,22 @@
+from django.apps import AppConfig
+
+
+class ToolsConfig(AppConfig):
+    name = "agents.tools"
+    serves_urls = True
+
+    def ready(self) -> None:
+        from agents import erasure
+        from agents.buttons import button_actions
+        from agents.tools import calls, memory
+        from agents.tools.approvals import deciding, settling
+        from agents.tools.base import tools
+        from agents.tools.connections import listing
+        from agents.tools.policy import Venue, venues
+        from willow.outbox.scheduler import chores
+
+        tools.add(*memory.TOOLS)
+        venues.add(Venue())
+        button_actions.add(*deciding.BUTTON_ACTIONS)
+        chores.extend([calls.forget_old_calls, listing.list_stale_connections])
+        erasure.erasing.connect(settling.on_erasing)

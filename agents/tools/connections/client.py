@@ -1,0 +1,193 @@
+"""Talking to a connected server through the MCP SDK, bounded in time and size. Import it on first use."""
+
+import logging
+import threading
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import httpx2
+import mcp_types as types
+import orjson
+from mcp import Client
+from mcp.client.auth.utils import extract_field_from_www_auth, extract_scope_from_www_auth
+from mcp.client.streamable_http import streamable_http_client
+from mcp.shared.exceptions import MCPError
+from mcp_types.version import MODERN_PROTOCOL_VERSIONS
+
+from agents.tools.base import Result
+from agents.tools.connections.errors import ServerFailed, Unauthorized
+from agents.tools.models import ConnectedTool, Connection
+from willow import web_threads
+from willow.outbound import MEGABYTE, PrivateAddress
+from willow.outbound_async import public_transport, wait_for
+from willow.text import storable
+
+T = TypeVar("T")
+
+MAX_BYTES = 4 * MEGABYTE
+MAX_TOOLS = 500
+# In each process, so that one stuck server cannot take every waiting thread from the others.
+MAX_AT_ONCE = 16
+# The server turned the request down before any tool ran.
+NOT_RUN = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
+
+# The SDK's log lines quote what servers answer.
+for _name in ("mcp", "client"):
+    logging.getLogger(_name).setLevel(logging.CRITICAL)
+
+_in_flight: Counter[object] = Counter()
+_counting = threading.Lock()
+
+
+def call_tool(tool: ConnectedTool, arguments: dict[str, Any], token: str, seconds: float) -> Result:
+    async def call(client: Client, wire: _Wire) -> types.CallToolResult:
+        if "x-mcp-header" in tool.schema_json:
+            await _all_tools(client)  # the SDK learns from the listing which arguments go in headers too
+        wire.called = True
+        return await client.call_tool(tool.remote_name, arguments)
+
+    revision = tool.connection.revision
+    result = _exchange(
+        tool.connection, token, revision if revision in MODERN_PROTOCOL_VERSIONS else "legacy", call, seconds
+    )
+    text = "\n".join(map(_as_text, result.content))
+    if not text and result.structured_content is not None:
+        text = orjson.dumps(result.structured_content).decode()
+    return Result(storable(text) or "(The tool returned nothing.)", result.is_error)
+
+
+def list_tools(connection: Connection, token: str, seconds: float) -> tuple[str, list[types.Tool]]:
+    """Returns the revision of MCP that was agreed, too."""
+
+    async def read(client: Client, _: _Wire) -> tuple[str, list[types.Tool]]:
+        return client.protocol_version, await _all_tools(client)
+
+    return _exchange(connection, token, "auto", read, seconds)
+
+
+async def _all_tools(client: Client) -> list[types.Tool]:
+    found, cursor = [], None
+    for _ in range(MAX_TOOLS):
+        page = await client.list_tools(cursor=cursor)
+        found += page.tools
+        if len(found) <= MAX_TOOLS and not (cursor := page.next_cursor):
+            return found
+        if len(found) > MAX_TOOLS:
+            break
+    raise ServerFailed(f"it has over {MAX_TOOLS} tools")
+
+
+def _as_text(block: types.ContentBlock) -> str:
+    match block:
+        case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
+            return text
+        case types.ResourceLink():
+            return f"{block.name}: {block.uri}"
+    return f"({block.type} left out: Willow passes on text only)"
+
+
+def _exchange(
+    connection: Connection, token: str, mode: str, work: Callable[[Client, "_Wire"], Awaitable[T]], seconds: float
+) -> T:
+    """Each exchange is its own MCP session, so nothing of one member's can reach another's."""
+    wire, answers = _Wire(), []
+
+    async def talk() -> None:
+        headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        http = httpx2.AsyncClient(transport=wire, headers=headers, trust_env=False, timeout=None)
+        transport = streamable_http_client(connection.url, http_client=http, max_sse_event_size=None)
+        async with Client(transport, mode=mode, cache=None, validate_tool_results=False) as client:
+            answers.append(await work(client, wire))
+
+    with _slot(connection), web_threads.waiting():
+        try:
+            wait_for(talk(), seconds)
+        except Exception as error:
+            if not answers:  # failing to say goodbye loses nothing
+                raise _explain(error, wire, seconds) from None
+    return answers[0]
+
+
+@contextmanager
+def _slot(connection: Connection) -> Iterator[None]:
+    with _counting:
+        if _in_flight[connection.pk] >= MAX_AT_ONCE:
+            raise ServerFailed(f"it has {MAX_AT_ONCE} calls still to answer, so this one was not sent")
+        _in_flight[connection.pk] += 1
+    try:
+        yield
+    finally:
+        with _counting:
+            _in_flight[connection.pk] -= 1
+
+
+def _explain(error: BaseException, wire: "_Wire", seconds: float) -> ServerFailed:
+    while isinstance(error, BaseExceptionGroup):
+        error = error.exceptions[0]
+    if wire.failure:
+        return wire.failure
+    match error:
+        case ServerFailed():
+            return error
+        case TimeoutError():
+            why = f"it did not answer within {seconds:.0f} seconds"
+        case PrivateAddress():
+            return ServerFailed(str(error).rstrip("."))
+        case httpx2.ConnectError():
+            return ServerFailed("it could not be reached")
+        case MCPError(code=code) if wire.called and code in NOT_RUN and wire.status <= 400:
+            return ServerFailed(f"it refused the call ({storable(error.message)[:500]})")
+        case _ if wire.status >= 300:
+            why = f"it answered {wire.status}"
+        case httpx2.TransportError():
+            why = "the connection broke"
+        case MCPError(code=code) if wire.called and code not in (types.PARSE_ERROR, types.CONNECTION_CLOSED):
+            why = f"it answered with an error ({storable(error.message)[:500]})"
+        case _:
+            why = "its answer was not MCP over streamable HTTP"
+    return ServerFailed(why, may_have_run=wire.called)
+
+
+class _Wire(httpx2.AsyncBaseTransport):
+    """Carries one exchange through the private-address guard, and notes what the SDK's errors leave out."""
+
+    def __init__(self) -> None:
+        self.status, self.received, self.called = 0, 0, False
+        self.failure: ServerFailed | None = None
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        if request.method == "GET" and "last-event-id" not in request.headers:
+            return httpx2.Response(405)  # Willow has no use for a server's own stream of events
+        response = await public_transport().handle_async_request(request)
+        if request.method == "POST":
+            self.status = response.status_code
+            if self.status == 401:
+                self.failure = Unauthorized()
+            elif self.status == 403 and extract_field_from_www_auth(response, "error") == "insufficient_scope":
+                self.failure = Unauthorized(extract_scope_from_www_auth(response) or "")
+        if response.headers.get("content-encoding", "identity") != "identity":
+            await response.aclose()
+            raise self.fail("it compressed its answer, though asked not to")  # whose true size is unknown
+        response.stream = _Counted(response.stream, self)
+        return response
+
+    def fail(self, why: str) -> ServerFailed:
+        self.failure = ServerFailed(why, may_have_run=self.called)
+        return self.failure
+
+
+class _Counted(httpx2.AsyncByteStream):
+    def __init__(self, stream: Any, wire: _Wire) -> None:
+        self.stream, self.wire = stream, wire
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        async for chunk in self.stream:
+            self.wire.received += len(chunk)
+            if self.wire.received > MAX_BYTES:
+                raise self.wire.fail(f"its answer was over {MAX_BYTES // MEGABYTE} MB")
+            yield chunk
+
+    async def aclose(self) -> None:
+        await self.stream.aclose()

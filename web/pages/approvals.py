@@ -1,0 +1,48 @@
+"""A member's approvals. Opening a page decides nothing: the buttons post to the inbox's `press`."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Case, When
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+
+from agents.tools.approvals import wording
+from agents.tools.approvals.deciding import approvals_of, find_approval
+from agents.tools.models import ApprovalState
+from meetings.models import Meeting
+from web.layout import Panel
+from web.views import PageRequest, paged
+from willow.orgs.models import Member
+
+OPEN_FIRST = (Case(When(state=ApprovalState.OPEN, then=0), default=1), "-created_at")
+
+
+def approvals(request: PageRequest) -> HttpResponse:
+    page = paged(request, approvals_of(request.user).order_by(*OPEN_FIRST))
+    return render(request, "web/tools/approvals.html", {"page": page})
+
+
+def approval_page(request: PageRequest, approval_id: UUID) -> HttpResponse:
+    approval = find_approval(request.user, approval_id)
+    context = {
+        "approval": approval,
+        "asker": wording.asker(approval),
+        "question": wording.question(approval),
+        "arguments": wording.exact(approval.call.arguments),
+        "decisions": wording.decisions(approval),
+    }
+    return render(request, "web/tools/approval.html", context)
+
+
+def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+    found = approvals_of(member).filter(call__turn__subject=str(meeting.pk)).order_by(*OPEN_FIRST)[:50]
+    return {"approvals": found} if found else None
+
+
+urlpatterns = [
+    path("approvals", approvals, name="approvals"),
+    path("approvals/<uuid:approval_id>", approval_page, name="approval"),
+]
+PANELS = [Panel("meeting", "web/tools/meeting_approvals.html", _of_meeting)]
