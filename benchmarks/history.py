@@ -1,7 +1,9 @@
 """Fills a database with finished meetings of seeded, made-up speech. Call it through `willow.shell`."""
 
 import itertools
+import json
 import random
+import uuid
 from datetime import timedelta
 
 SPEAKERS = ["Priya", "Marcus", "Elena", "Tom", "Mina", "Tomas"]
@@ -61,7 +63,7 @@ def fill(count, lines_each=0):
             state="done",
             platform="zoom",
             url="",
-            room=f"past{number}",
+            room=uuid.uuid4().hex,
             provider="recall",
             language="en",
             **dict.fromkeys(("starts_at", "joined_at", "ended_at"), now - timedelta(hours=number + 2)),
@@ -85,3 +87,27 @@ def fill(count, lines_each=0):
     )
     add_lines([meeting.pk for meeting in meetings], lines_each)
     return meetings
+
+
+def fill_live(count, lines_each):
+    """Meetings that are being recorded, each with the job that watches its bot. Prints the bots' ids."""
+    from django.db import transaction
+    from django.utils import timezone
+
+    from meetings.bots.tending import tend_bot
+    from meetings.models import Bot, Meeting, Stage
+    from willow.models import Mark
+
+    now = timezone.now()
+    began = now - timedelta(seconds=lines_each * 3.6)
+    with transaction.atomic():
+        meetings = fill(count, lines_each)
+        ids = [meeting.pk for meeting in meetings]
+        Meeting.objects.filter(pk__in=ids).update(state="live", starts_at=began, joined_at=began, ended_at=None)
+        Mark.touch("status-webhooks:recall")
+        bots = list(Bot.objects.filter(meeting__in=ids))
+        for number, bot in enumerate(bots):
+            bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collected=False)
+            bot.set(recording_deleted_at=None, check_at=now + timedelta(seconds=20 + 300 * number / count))
+            tend_bot.enqueue(bot.pk, at=bot.check_at)
+    print(json.dumps([str(bot.pk) for bot in bots]))

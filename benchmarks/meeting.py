@@ -74,7 +74,7 @@ def mentions(bench, willow, lines, label, targets):
         call.deliver(events[0])
         to_harness.append(called.get(timeout=30) - start)
         to_provider.append(answered.get(timeout=30) - start)
-        willow.harness.turns.clear()
+        willow.harness.forget()
         time.sleep(0.02)
     cpu = 1000 * (willow.cpu_seconds() - before) / repeats
     yield Figure(f"Mention → harness called, {label}", to_harness.summary(), targets[0])

@@ -41,6 +41,10 @@ class Harness(StandIn):
         self.secret, self.turns = None, []
         self.answer = obliging  # given the turn; returns text, None or a Response
 
+    def forget(self):
+        self.turns.clear()
+        self.requests.clear()
+
     def of_kind(self, kind):
         return [turn for turn in self.turns if turn["kind"] == kind]
 

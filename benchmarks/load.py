@@ -1,0 +1,179 @@
+"""Many things at once: live meetings, slow turns, and calls that end together."""
+
+import asyncio
+import json
+import multiprocessing
+import random
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+
+import psycopg
+
+from benchmarks.bench import Figure, Times
+from benchmarks.history import Talk
+from tests.process import eventually
+from tests.standins.models import Models
+from tests.standins.recall_call import Call, signed_headers
+
+CONNECTIONS = 32
+
+
+def live_calls(willow, count, lines):
+    """Seeds meetings that are under way, since an hour of speech cannot be played to each."""
+    seeded = json.loads(willow.shell(f"from benchmarks.history import fill_live; fill_live({count}, {lines})"))
+    endpoint = {"url": f"{willow.url}/hooks/recall", "events": ["transcript.data", "participant_events.chat_message"]}
+    calls = []
+    for bot_id in seeded:
+        order = {"metadata": {"willow_bot": bot_id}, "recording_config": {"realtime_endpoints": [endpoint]}}
+        call = willow.recall.bots[bot_id] = Call(willow.recall, bot_id, "zoom", order, None)
+        with call.holding():
+            call.admit()
+        call.clock = lines * 3.6
+        calls.append(call)
+    return calls
+
+
+class Mentions:
+    """Mentions at a steady rate, each timed from when it was due until its answer reaches the provider."""
+
+    def __init__(self, calls):
+        self.calls, self.due, self.times = calls, {}, Times()
+        for call in calls:
+            call.api_send_chat_message = lambda body, call=call: self._answered(call, body)
+
+    def _answered(self, call, body):
+        if "Answer" in body["message"]:
+            self.times.append(time.perf_counter() - self.due[call.id].pop(0))
+
+    def send(self, rate, seconds, until=lambda: False):
+        start, sent = time.perf_counter(), 0
+        with ThreadPoolExecutor(CONNECTIONS) as pool:
+            while sent < rate * seconds and not until():
+                call, due = self.calls[sent % len(self.calls)], start + sent / rate
+                time.sleep(max(due - time.perf_counter(), 0))
+                self.due.setdefault(call.id, []).append(due)
+                pool.submit(call.write, f"Guest {due}", "@Support Agent where are we?")
+                sent += 1
+        eventually(lambda: len(self.times) >= sent, 600)
+        return self.times
+
+
+def speak(port, secret, bot_ids, rate, seconds, results):
+    """A process of its own, with plain sockets, so that sending costs far less than receiving."""
+    talk, acknowledged, total = Talk(), 0, int(rate * seconds)
+    words = [json.dumps([{"text": word} for word in talk.line()[1].split()])[1:] for _ in range(1000)]
+
+    async def sender(lane, start):
+        nonlocal acknowledged
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        for number in range(lane, total, CONNECTIONS):
+            await asyncio.sleep(start + number / rate - time.monotonic())
+            bot = bot_ids[number % len(bot_ids)]
+            first = f'{{"text": "So", "start_timestamp": {{"relative": {3600 + number / rate}}}}}'
+            body = (
+                f'{{"event": "transcript.data", "data": {{"bot": {{"id": "{bot}", "metadata": {{"willow_bot": "{bot}"}}}},'
+                f' "data": {{"participant": {{"id": 1, "name": "Priya"}}, "words": [{first}, {words[number % 1000]}}}}}}}'
+            ).encode()
+            headers = {**signed_headers(secret, body, message_id=str(number)), "Content-Length": len(body)}
+            head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
+            writer.write(f"POST /hooks/recall HTTP/1.1\r\nHost: willow\r\n{head}\r\n".encode() + body)
+            answer = await reader.readuntil(b"}")
+            acknowledged += answer.startswith(b"HTTP/1.1 200")
+
+    async def all_senders():
+        start = time.monotonic()
+        await asyncio.gather(*(sender(lane, start) for lane in range(CONNECTIONS)))
+        return time.monotonic() - start
+
+    took = asyncio.run(all_senders())
+    results.put((acknowledged, took))
+
+
+@contextmanager
+def counting_connections(willow):
+    """Yields a list that ends up holding every count of Willow's PostgreSQL connections."""
+    counts, done = [], threading.Event()
+
+    def watch():
+        with psycopg.connect(willow.variables["DATABASE_URL"], autocommit=True) as database:
+            while not done.wait(0.25):
+                sql = "SELECT count(*) - 1 FROM pg_stat_activity WHERE datname = %s AND backend_type = 'client backend'"
+                counts.append(database.execute(sql, [willow.name]).fetchone()[0])
+
+    if willow.shared:
+        threading.Thread(target=watch).start()
+    try:
+        yield counts
+    finally:
+        done.set()
+
+
+def steady(bench, willow):
+    count, seconds = bench.repeats(3000), bench.repeats(120)
+    calls = live_calls(willow, count, 1000)
+    random.Random(0).shuffle(calls)
+    willow.harness.answer = lambda turn: willow.harness.forget() or "Answer."
+    count_lines = "from meetings.models import Line; print(Line.objects.count())"
+    lines_before, cpu_before = int(willow.shell(count_lines)), willow.cpu_seconds()
+    spawn = multiprocessing.get_context("spawn")
+    results = spawn.Queue()
+    arguments = (willow.port, willow.recall.secret, [call.id for call in calls], 1000, seconds, results)
+    spawn.Process(target=speak, args=arguments).start()
+    times = Mentions(calls).send(10, seconds)
+    acknowledged, took = results.get(timeout=600)
+    cores = (willow.cpu_seconds() - cpu_before) / took
+    lost = acknowledged - (int(willow.shell(count_lines)) - lines_before)
+    yield Figure(
+        f"Mention → answer, with {count:,} meetings an hour in and 10 mentions a second, for {seconds} s",
+        f"{times.summary()}; {acknowledged / took:.0f} of 1,000 lines a second, {lost} lost; {cores:.1f} cores",
+        "p99 250 ms, no line lost",
+    )
+    yield Figure("Memory after that load, Custom platform", f"{willow.memory_mib():.0f} MiB", "225 MiB embedded")
+
+
+def slow_turns(bench, willow, label, rate):
+    mentions = Mentions(live_calls(willow, 400, 20))
+    mentions.send(5, 1)  # the first turn imports the model's SDK
+    mentions.times.clear()
+    with counting_connections(willow) as connections:
+        times = mentions.send(rate, bench.repeats(20))
+    measured = times.summary() + (f"; {max(connections)} connections" if connections else "")
+    yield Figure(f"Turns that each wait 2 s, {label} at {rate} a second", measured, "p99 2,500 ms, 20 connections")
+
+
+def ending_together(bench, willow):
+    count = bench.repeats(500)
+    *ending, room = live_calls(willow, count + 1, 500)
+    others = Mentions([room, *live_calls(willow, 20, 20)])
+    willow.harness.answer = lambda turn: willow.harness.forget() or "Answer."
+    talk = Talk()
+    for call in ending:
+        with call.holding():
+            call.speak(*talk.line())
+    start, finished = time.perf_counter(), []
+
+    def end_all():
+        with ThreadPoolExecutor(4) as pool:
+            list(pool.map(Call.end, ending))
+        eventually(lambda: all(call.media_deleted for call in ending), 600)
+        finished.append(time.perf_counter() - start)
+
+    threading.Thread(target=end_all).start()
+    times = others.send(5, 600, until=lambda: finished)
+    measured = f"summarized and deleted in {finished[0]:.1f} s; answers meanwhile {times.summary()}"
+    yield Figure(f"{count} calls end together", measured, "30 s")
+
+
+def run(bench):
+    with bench.serving() as willow:
+        yield from steady(bench, willow)
+    with bench.serving() as willow:
+        willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
+        yield from slow_turns(bench, willow, "Custom", 100)
+        yield from ending_together(bench, willow)
+    with Models() as models, bench.serving(WILLOW_MODEL="openai-chat:gpt-4o", **models.environment()) as willow:
+        models.script = [lambda body: time.sleep(2) or "Answer."] * 10_000
+        willow.dana.patch("/agents/support-agent", {"platform": "willow"})
+        yield from slow_turns(bench, willow, "Willow Agents", 40)
