@@ -4,11 +4,13 @@ import asyncio
 import json
 import multiprocessing
 import random
+import re
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
+import orjson
 import psycopg
 
 from benchmarks.bench import Figure, Times
@@ -63,7 +65,7 @@ class Mentions:
 def speak(port, secret, bot_ids, rate, seconds, results):
     """A process of its own, with plain sockets, so that sending costs far less than receiving."""
     talk, acknowledged, total = Talk(), 0, int(rate * seconds)
-    words = [json.dumps([{"text": word} for word in talk.line()[1].split()])[1:] for _ in range(1000)]
+    words = [[{"text": word} for word in talk.line()[1].split()] for _ in range(1000)]
 
     async def sender(lane, start):
         nonlocal acknowledged
@@ -71,15 +73,15 @@ def speak(port, secret, bot_ids, rate, seconds, results):
         for number in range(lane, total, CONNECTIONS):
             await asyncio.sleep(start + number / rate - time.monotonic())
             bot = bot_ids[number % len(bot_ids)]
-            first = f'{{"text": "So", "start_timestamp": {{"relative": {3600 + number / rate}}}}}'
-            body = (
-                f'{{"event": "transcript.data", "data": {{"bot": {{"id": "{bot}", "metadata": {{"willow_bot": "{bot}"}}}},'
-                f' "data": {{"participant": {{"id": 1, "name": "Priya"}}, "words": [{first}, {words[number % 1000]}}}}}}}'
-            ).encode()
+            said = [{"text": "So", "start_timestamp": {"relative": 3600 + number / rate}}, *words[number % 1000]]
+            data = {"participant": {"id": 1, "name": "Priya"}, "words": said}
+            about = {"id": bot, "metadata": {"willow_bot": bot}}
+            body = orjson.dumps({"event": "transcript.data", "data": {"bot": about, "data": data}})
             headers = {**signed_headers(secret, body, message_id=str(number)), "Content-Length": len(body)}
             head = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
             writer.write(f"POST /hooks/recall HTTP/1.1\r\nHost: willow\r\n{head}\r\n".encode() + body)
-            answer = await reader.readuntil(b"}")
+            answer = await reader.readuntil(b"\r\n\r\n")
+            await reader.readexactly(int(re.search(rb"content-length: (\d+)", answer, re.I)[1]))
             acknowledged += answer.startswith(b"HTTP/1.1 200")
 
     async def all_senders():

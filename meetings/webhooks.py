@@ -6,7 +6,7 @@ from meetings.bots import events
 from meetings.bots.watching import status_webhooks_mark
 from meetings.providers.base import Status, providers
 from willow.errors import Refusal
-from willow.http import refusal_response
+from willow.http import json_response, refusal_response
 from willow.models import Mark
 
 
@@ -23,4 +23,4 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         events.receive(event)
         if isinstance(event.what, Status):
             Mark.touch(status_webhooks_mark(provider))
-    return HttpResponse(b"{}", "application/json")
+    return json_response({})

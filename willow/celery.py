@@ -1,14 +1,25 @@
 """The Celery app. Celery only wakes and runs work: what is owed is kept in the outbox."""
 
+import sys
 import threading
-from typing import Any
+from typing import Any, NamedTuple
 
 from celery import Celery
 from django.conf import settings
 from kombu.transport import memory
 
+
+class Queue(NamedTuple):
+    threads: int  # started as needed; nearly all of them wait on the network
+    at_work: int  # how many may be using the database at once
+
+
 # Each queue has its own worker and threads, so that an answer to the room never waits behind a summary.
-QUEUES = {"chat": 256, "turns": 256, "default": 64}
+QUEUES = {
+    "chat": Queue(threads=640, at_work=3),
+    "turns": Queue(threads=640, at_work=2),
+    "default": Queue(threads=128, at_work=2),
+}
 
 
 class _WakingChannel(memory.Channel):
@@ -54,12 +65,14 @@ use_broker(settings.REDIS_URL)
 
 def start_worker(queue: str) -> None:
     """Runs a worker for one queue on a thread of this process."""
+    # A thread that wakes to answer waits this long for each busy one, and does so at every query. The default is 5 ms.
+    sys.setswitchinterval(0.0005)
     ready = threading.Event()
     worker = app.WorkController(
         hostname=f"{queue}@willow",
         queues=[queue],
         pool_cls="threads",
-        concurrency=QUEUES[queue],
+        concurrency=QUEUES[queue].threads,
         use_eventloop=False,  # Celery's event loop is one per process, and there are several workers here
         without_gossip=True,
         without_heartbeat=True,

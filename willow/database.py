@@ -1,18 +1,27 @@
 import uuid
 from collections.abc import Sequence
-from typing import Any
+from contextlib import nullcontext
+from typing import Any, cast
 
-from django.db import connection, connections
+from django.db import connections
+
+from willow.backends.sharing import Sharing
+
+
+def database() -> Sharing:
+    """This thread's connection, without the cost of Django's proxy."""
+    return cast(Sharing, connections["default"])
 
 
 def release_connection() -> None:
-    """Hands a pooled connection back. Called before anything slow, or 200 waiting turns would hold 200."""
-    if connection.vendor == "postgresql" and not connection.in_atomic_block:
-        connection.close()
+    """Hands the connection back. Called before anything slow, or 200 waiting turns would hold 200."""
+    database().step_aside()
 
 
 def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     """Runs SQL that SQLite and PostgreSQL both accept, for the few statements the ORM cannot say or says slowly."""
-    with connections["default"].cursor() as cursor:
-        cursor.execute(sql, [value.hex if isinstance(value, uuid.UUID) else value for value in parameters])  # type: ignore[misc]
+    connection = database()
+    values: list[Any] = [value.hex if isinstance(value, uuid.UUID) else value for value in parameters]
+    with connection.cursor() as cursor, nullcontext() if sql.startswith("SELECT") else connection.writing():
+        cursor.execute(sql, values)
         return cursor.fetchall() if cursor.description else []

@@ -65,7 +65,7 @@ def generated_key(folder: Path) -> str:
 
 def sqlite(path: Path) -> dict[str, Any]:
     return {
-        "ENGINE": "django.db.backends.sqlite3",
+        "ENGINE": "willow.backends.sqlite",
         "NAME": path,
         "CONN_MAX_AGE": None,
         "OPTIONS": {
@@ -80,6 +80,6 @@ def sqlite(path: Path) -> dict[str, Any]:
 def postgresql(url: str, connections: int) -> dict[str, Any]:
     if urlsplit(url).scheme not in ("postgres", "postgresql"):
         raise SystemExit("DATABASE_URL must start with postgresql://. Leave it unset to use SQLite.")
-    database = dict(dj_database_url.parse(url))
+    database = dict(dj_database_url.parse(url, engine="willow.backends.postgresql"))
     database["OPTIONS"] = {**database.get("OPTIONS", {}), "pool": {"min_size": 1, "max_size": connections}}  # type: ignore[dict-item]
     return database

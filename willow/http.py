@@ -47,7 +47,8 @@ def bearer_token(request: HttpRequest) -> str:
 
 
 def json_response(data: object, status: int = 200) -> HttpResponse:
-    return HttpResponse(orjson.dumps(data, option=orjson.OPT_UTC_Z), "application/json", status)
+    body = orjson.dumps(data, option=orjson.OPT_UTC_Z)
+    return HttpResponse(body, "application/json", status, headers={"Content-Length": len(body)})
 
 
 def refusal_response(refusal: Refusal) -> HttpResponse:

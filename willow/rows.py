@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any, Generic, TypeVar
 
-from django.db import connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Expression, Field, Model, QuerySet, query
+
+from willow.database import database
 
 Row = TypeVar("Row")
 M = TypeVar("M", bound=Model)
@@ -45,15 +46,15 @@ class prepared(Generic[Row]):
         self.plans: dict[str, _Plan] = {}
 
     def __call__(self, *arguments: object) -> list[Row]:
-        database = connections["default"]
-        plan = self.plans.get(database.vendor) or self.plans.setdefault(database.vendor, self._plan(len(arguments)))
+        connection = database()
+        plan = self.plans.get(connection.vendor) or self.plans.setdefault(connection.vendor, self._plan(len(arguments)))
         values = [
-            plan.fields[each.position].get_db_prep_value(arguments[each.position], database)
+            plan.fields[each.position].get_db_prep_value(arguments[each.position], connection)
             if isinstance(each, _Argument)
             else each
             for each in plan.parameters
         ]
-        with database.cursor() as cursor:
+        with connection.cursor() as cursor:
             cursor.execute(plan.sql, values)
             rows = cursor.fetchall()
         if plan.converters:
@@ -104,9 +105,9 @@ def _inserting(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
 
 def insert(row: M) -> M:
     """`row.save()` for a new row, without signals."""
-    database, (sql, fields) = connections["default"], _inserting(type(row))
-    with database.cursor() as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields])
+    connection, (sql, fields) = database(), _inserting(type(row))
+    with connection.cursor() as cursor, connection.writing():
+        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
         (pk,) = cursor.fetchall()[0]
     row.pk = row.pk or pk
     row._state.adding, row._state.db = False, "default"
@@ -115,17 +116,17 @@ def insert(row: M) -> M:
 
 def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
     """Writes these fields alone, if the stored row has one of the given values in each field of `only_while`."""
-    database, meta = connections["default"], row._meta
+    connection, meta = database(), row._meta
     conditions = {meta.pk.name: (row.pk,), **(only_while or {})}
     changes = ", ".join(f'"{_field(row, name).column}" = %s' for name in values)
     where = " AND ".join(
         f'"{_field(row, name).column}" IN ({", ".join(["%s"] * len(allowed))})' for name, allowed in conditions.items()
     )
     given = [*values.items(), *((name, value) for name, allowed in conditions.items() for value in allowed)]
-    with database.cursor() as cursor:
+    with connection.cursor() as cursor, connection.writing():
         cursor.execute(
             f"UPDATE {meta.db_table} SET {changes} WHERE {where}",
-            [_stored(_field(row, name), value, database) for name, value in given],
+            [_stored(_field(row, name), value, connection) for name, value in given],
         )
         written = bool(cursor.rowcount)
     for name, value in values.items() if written else ():
@@ -137,13 +138,13 @@ def _field(row: Model, name: str) -> Any:
     return row._meta.get_field(name)
 
 
-def _stored(field: Any, value: object, database: BaseDatabaseWrapper) -> Any:
-    return field.get_db_prep_save(value.pk if isinstance(value, Model) else value, database)
+def _stored(field: Any, value: object, connection: BaseDatabaseWrapper) -> Any:
+    return field.get_db_prep_save(value.pk if isinstance(value, Model) else value, connection)
 
 
 def lock(model: type[Model], pk: object) -> None:
     """Holds a row until the transaction ends. Read it afterwards: a locking join would return stale neighbours."""
-    database = connections["default"]
-    if database.features.has_select_for_update:  # SQLite's transactions already exclude each other
-        with database.cursor() as cursor:
+    connection = database()
+    if connection.features.has_select_for_update:  # SQLite's transactions already exclude each other
+        with connection.cursor() as cursor:
             cursor.execute(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", [pk])  # type: ignore[list-item]

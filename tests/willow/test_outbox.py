@@ -1,7 +1,9 @@
 import logging
 import threading
 import time
+from contextlib import ExitStack
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.db import connection, transaction
@@ -11,6 +13,7 @@ from willow.logs import Formatter
 from willow.models import Mark
 from willow.outbox import jobs, leases
 from willow.outbox.models import Job
+from willow.outbox.shares import Crowded, Shares
 
 
 @pytest.fixture
@@ -89,3 +92,19 @@ def test_a_logged_error_shows_where_it_happened_but_not_its_message():
         int("".join(["rose", "bud"]))
     line = Formatter().format(logging.makeLogRecord({"exc_info": (raised.type, raised.value, raised.tb)}))
     assert "test_outbox.py" in line and "ValueError" in line and "rosebud" not in line
+
+
+def test_an_organization_leaves_threads_for_the_others_and_is_woken_as_its_own_end():
+    shares, woken = Shares(threads=8), []
+    with ExitStack() as held:
+
+        def take_all(owner):
+            for taken in range(9):
+                try:
+                    held.enter_context(shares.take(owner, partial(woken.append, owner)))
+                except Crowded:
+                    return taken
+            return None
+
+        assert [take_all(owner) for owner in "abcde"] == [4, 2, 1, 1, 1] and not woken
+    assert sorted(woken) == list("abcde")

@@ -6,25 +6,34 @@ It may run twice after a crash, so each of its steps must be safe to repeat.
 
 import logging
 import random
+import threading
 import time
-from collections.abc import Callable
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
 from functools import partial
 
 from django.db import transaction
+from django.utils import timezone
 from kombu.exceptions import OperationalError
 
-from willow.celery import app
-from willow.database import execute, release_connection
+from willow.celery import QUEUES, app
+from willow.database import database, execute, release_connection
 from willow.outbox import leases
+from willow.outbox.shares import Crowded, Shares
 
 # How long a wake-up may sit in the broker before the sweep takes it for lost.
 RESEND_SECONDS = 10
 MAX_PAUSE_SECONDS = 600
 # About three days of trying, at the longest pause.
 MAX_FAILURES = 450
+# In case this process, which would wake a job that it turned away, dies first.
+CROWDED_PAUSE = timedelta(seconds=20)
 
 log = logging.getLogger(__name__)
+
+_lanes = {name: threading.Semaphore(queue.at_work) for name, queue in QUEUES.items()}
+_shares = {name: Shares(queue.threads) for name, queue in QUEUES.items()}
 
 Work = Callable[[str], datetime | None]
 
@@ -40,7 +49,7 @@ class Retry(Exception):
 class Task:
     def __init__(self, name: str, work: Work, queue: str, max_pause: int) -> None:
         self.name, self.work, self.queue, self.max_pause = name, work, queue, max_pause
-        self.celery_task = app.task(name=name, shared=False)(run)
+        self.celery_task = app.task(name=name, shared=False, typing=False)(run)
 
     def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "") -> None:
         """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause."""
@@ -74,18 +83,33 @@ def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS
 
 def wake(key: str, queue: str) -> None:
     try:
-        tasks[key.partition(":")[0]].celery_task.apply_async((key,), queue=queue)
+        tasks[key.partition(":")[0]].celery_task.apply_async((key, queue), queue=queue)
     except OperationalError:
         log.warning("The broker is unreachable; the sweep will send %s", key)
 
 
-def run(key: str) -> None:
+@contextmanager
+def fair_share(organization_id: object) -> Iterator[None]:
+    """Around a job's slow call on an organization's behalf. Enter it before changing anything: it may end the run."""
+    if not (lease := leases.current.get()):
+        yield
+        return
+    name, _, argument = lease.key.partition(":")
+    with _shares[lease.queue].take(organization_id, partial(tasks[name].enqueue, argument, queue=lease.queue)):
+        yield
+
+
+def run(key: str, queue: str = "default") -> None:
     name, _, argument = key.partition(":")
+    release_connection()
+    database().lane = _lanes[queue]
     try:
         while lease := leases.claim(key):
             with leases.holding(lease):
                 try:
                     next_run = tasks[name].work(argument)
+                except Crowded:
+                    next_run = timezone.now() + CROWDED_PAUSE
                 except leases.LeaseLost:
                     return
                 except Exception as error:
@@ -95,6 +119,7 @@ def run(key: str) -> None:
                     return
     finally:
         release_connection()
+        database().lane = None
 
 
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:

@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 class Lease:
     key: str
     id: uuid.UUID
+    queue: str
     failures: int
 
 
@@ -38,10 +39,10 @@ def claim(key: str) -> Lease | None:
     now, lease_id = time.time(), uuid.uuid4()
     rows = execute(
         "UPDATE outbox_job SET lease = %s, leased_until = %s, wake_at = %s, again_at = NULL"
-        " WHERE key = %s AND due_at <= %s AND leased_until <= %s AND wake_at IS NOT NULL RETURNING failures",
+        " WHERE key = %s AND due_at <= %s AND leased_until <= %s AND wake_at IS NOT NULL RETURNING queue, failures",
         [lease_id, now + SECONDS, now, key, now, now],
     )
-    return Lease(key, lease_id, rows[0][0]) if rows else None
+    return Lease(key, lease_id, *rows[0]) if rows else None
 
 
 @contextmanager

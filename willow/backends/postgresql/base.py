@@ -1,0 +1,7 @@
+from django.db.backends.postgresql import base
+
+from willow.backends.sharing import Sharing
+
+
+class DatabaseWrapper(Sharing, base.DatabaseWrapper):  # type: ignore[misc]
+    pass

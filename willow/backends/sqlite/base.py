@@ -1,0 +1,67 @@
+"""SQLite with a pool of connections, and a queue for its one writer.
+
+SQLite's own waiting is a sleep that grows to 100 ms, so under load an unlucky writer would wait for seconds.
+"""
+
+import sqlite3
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from django.db.backends.sqlite3 import base
+
+from willow.backends.sharing import Sharing
+
+_idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
+_writer = threading.Lock()
+
+
+class DatabaseWrapper(Sharing, base.DatabaseWrapper):  # type: ignore[misc]
+    _is_writer = False
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        with suppress(IndexError):
+            return _idle[str(self.settings_dict["NAME"])].pop()
+        return super().get_new_connection(conn_params)
+
+    def _hand_back(self) -> None:
+        _idle[str(self.settings_dict["NAME"])].append(self.connection)
+        self.connection = None
+
+    def _queue_to_write(self) -> None:
+        # Only a courtesy: SQLite's own lock is what keeps writers apart, across processes too.
+        self._is_writer = _writer.acquire(timeout=5)
+
+    def _let_the_next_write(self) -> None:
+        if self._is_writer:
+            self._is_writer = False
+            _writer.release()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        if self.in_atomic_block:
+            yield
+            return
+        self._queue_to_write()
+        try:
+            yield
+        finally:
+            self._let_the_next_write()
+
+    def _start_transaction_under_autocommit(self) -> None:
+        self._queue_to_write()
+        try:
+            super()._start_transaction_under_autocommit()  # type: ignore[misc]
+        except BaseException:
+            self._let_the_next_write()
+            raise
+
+    def _set_autocommit(self, autocommit: bool) -> None:
+        self._let_the_next_write()  # every transaction ends by turning autocommit back on
+        super()._set_autocommit(autocommit)  # type: ignore[misc]
+
+    def _close(self) -> None:
+        self._let_the_next_write()
+        super()._close()  # type: ignore[misc]
