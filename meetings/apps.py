@@ -18,6 +18,7 @@ class MeetingsConfig(AppConfig):
         from meetings.checks import check_provider
         from meetings.conversation import ConversationTurn
         from meetings.explain import SUBJECTS
+        from meetings.providers.attendee.provider import Attendee
         from meetings.providers.base import providers
         from meetings.providers.recall.provider import Recall
         from meetings.providers.rehearsal import RehearsalProvider
@@ -27,7 +28,7 @@ class MeetingsConfig(AppConfig):
         from willow import doctor, explain, outage
         from willow.orgs.actions import access_changed
 
-        providers.add(Recall(), RehearsalProvider())
+        providers.add(Recall(), Attendee(), RehearsalProvider())
         trigger_kinds.add(MeetingsTrigger())
         turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn())
         tools.add(*TOOLS)

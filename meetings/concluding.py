@@ -76,9 +76,10 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
 
 
 def _live_feed_falls_short(meeting: Meeting, bots: list[Bot]) -> bool:
-    lagging = not providers[meeting.provider].hears_at_once(meeting.language)
+    provider = providers[meeting.provider]
+    unsure = provider.loses_events or not provider.hears_at_once(meeting.language)
     return any(
-        (lagging or bot.deaf or bot.unheard_until) and bot.recording_since and not bot.has_final_transcript
+        (unsure or bot.deaf or bot.unheard_until) and bot.recording_since and not bot.has_final_transcript
         for bot in bots
     )
 

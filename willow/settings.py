@@ -40,6 +40,9 @@ RECALL_API_KEY = env.text("RECALL_API_KEY")
 RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
 RECALL_REGION = env.text("RECALL_REGION")
 RECALL_BASE_URL = env.address("RECALL_BASE_URL")
+ATTENDEE_API_KEY = env.text("ATTENDEE_API_KEY")
+ATTENDEE_WEBHOOK_SECRETS = env.items("ATTENDEE_WEBHOOK_SECRET")
+ATTENDEE_BASE_URL = env.address("ATTENDEE_BASE_URL")
 # Calls a minute, for all processes together; 0 is no limit.
 PROVIDER_RATES = {
     "recall": {

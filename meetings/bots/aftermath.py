@@ -52,6 +52,7 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
             return now
         if recording.passages and not current.has_final_transcript:
             merge(current, recording.passages)
+            current.drop_unwanted()
             current.set(has_final_transcript=True)
         for chat in recording.chat:
             if not current.meeting.erased:

@@ -11,7 +11,7 @@ from meetings import endings, lifecycle, limits
 from meetings.chat import incoming, outgoing
 from meetings.endings import Ending
 from meetings.models import Bot, Line, Meeting, Presence, Stage, State
-from meetings.providers.base import BOT_NAMES, BotEvent, Chat, FeedLost, Movement, Speech, Status
+from meetings.providers.base import BOT_NAMES, BotEvent, Caption, Chat, FeedLost, Movement, Speech, Status, providers
 from meetings.reading.mentions import bare_name
 from willow import rows
 from willow.database import execute
@@ -46,7 +46,7 @@ def receive(event: BotEvent) -> None:
             apply_status(bot, what)
         elif isinstance(what, FeedLost):
             lose_hearing(bot)
-        elif isinstance(what, Speech | Chat | Movement):
+        elif isinstance(what, Speech | Caption | Chat | Movement):
             _apply_live(bot, event, what)
         elif bot.stage == Stage.ENDED:
             bot.wake()
@@ -103,9 +103,15 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
     return bool(stored)
 
 
-def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> None:
+def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movement) -> None:
     meeting, now = bot.meeting, timezone.now()
-    if not bot.recording_since:  # any live event proves that it is in
+    if not bot.recording_since and providers[meeting.provider].loses_events:
+        # Lines are timed from the start of recording, so that is read first, and this event with all the others.
+        bot.set(check_at=now)
+        bot.wake()
+        if not isinstance(what, Movement):
+            return
+    elif not bot.recording_since:  # any live event proves that it is in
         elapsed = what.start or 0 if isinstance(what, Speech) else 0
         apply_status(bot, Status(Stage.RECORDING, now - timedelta(seconds=elapsed)))
     if meeting.erased:
@@ -114,6 +120,8 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> No
         incoming.receive(bot, what, event.delivery_id)
     elif isinstance(what, Movement):
         _note_movement(bot, what)
+    elif isinstance(what, Caption):
+        store_captions(bot, [what])
     elif not bot.has_final_transcript:
         start = (now - (bot.recording_since or now)).total_seconds() if what.start is None else what.start
         line = Line(
@@ -127,6 +135,32 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Chat | Movement) -> No
         Line.objects.bulk_create([line], ignore_conflicts=True)
         if meeting.followed:
             line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk)
+
+
+def store_captions(bot: Bot, captions: list[Caption]) -> None:
+    """A revision replaces its line's text, and the line keeps its id."""
+    if bot.has_final_transcript or not bot.recording_since:
+        return
+    lines = {}
+    for caption in captions:
+        start = (caption.as_speech(bot.recording_since).start or 0) + bot.offset
+        lines[caption.key] = Line(
+            meeting_id=bot.meeting_id,
+            fingerprint=digest(bot.remote_id, caption.key),
+            speaker=caption.speaker,
+            text=caption.text,
+            start=start,
+            finish=start + caption.seconds,
+        )
+    Line.objects.bulk_create(
+        lines.values(),
+        update_conflicts=True,
+        unique_fields=["meeting", "fingerprint"],
+        update_fields=["text", "finish"],
+    )
+    bot.drop_unwanted()
+    if lines and bot.meeting.followed:
+        line_heard.send(None, bot_id=bot.pk, meeting_id=bot.meeting_id)
 
 
 def apply_status(bot: Bot, status: Status) -> None:

@@ -57,6 +57,8 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
             lifecycle.move(meeting, State.JOINING)
         if meeting.starts_at <= now + IMMINENT and _another_is_leaving(bot):
             return now + timedelta(seconds=1)
+        if now + IMMINENT < meeting.starts_at < now + provider.least_lead:
+            return meeting.starts_at - IMMINENT
         if later := pacing.wait_for("create", meeting):
             return later
         bot.meeting = meeting

@@ -7,10 +7,11 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from meetings import controls, endings, lifecycle, status
-from meetings.bots.events import apply_status, lock_bot, lose_hearing
+from meetings.bots.events import apply_status, lock_bot, lose_hearing, store_captions
+from meetings.chat import incoming
 from meetings.chat.outgoing import say_if_possible
 from meetings.models import Bot, Meeting, Stage, State
-from meetings.providers.base import ALONE_SECONDS, Provider, Status
+from meetings.providers.base import ALONE_SECONDS, Provider, Status, providers
 from willow.models import Mark
 from willow.outbox.jobs import Retry
 from willow.outbox.leases import atomic
@@ -19,6 +20,9 @@ TELL_OF_WAITING = timedelta(seconds=30)
 WARNING = timedelta(minutes=5)
 # The provider's own time-outs end a wait before this. A bot still outside by then has been forgotten.
 ARRIVAL_PATIENCE = timedelta(minutes=35)
+# How often a provider that loses events is read, and how far each reading reaches back, for clocks that differ.
+READ_SECONDS = 10
+OVERLAP = timedelta(seconds=60)
 
 log = logging.getLogger(__name__)
 
@@ -51,18 +55,35 @@ def _next_check(bot: Bot, provider: Provider) -> datetime:
     pushed = Mark.last(status_webhooks_mark(provider)) is not None
     outside = bot.stage < Stage.RECORDING
     seconds = (60 if outside else 300) if pushed else (5 if outside else 10)
+    if provider.loses_events:
+        seconds = min(seconds, READ_SECONDS)
     return max(timezone.now(), bot.meeting.starts_at) + timedelta(seconds=seconds)
 
 
 def _ask_provider(bot: Bot, provider: Provider) -> None:
     try:
-        statuses = provider.statuses(bot)
+        catch_up(bot, provider.statuses(bot))
+        if provider.loses_events:
+            _read_what_was_missed(bot, provider)
     except Retry as why:
         # The other deadlines must not wait for the provider.
         log.warning("Could not read bot %s: %s", bot.pk, why)
         bot.set(check_at=timezone.now() + timedelta(seconds=why.seconds or 15))
+
+
+def _read_what_was_missed(bot: Bot, provider: Provider) -> None:
+    if not Bot.objects.filter(pk=bot.pk, stage=Stage.RECORDING).exists():
         return
-    catch_up(bot, statuses)
+    began = timezone.now()
+    captions, chat = provider.heard_since(bot, bot.read_until and bot.read_until - OVERLAP)
+    with atomic():
+        if not (current := lock_bot(Bot.objects.filter(pk=bot.pk))) or current.meeting.erased:
+            return
+        store_captions(current, captions)
+        for each in chat:
+            if not current.meeting.erased:
+                incoming.receive(current, each, missed=True)
+        current.set(read_until=began)
 
 
 def catch_up(bot: Bot, statuses: list[Status]) -> None:
@@ -71,7 +92,8 @@ def catch_up(bot: Bot, statuses: list[Status]) -> None:
             return
         for each in statuses:
             apply_status(current, each)
-        if current.unheard_until and current.recording_since and current.recording_since < current.unheard_until:
+        unheard = current.unheard_until and current.recording_since and current.recording_since < current.unheard_until
+        if unheard and not providers[current.meeting.provider].loses_events:  # whose feed carries on
             lose_hearing(current)
         current.set(check_at=None, unheard_until=None)
 

@@ -15,6 +15,7 @@ from meetings.models import Bot, ChatLine, Meeting, State
 from meetings.providers.base import Chat, ProviderRefused
 from meetings.reading.commands import Command, read_command
 from meetings.reading.mentions import Reading, bare_name, read_chat
+from meetings.services import Service
 from willow import rows
 from willow.outbox.jobs import job
 from willow.text import digest
@@ -23,6 +24,8 @@ MAX_CHAT_CHARS = 32_000
 # Teams delivers an edit as a new message. The same question from the same person within this time is one question.
 SAME_QUESTION = timedelta(minutes=5)
 ECHO = timedelta(seconds=30)
+# A question whose webhook was lost is still answered if it is found within this time.
+STILL_ASKED = timedelta(minutes=2)
 ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
 
 
@@ -48,15 +51,18 @@ def _names_in(meeting: Meeting) -> Iterator[str]:
 
 
 def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False) -> None:
-    """The caller holds the meeting's lock. A `missed` message is from the provider's record, and is not answered."""
+    """The caller holds the meeting's lock. A `missed` message is from the provider's record."""
     meeting = bot.meeting
-    reading = read_chat(bot.name, meeting.platform, chat.text[:MAX_CHAT_CHARS], _names_in(meeting))
+    reading = _read(bot, chat)
     question = reading.text if chat.private and reading.question is None else reading.question
     command = read_command(question) if question else None
-    fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
+    if chat.id:  # an edit counts again only if it turns the message into a question or a command
+        fingerprint = digest(bot.pk, chat.id, question is None, command and command.name)
+    else:
+        fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
     if stored(meeting.pk, fingerprint) or _is_from_willow(bot, chat, reading, command):
         return
-    if missed and not bot.deaf and command != Command("opt out"):
+    if missed and not bot.deaf and not chat.id and command != Command("opt out"):
         return  # the live feed had it, perhaps under a rounder time
 
     line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=chat.at or timezone.now(), private=chat.private)
@@ -66,9 +72,10 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
     asked_before = line.gist and _asked_since(line.gist, line.at - SAME_QUESTION, meeting.pk)
     rows.insert(line)
 
+    too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
     if command:
         _obey(bot, chat.sender, command, line.at if missed else None)
-    elif missed or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
+    elif (too_late) or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
         return
     elif chat.private:
         answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")
@@ -79,6 +86,15 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         )
 
 
+def _read(bot: Bot, chat: Chat) -> Reading:
+    meeting, text = bot.meeting, chat.text[:MAX_CHAT_CHARS]
+    reading = read_chat(bot.name, meeting.platform, text, _names_in(meeting))
+    if reading.question is None and chat.untagged and meeting.platform == Service.MICROSOFT_TEAMS:
+        # Only a name that opens the message is taken for a mention; elsewhere it may be talk about the agent.
+        return Reading(reading.text, read_chat(bot.name, meeting.platform, f"@{text}", _names_in(meeting)).question)
+    return reading
+
+
 def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | None) -> bool:
     """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
     room, mention = bot.meeting.room, reading.question is not None
@@ -86,7 +102,7 @@ def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | N
         return True
     # A signed-in bot shows its account's name, so the text is all there is to go by. A command counts as an echo only
     # for a moment, or getting the agent to write one would stop the room from using it.
-    since = timezone.now() - (timedelta(days=1) if mention and not command else ECHO)
+    since = min(chat.at or timezone.now(), timezone.now()) - (timedelta(days=1) if mention and not command else ECHO)
     return bool(_agents_said_since(gist(reading.text), since, room))
 
 
@@ -100,14 +116,15 @@ def _obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None) -
     if missed_at and meeting.joined_at:
         # The bot went on recording when it should not have.
         start = (missed_at - meeting.joined_at).total_seconds()
-        unwanted = meeting.lines.filter(start__gte=start)
-        (
-            unwanted.filter(start__lt=start + command.length.total_seconds()) if command.name == "pause" else unwanted
-        ).delete()
+        overheard = min(command.length, timezone.now() - missed_at).total_seconds() if command.name == "pause" else 1e9
+        bot.set(unwanted=[*bot.unwanted, (start, start + overheard)])
+        bot.drop_unwanted()
     if command.name == "leave":
         lifecycle.stop(meeting, f"{sender} asked it to in the meeting chat.", farewell="Leaving now, as asked.")
-    elif meeting.state == State.LIVE and not missed_at:
-        controls.set_pause(meeting, command.length)
+    elif meeting.state == State.LIVE:
+        left = command.length - (timezone.now() - missed_at) if missed_at else command.length
+        if left > timedelta(0):
+            controls.set_pause(meeting, left)
 
 
 @job("meetings.answer_privately", queue="chat", max_pause=10)

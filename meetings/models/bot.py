@@ -55,6 +55,9 @@ class Bot(models.Model):
     alone_since = models.DateTimeField(null=True)
     unheard_until = models.DateTimeField(null=True)  # the end of an outage that it may have recorded through
     deaf = models.BooleanField(default=False)  # its events stopped reaching Willow
+    read_until = models.DateTimeField(null=True)  # how far the provider's own record has been read during the call
+    # Spans of the meeting, in seconds, that it recorded after the room had told it not to.
+    unwanted = models.JSONField(default=list)
     collected = models.BooleanField(default=False)
     has_final_transcript = models.BooleanField(default=False)
     redone_transcript = models.CharField(max_length=100, blank=True)  # the provider's id for a second try
@@ -63,6 +66,10 @@ class Bot(models.Model):
 
     def wake(self) -> None:
         tasks["meetings.tend_bot"].enqueue(self.pk)
+
+    def drop_unwanted(self) -> None:
+        for start, end in self.unwanted:
+            self.meeting.lines.filter(start__gte=start, start__lt=end).delete()
 
     def set(self, **fields: object) -> None:
         """Writes only these fields, since events change the others at any moment."""

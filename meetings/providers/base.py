@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -11,7 +11,7 @@ from meetings.endings import Ending
 from meetings.models import Bot, Stage
 from meetings.reading.links import Link
 from willow.doctor import Finding
-from willow.errors import NotFound
+from willow.errors import NotFound, Refusal
 from willow.outbox.jobs import Retry
 from willow.registry import Registry
 
@@ -40,12 +40,29 @@ class Speech:
 
 
 @dataclass(frozen=True)
+class Caption:
+    """Speech timed by the clock, which may come again under the same key with better text."""
+
+    key: str
+    speaker: str
+    text: str
+    at: datetime
+    seconds: float
+
+    def as_speech(self, recording_since: datetime) -> Speech:
+        start = max((self.at - recording_since).total_seconds(), 0)
+        return Speech(self.speaker, self.text, start, start + self.seconds)
+
+
+@dataclass(frozen=True)
 class Chat:
     sender_id: str
     sender: str
     text: str
     at: datetime | None
     private: bool = False
+    id: str = ""  # where the provider has one that is the same live, in its record and after an edit
+    untagged: bool = False  # Teams' tags were removed, so a mention picked from its list is only a name
 
 
 @dataclass(frozen=True)
@@ -70,7 +87,7 @@ class RecordingChanged:
 class BotEvent:
     bot_id: UUID | None  # from the metadata, which can arrive before the provider has told us its own id
     remote_id: str
-    what: Status | Speech | Chat | Movement | FeedLost | RecordingChanged
+    what: Status | Speech | Caption | Chat | Movement | FeedLost | RecordingChanged
     delivery_id: str = ""  # tells repeats apart when the event carries no time
 
 
@@ -82,6 +99,10 @@ class Recording:
     passages: Sequence[Sequence[Speech]] | None = None
     chat: Sequence[Chat] = ()
     pending: bool = False  # more is still being processed
+
+
+class BadSignature(Refusal):
+    status = 401
 
 
 class ProviderDown(Retry):
@@ -104,6 +125,10 @@ class Provider:
     label: str
     # True when there is no call to wait for, so the bot is read as soon as it is booked.
     joins_at_once = False
+    # True when it drops a webhook that fails and carries on, so that Willow has to read what it may have missed.
+    loses_events = False
+    # It cannot keep a booking made closer to the start than this, so such a bot is ordered when it is due.
+    least_lead = timedelta(0)
 
     def why_unready(self) -> str | None:
         """What the operator must set before a bot can be sent."""
@@ -133,6 +158,10 @@ class Provider:
 
     def statuses(self, bot: Bot) -> list[Status]:
         raise NotImplementedError
+
+    def heard_since(self, bot: Bot, since: datetime | None) -> tuple[list[Caption], list[Chat]]:
+        """For a provider that `loses_events`: what it has recorded or revised since then."""
+        return [], []
 
     def withdraw(self, bot: Bot) -> bool:
         """Cancels it or makes it leave. False if it had gone already."""

@@ -7,7 +7,7 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.recall.payloads import dig, text
+from meetings.providers.fields import dig, text
 from willow import outbound
 
 REGIONS = ("us-west-2", "us-east-1", "eu-central-1", "ap-northeast-1")

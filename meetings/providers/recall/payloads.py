@@ -1,17 +1,15 @@
 """Reads Recall's JSON. Nearly every field may be null or absent."""
 
-import re
-from datetime import UTC, datetime
 from typing import Any
-from uuid import UUID
 
 from django.utils import timezone
 
+from meetings.providers import fields
 from meetings.providers.base import BotEvent, Chat, FeedLost, Movement, RecordingChanged, Speech, Status
+from meetings.providers.fields import dig, items, moment, text
 from meetings.providers.recall.codes import STAGES, ending_of
-from willow.text import one_line, storable
+from willow.text import one_line
 
-METADATA_KEY = "willow_bot"
 RECORDING_EVENTS = (
     "transcript.done",
     "transcript.failed",
@@ -21,32 +19,8 @@ RECORDING_EVENTS = (
 )
 
 
-def dig(value: Any, *path: str) -> Any:
-    for key in path:
-        if not isinstance(value, dict):
-            return None
-        value = value.get(key)
-    return value
-
-
-def items(value: object) -> list[Any]:
-    return value if isinstance(value, list) else []
-
-
-def text(value: object, limit: int | None = None) -> str:
-    return storable(str(value))[:limit] if isinstance(value, str | int) else ""
-
-
 def _seconds(value: object) -> float | None:
     return float(value) if isinstance(value, int | float) and abs(value) < 1e7 else None
-
-
-def _moment(value: object) -> datetime | None:
-    try:
-        moment = datetime.fromisoformat(text(value))
-    except ValueError:
-        return None
-    return moment.replace(tzinfo=moment.tzinfo or UTC) if 2000 < moment.year < 3000 else None
 
 
 def _name(data: object) -> str:
@@ -58,8 +32,8 @@ def _name(data: object) -> str:
 def status(code: str, change: object) -> Status | None:
     if code not in STAGES:
         return None
-    sub_code = re.sub(r"[^\w.-]", "", text(dig(change, "sub_code"), 100))
-    at = _moment(dig(change, "updated_at") or dig(change, "created_at")) or timezone.now()
+    sub_code = fields.code(dig(change, "sub_code"))
+    at = moment(dig(change, "updated_at") or dig(change, "created_at")) or timezone.now()
     return Status(STAGES[code], at, ending_of(code, sub_code), sub_code)
 
 
@@ -82,7 +56,7 @@ def chat(data: object) -> Chat:
         sender_id=text(dig(data, "participant", "id"), 100),
         sender=_name(data),
         text=text(dig(data, "data", "text")),
-        at=_moment(dig(data, "timestamp", "absolute")),
+        at=moment(dig(data, "timestamp", "absolute")),
         # Anything not plainly said to all is kept from the room.
         private=dig(data, "data", "to") not in ("everyone", None),
     )
@@ -98,7 +72,7 @@ def event(payload: dict[str, Any], delivery_id: str) -> BotEvent | None:
     elif name == "participant_events.chat_message":
         what = chat(data)
     elif name in ("participant_events.join", "participant_events.leave"):
-        at = _moment(dig(data, "timestamp", "absolute")) or timezone.now()
+        at = moment(dig(data, "timestamp", "absolute")) or timezone.now()
         what = Movement(text(dig(data, "participant", "id"), 100), _name(data), name.endswith("join"), at)
     elif name.startswith("bot."):
         what = status(name.removeprefix("bot."), data)
@@ -108,8 +82,4 @@ def event(payload: dict[str, Any], delivery_id: str) -> BotEvent | None:
         what = RecordingChanged()
     if what is None or not (remote_id := text(dig(bot, "id"), 100)):
         return None
-    try:
-        bot_id = UUID(text(dig(bot, "metadata", METADATA_KEY)))
-    except ValueError:
-        bot_id = None
-    return BotEvent(bot_id, remote_id, what, delivery_id)
+    return BotEvent(fields.bot_id(dig(bot, "metadata")), remote_id, what, delivery_id)

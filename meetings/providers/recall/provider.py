@@ -9,8 +9,8 @@ from meetings import endings
 from meetings.models import Bot, Stage
 from meetings.providers import base
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
+from meetings.providers.fields import METADATA_KEY, dig, items, text
 from meetings.providers.recall import client, payloads, webhooks
-from meetings.providers.recall.payloads import METADATA_KEY, dig, items
 from meetings.reading.commands import MAX_PAUSE
 from meetings.reading.links import Link
 from meetings.services import Service
@@ -64,7 +64,7 @@ class Recall(Provider):
                 if blocked
                 else "Recall.ai did not accept this link or the agent's language; check both, then ask again."
             )
-        if not (remote_id := payloads.text(dig(answer.json(), "id"), 100)):
+        if not (remote_id := text(dig(answer.json(), "id"), 100)):
             raise ProviderDown("Recall.ai's answer held no bot")
         return remote_id
 
@@ -114,7 +114,7 @@ class Recall(Provider):
             page = client.read(f"/bot/?{query}") or {}
             for found in items(page.get("results")):
                 if dig(found, "metadata", METADATA_KEY) == str(bot.pk):
-                    return payloads.text(dig(found, "id"), 100)
+                    return text(dig(found, "id"), 100)
             query = urlsplit(page.get("next") or "").query  # only the query, so the key goes nowhere else
         return None
 
@@ -178,9 +178,9 @@ class Recall(Provider):
             if dig(recording, "status", "code") != "done":
                 return None
             body = {"provider": {"recallai_async": {"language_code": "auto"}}}
-            path = f"/recording/{quote(payloads.text(dig(recording, 'id')))}/create_transcript/"
+            path = f"/recording/{quote(text(dig(recording, 'id')))}/create_transcript/"
             answer = client.call("POST", path, body, key=f"{bot.pk}-transcript", expect=[400, 404])
-            bot.set(redone_transcript=payloads.text(dig(answer.json(), "id"), 100) or "refused")
+            bot.set(redone_transcript=text(dig(answer.json(), "id"), 100) or "refused")
         return (
             None if bot.redone_transcript == "refused" else client.read(f"/transcript/{quote(bot.redone_transcript)}/")
         )
@@ -200,7 +200,7 @@ def _path(bot: Bot, command: str = "") -> str:
 
 
 def _statuses(remote: dict[str, Any]) -> list[Status]:
-    changes = (payloads.status(payloads.text(dig(each, "code")), each) for each in items(remote.get("status_changes")))
+    changes = (payloads.status(text(dig(each, "code")), each) for each in items(remote.get("status_changes")))
     return sorted(filter(None, changes), key=lambda status: status.at)
 
 

@@ -4,16 +4,11 @@ from django.conf import settings
 from django.http import HttpRequest
 from standardwebhooks import Webhook, WebhookVerificationError
 
-from meetings.providers.base import BotEvent
+from meetings.providers.base import BadSignature, BotEvent
 from meetings.providers.recall import payloads
-from willow.errors import Refusal
 from willow.http import parse_json, read_body
 
 _verifier = cache(Webhook)
-
-
-class BadSignature(Refusal):
-    status = 401
 
 
 def secrets_are_sound() -> bool:
