@@ -25,11 +25,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(condition, seconds=45):
+def eventually(condition, seconds=45, every=0.05):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, "It did not happen in time"
-        time.sleep(0.05)
+        time.sleep(every)
     return result
 
 

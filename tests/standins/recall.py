@@ -113,9 +113,12 @@ class Recall(StandIn):
         if self.no_bots_free and not (join_at and join_at > datetime.now(UTC) + timedelta(minutes=10)):
             self.no_bots_free -= 1
             return refuse(507, "adhoc_pool_depleted")
-        call = Call(self, str(uuid.uuid4()), platform, body, join_at)
+        call = self.new_call(str(uuid.uuid4()), platform, body, join_at)
         self.bots[call.id] = call
         return Response(201, call.as_json())
+
+    def new_call(self, *arguments):
+        return Call(self, *arguments)
 
     def _is_valid(self, body):
         recording, leave = body.get("recording_config", {}), body.get("automatic_leave", {})
