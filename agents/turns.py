@@ -3,7 +3,9 @@
 import logging
 from datetime import datetime, timedelta
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -11,9 +13,10 @@ from agents.briefing import Briefing, Later, Reply
 from agents.kinds import TurnKind, turn_kinds
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
 from agents.platforms.base import NoModel, PlatformError, platforms
+from willow import rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
-from willow.outbox.jobs import job
+from willow.outbox.jobs import fair_share, job
 from willow.outbox.leases import atomic
 from willow.text import storable
 
@@ -39,19 +42,21 @@ def start_turn(
     """Queues a turn that acts as `member`. `stranger` is the unproved name of whoever asked, if not that member."""
     kind, author = turn_kinds[kind_name], member.display_name if stranger is None else stranger
     with atomic():
-        turn = Turn.objects.create(
-            session=session,
-            kind=kind.name,
-            member=member,
-            text=text,
-            author_name=author,
-            author_verified=stranger is None,
-            subject=subject,
-            data=data or {},
+        turn = rows.insert(
+            Turn(
+                session=session,
+                kind=kind.name,
+                member=member,
+                text=text,
+                author_name=author,
+                author_verified=stranger is None,
+                subject=subject,
+                data=data or {},
+            )
         )
         if kind.spoken:
-            Message.objects.create(
-                session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
+            rows.insert(
+                Message(session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text)
             )
         kind.begin(turn)
         queued.send(None, turn=turn)
@@ -80,18 +85,23 @@ def fail_turn(turn: Turn, why: str) -> None:
 
 
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
-    if closed := Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, error=error):
-        turn.state, turn.error = state, error
+    if closed := rows.update(turn, {"state": Turn.OPEN}, state=state, error=error):
         platforms[turn.session.agent.platform].release(turn)
-    return bool(closed)
+    return closed
+
+
+@rows.prepared
+def _next_two(session_id: UUID) -> QuerySet[Turn]:
+    turns = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
+    return turns.select_related("session__agent__organization", "member")[:2]
 
 
 @job("agents.run_turns", queue="turns", max_pause=10)
 def run_turns(session_id: str) -> datetime | None:
-    turns = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
-    if not (next_two := list(turns.select_related("session__agent__organization", "member")[:2])):
+    if not (turns := _next_two(session_id)):
         return None
-    return _advance(next_two[0]) or (timezone.now() if next_two[1:] else None)
+    with fair_share(turns[0].session.agent.organization_id):
+        return _advance(turns[0]) or (timezone.now() if turns[1:] else None)
 
 
 def _advance(turn: Turn) -> datetime | None:
@@ -172,7 +182,4 @@ def _without_model(kind: TurnKind, briefing: Briefing, why: str) -> Reply:
 def _move(turn: Turn, state: TurnState, **fields: Any) -> bool:
     """False if the turn is over: a quick remote reply or an erasure may come at any moment."""
     with atomic():
-        moved = Turn.objects.filter(pk=turn.pk, state__in=Turn.OPEN).update(state=state, **fields)
-    for field, value in {"state": state, **fields}.items():
-        setattr(turn, field, value)
-    return bool(moved)
+        return rows.update(turn, {"state": Turn.OPEN}, state=state, **fields)

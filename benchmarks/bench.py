@@ -45,7 +45,7 @@ def timed(action, repeats, warm_up=3):
 LIFTED = {
     f"WILLOW_LIMIT_{name}": "100000000"
     for name in ("LIVE_BOTS", "API_CALLS_PER_MINUTE", "PARTICIPANT_QUESTIONS", "MEETING_QUESTIONS")
-}
+} | {"RECALL_CREATES_PER_MINUTE": "0", "RECALL_LISTS_PER_MINUTE": "0"}
 
 
 class Measured(Installation):

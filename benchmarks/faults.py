@@ -134,9 +134,9 @@ class Run:
             call.passages.clear()  # so that the final transcript cannot hide a live line that was lost
         call.end(*chance.choice([("call_ended_by_host",)] * 9 + [("bot_errored", "fatal")]))
 
-    def strike(self, done, every):
+    def strike(self, done, every, at_most):
         chance, strikes = random.Random(self.seed), []
-        while not done.wait(chance.uniform(0.5, 1.5) * every):
+        while self.struck.total() < at_most and not done.wait(chance.uniform(0.5, 1.5) * every):
             others = ["flush_redis", "restart_redis", "restart_postgresql"] if self.servers else []
             strikes = strikes or chance.sample([*self.roles, *others], len(self.roles) + len(others))
             target = strikes.pop()
@@ -168,7 +168,7 @@ class Run:
         return [what for what, found in checks.items() if found]
 
 
-def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, settle_seconds=PATIENCE):
+def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, strikes=1000, settle_seconds=180):
     """Returns what went wrong by meeting number, and a count of the faults."""
     with ExitStack() as stack:
         recall, harness = stack.enter_context(FaultyRecall(seed)), stack.enter_context(Harness())
@@ -185,7 +185,7 @@ def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, settle_
 
         stories, done = [Story(number) for number in range(meetings)], threading.Event()
         with ThreadPoolExecutor(1) as chaos, ThreadPoolExecutor(at_once) as players:
-            striking = chaos.submit(run.strike, done, strike_every)
+            striking = chaos.submit(run.strike, done, strike_every, strikes)
             try:
                 list(players.map(run.play, stories))
             finally:

@@ -16,6 +16,7 @@ import psycopg
 from benchmarks.bench import Figure, Times
 from benchmarks.history import Talk
 from tests.process import eventually
+from tests.standins.harness import Harness
 from tests.standins.models import Models
 from tests.standins.recall_call import Call, signed_headers
 
@@ -168,6 +169,23 @@ def ending_together(bench, willow):
     yield Figure(f"{count} calls end together", measured, "30 s")
 
 
+def beside_a_dead_harness(bench, willow):
+    """Acme's harness takes turns and never answers, while another organization holds a meeting."""
+    released, stuck = threading.Event(), live_calls(willow, 700, 0)
+    willow.harness.answer = lambda turn: released.wait(120) and None
+    with Harness() as healthy:
+        other, known = willow.set_up("Other", "olga@other.example"), set(willow.recall.bots)
+        other.add_agent(harness=healthy)
+        healthy.answer = lambda turn: "Answer."
+        other.book()
+        room = willow.recall.bots[eventually(lambda: set(willow.recall.bots) - known).pop()].admit()
+        for call in stuck:
+            call.write("Guest", "@Support Agent hello?")
+        times = Mentions([room]).send(10, bench.repeats(10))
+        released.set()
+    yield Figure("Mention → answer, while another organization has 700 turns stuck", times.summary(), "unchanged")
+
+
 def run(bench):
     with bench.serving() as willow:
         yield from steady(bench, willow)
@@ -175,6 +193,8 @@ def run(bench):
         willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
         yield from slow_turns(bench, willow, "Custom", 100)
         yield from ending_together(bench, willow)
+    with bench.serving() as willow:
+        yield from beside_a_dead_harness(bench, willow)
     with Models() as models, bench.serving(WILLOW_MODEL="openai-chat:gpt-4o", **models.environment()) as willow:
         models.script = [lambda body: time.sleep(2) or "Answer."] * 10_000
         willow.dana.patch("/agents/support-agent", {"platform": "willow"})
