@@ -4,7 +4,8 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access import require_use
@@ -24,6 +25,7 @@ from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.jobs import Retry, job
 from willow.outbox.leases import atomic
+from willow.rows import insert, prepared, update
 from willow.text import digest
 
 # Slack's last retry comes within a day.
@@ -60,12 +62,19 @@ class Whisper(Act):
 ACTS = {kind.__name__: kind for kind in (Post, Click, Whisper)}
 
 
+@prepared
+def _known(agent_id: str, key: str) -> QuerySet[Event, int]:
+    return Event.objects.filter(agent_id=agent_id, key=key).values_list("pk", flat=True)
+
+
 def store(install: Install, key: str, act: Act) -> None:
     """A key that is known already changes nothing."""
     lane = digest(install.agent_id, act.channel, (act.thread or act.ts) if isinstance(act, Post) else act.user)
     event = Event(agent_id=install.agent_id, key=key, lane=lane, payload=[type(act).__name__, asdict(act)])
-    with transaction.atomic():
-        Event.objects.bulk_create([event], ignore_conflicts=True)
+    if _known(install.agent_id, key):
+        return
+    with suppress(IntegrityError), transaction.atomic():  # its twin may be arriving on another thread
+        insert(event)
         handle_events.enqueue(lane)
 
 
@@ -95,8 +104,7 @@ def handle_events(lane: str) -> None:
 
 def _finish(event: Event) -> None:
     with atomic():
-        Event.objects.filter(pk=event.pk).update(payload=None)
-    event.payload = None
+        update(event, payload=None)
 
 
 def _handle(install: Install, event: Event) -> None:

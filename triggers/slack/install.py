@@ -4,11 +4,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self
 
 from django.conf import settings
+from django.db.models import QuerySet
 
 from agents.models import Trigger
 from triggers.slack import client
 from triggers.slack.client import Json
 from willow.models import Mark
+from willow.rows import prepared, update
 from willow.text import digest
 
 KIND = "slack"
@@ -17,6 +19,16 @@ KIND = "slack"
 def events_url(agent_id: object) -> str:
     """It names the agent, not the trigger, since the manifest needs it before there is one."""
     return f"{settings.BASE_URL}/hooks/slack/{agent_id}"
+
+
+@prepared
+def _trigger_of(agent_id: Any) -> QuerySet[Trigger]:
+    return Trigger.objects.filter(agent_id=agent_id, kind=KIND)
+
+
+@prepared
+def _marks(name: str) -> QuerySet[Mark]:
+    return Mark.objects.filter(name=name)
 
 
 @dataclass(frozen=True)
@@ -37,7 +49,7 @@ class Install:
 
     @classmethod
     def find(cls, agent_id: object) -> Self | None:
-        return next(map(cls.of, Trigger.objects.filter(agent_id=str(agent_id), kind=KIND)), None)
+        return next(map(cls.of, _trigger_of(agent_id)), None)
 
     def call(self, method: str, **arguments: Any) -> Json:
         try:
@@ -49,16 +61,16 @@ class Install:
 
     def report(self, problem: str) -> None:
         """Shows in the agent's Slack block; an empty one clears it."""
-        stale = Trigger.objects.filter(agent_id=self.agent_id, kind=KIND).exclude(problem=problem)
-        if stale.exists():  # reading first spares SQLite its write lock
-            stale.update(problem=problem)
+        for trigger in _trigger_of(self.agent_id):
+            if trigger.problem != problem:
+                update(trigger, problem=problem)
 
     def saw(self, what: str) -> None:
         if not self.has_seen(what):
             Mark.touch(self._mark(what))
 
     def has_seen(self, what: str) -> bool:
-        return Mark.last(self._mark(what)) is not None
+        return bool(_marks(self._mark(what)))
 
     def _mark(self, what: str) -> str:
         """New credentials start afresh."""

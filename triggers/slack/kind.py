@@ -18,7 +18,10 @@ PREFIXES = {"bot_token": "xoxb-", "app_token": "xapp-"}
 
 class SlackSettings(Input):
     bot_token: str = Field(
-        min_length=1, max_length=300, repr=False, description="Under OAuth & Permissions. It starts with xoxb-"
+        min_length=1,
+        max_length=300,
+        repr=False,
+        description="The Bot User OAuth Token, under OAuth & Permissions. It starts with xoxb-",
     )
     signing_secret: str = Field("", max_length=300, repr=False, description="Under Basic Information")
     app_token: str = Field("", max_length=300, repr=False, description="Only for Socket Mode. It starts with xapp-")
@@ -79,7 +82,6 @@ class SlackTrigger(TriggerKind):
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
         return {
-            "agent_name": agent.name,
             "http_link": creation_link(agent),
             "socket_link": creation_link(agent, socket_mode=True),
             "reachable": has_public_address(),

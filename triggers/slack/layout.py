@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from agents.buttons import Button
 from agents.models import Message, Notice, Role
-from meetings.summary.structure import Notes
+from meetings.summary.structure import Entry, Notes
 from triggers.slack import markup
 from triggers.slack.client import Json
 
@@ -74,11 +74,14 @@ def _paragraphs(content: Message | Notice) -> list[str]:
 
 
 def _notes(notes: Notes) -> list[str]:
-    lists = [
-        "\n".join([f"*{markup.literal(heading)}*", *(f"• {markup.literal(line)}" for line in lines)])
-        for heading, lines in notes.sections()
-    ]
+    lists = ["\n".join([f"*{markup.literal(heading)}*", *map(_entry, entries)]) for heading, entries in notes.outline()]
     return [markup.literal(notes.overview), *lists, "\n".join(f"> {markup.literal(each)}" for each in notes.caveats)]
+
+
+def _entry(entry: Entry) -> str:
+    if entry.url:
+        return f"• {markup.literal(entry.text)} (<{markup.escape(entry.url)}|{entry.time}>)"
+    return f"• {markup.literal(str(entry))}"
 
 
 def _button(index: int, button: Button) -> Json:

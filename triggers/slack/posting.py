@@ -11,6 +11,7 @@ from triggers.slack.install import KIND, Install
 from triggers.slack.layout import Part, marker_of
 from triggers.slack.threads import read_posts
 from willow.outbox.leases import atomic
+from willow.rows import update
 from willow.text import digest
 
 # How far our clock may be from Slack's; its signatures allow as much.
@@ -126,4 +127,4 @@ def note(content: Message | Notice, slot: str, value: object) -> bool:
     """Writes one entry of the receipt. False if the content has been erased."""
     content.receipt[slot] = value
     with atomic():
-        return bool(type(content).objects.filter(pk=content.pk).update(receipt=content.receipt))
+        return update(content, receipt=content.receipt)

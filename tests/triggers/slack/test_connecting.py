@@ -3,10 +3,12 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 import requests
+from django.core.cache import cache
 
 from agents.models import Agent, Trigger
 from tests.standins.server import HANG_UP
 from tests.standins.slack import ALL_SCOPES
+from tests.web.visitor import PASSWORD, Visitor
 from triggers.slack.checks import check_all
 from triggers.slack.manifest import creation_link
 from triggers.slack.models import Event
@@ -84,3 +86,18 @@ def test_the_check_says_how_far_the_set_up_has_come(workspace, dana, agent):
     assert "lacks the scopes groups:history" in check_all().detail
     workspace.installed = False
     assert "was removed" in check_all().detail
+
+
+def test_an_admin_connects_from_the_block_and_sees_what_broke(workspace, site, dana, agent):
+    dana.member.set_password(PASSWORD)
+    dana.member.save(update_fields=["password"])
+    cache.clear()  # sign-ins are throttled
+    browser = Visitor(site)
+    browser.sign_in(dana.member.email)
+    assert "manifest_json=" in browser.get(PATH).html
+    page = browser.post(PATH, {"slack-bot_token": workspace.token, "slack-signing_secret": workspace.secret})
+    assert "Connected to Acme. No event has arrived yet." in page.text
+    assert workspace.token not in page.html and workspace.secret not in page.html
+    workspace.events_url, workspace.installed = dana.get(PATH)["events_url"], False
+    workspace.tell({"type": "app_uninstalled"})
+    assert browser.get(PATH).text.count("The Slack app was removed") == 1

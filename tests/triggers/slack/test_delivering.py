@@ -28,6 +28,7 @@ def test_the_summary_is_laid_out_and_any_member_can_ask_about_it(workspace, dana
     assert "*Decisions*\n• " in summary
     assert "&lt;@U0LEE&gt;" in summary
     assert f"<{Meeting.objects.get().page_url}|" in summary
+    assert f"(<{Meeting.objects.get().page_url}#line-" in summary
     workspace.say("when do we ship?", "U0LEE", thread=thread)
     work()
     assert "ship on Friday" in workspace.texts(thread)[-1] != summary
