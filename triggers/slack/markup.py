@@ -8,9 +8,8 @@ from willow.text import storable
 JOINER = "\u2060"  # invisible
 FENCE = "```"
 ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
-ADDRESS = re.compile(
-    r"(?<![\w|])(https?://(?:(?!&[lg]t;)[^\s|`*]){1,1500}(?<![.,;:!?)\]'\"_~]))(?=[.,;:!?)\]'\"]*(?:\s|$))"
-)
+ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[^\s|`*\u2060])+")
+MAX_LINK_CHARS = 1400  # so that a link always fits in one piece of a split
 MARKDOWN = [
     (re.compile(r"^( *)[-*+] +", re.M), r"\1• "),
     (re.compile(r"^#{1,6} +\**([^*\n]+)\**$", re.M), r"**\1**"),
@@ -63,7 +62,11 @@ def from_markdown(text: str) -> str:
 
 
 def with_links(mrkdwn: str) -> str:
-    return ADDRESS.sub(r"<\1>", mrkdwn)
+    def linked(found: re.Match[str]) -> str:
+        address = found[0].rstrip(".,:!?)]'\"_~")
+        return found[0] if len(address) > MAX_LINK_CHARS else f"<{address}>{found[0][len(address) :]}"
+
+    return ADDRESS.sub(linked, mrkdwn)
 
 
 def split(mrkdwn: str, limit: int) -> Iterator[str]:

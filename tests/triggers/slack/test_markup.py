@@ -57,3 +57,8 @@ def test_a_models_markdown_becomes_slacks(markdown, mrkdwn):
 def test_a_link_is_read_by_its_address_and_not_its_label():
     text = "<@UBOT>: join <https://a.example/?a=1&amp;b=2|https://b.example> with <@U2> in <#C1|sales>"
     assert markup.read(text, "UBOT", "Agent") == "join https://a.example/?a=1&b=2 with @U2 in #sales"
+
+
+def test_a_link_leaves_the_sentences_punctuation_out():
+    written = markup.with_links(markup.escape("See (https://a.example/?a=1&b=2), or <https://b.example>."))
+    assert written == "See (<https://a.example/?a=1&amp;b=2>), or &lt;<https://b.example>&gt;."
