@@ -3,6 +3,7 @@
 import uuid
 from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from meetings import lifecycle
@@ -20,6 +21,7 @@ ORDER_PATIENCE = timedelta(minutes=10)
 ORDER_LAG = timedelta(minutes=2)
 # A provider may refuse a start time that has passed by the time it reads it.
 IMMINENT = timedelta(seconds=5)
+SETTING_OUT = timedelta(seconds=30)
 
 
 @job("meetings.tend_bot", max_pause=30)
@@ -90,7 +92,9 @@ def _look_for(bot: Bot, provider: Provider) -> datetime | None:
 
 def _another_is_leaving(bot: Bot) -> bool:
     same_call = Bot.objects.filter(meeting__room=bot.meeting.room, meeting__agent_id=bot.meeting.agent_id)
-    return same_call.filter(wanted=False, stage__range=(Stage.BOOKED, Stage.RECORDING)).exists()
+    # One booked for some minutes ahead can't be taken back until it sets out, and must not hold this one up so long.
+    setting_out = Q(stage=Stage.BOOKED, ordered_at__gt=timezone.now() - SETTING_OUT)
+    return same_call.filter(setting_out | Q(stage__range=(Stage.JOINING, Stage.RECORDING)), wanted=False).exists()
 
 
 def _booked(bot: Bot, remote_id: str) -> datetime:
