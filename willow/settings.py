@@ -92,6 +92,8 @@ INSTALLED_APPS = [
     "agents.tools",
     "meetings",
     "triggers.api",
+    "triggers.calendar",
+    "triggers.email",
     "triggers.slack",
     "triggers.web",
     "operations",

@@ -1,0 +1,41 @@
+from django.apps import AppConfig
+from django.db.models.signals import post_delete, post_save
+
+
+class EmailConfig(AppConfig):
+    name = "triggers.email"
+    serves_urls = True
+
+    def ready(self) -> None:
+        from agents import messages
+        from agents.buttons import ButtonAction, button_actions
+        from agents.models import Trigger
+        from agents.triggers import trigger_kinds
+        from meetings import lifecycle
+        from triggers.email import confirming, erasure, mailboxes, receiving, release  # noqa: F401  (declares its job)
+        from triggers.email.checks import check_mail
+        from triggers.email.explain import explain_files
+        from triggers.email.kind import EmailTrigger
+        from triggers.email.models import Mailbox
+        from triggers.email.ways import ses
+        from triggers.email.ways.base import ways
+        from triggers.email.ways.google import Google
+        from triggers.email.ways.microsoft import Microsoft
+        from triggers.email.ways.server import Server
+        from willow import doctor, explain, server
+        from willow.outbox import scheduler
+
+        trigger_kinds.add(EmailTrigger())
+        ways.add(Server(), Google(), Microsoft())
+        button_actions.add(
+            ButtonAction(confirming.ACTION, confirming.confirm), ButtonAction(release.ACTION, release.release)
+        )
+        doctor.checks.add(doctor.Check("Mail", check_mail))
+        explain.subjects.add(explain.Subject("invite", explain_files))
+        scheduler.chores.append(erasure.forget_old)
+
+        post_save.connect(mailboxes.on_trigger_saved, Trigger)
+        post_delete.connect(mailboxes.on_mailbox_deleted, Mailbox)
+        messages.settled.connect(release.on_message_settled)
+        lifecycle.erased.connect(erasure.on_erased)
+        server.starting.connect(ses.on_starting)

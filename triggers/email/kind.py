@@ -1,0 +1,98 @@
+import re
+import secrets
+from typing import Any, Literal
+
+from django.conf import settings as server_settings
+from pydantic import Field
+
+from agents.models import Agent, Message, Notice, Trigger
+from agents.triggers import TriggerKind
+from triggers.email import sending
+from triggers.email.models import TRIGGER, Mailbox
+from triggers.email.reading.headers import ADDRESS
+from triggers.email.ways.base import way_of, ways
+from willow.errors import Conflict
+from willow.orgs.models import Member
+from willow.text import Text
+from willow.validation import Input, Invalid
+
+NAME = re.compile(r"[a-z0-9](?:[._-]?[a-z0-9_-]){0,63}")
+RESERVED = ("abuse", "mailer-daemon", "postmaster")
+
+
+class EmailSettings(Input):
+    way: Literal["server", "google", "microsoft"] = Field(
+        "server", title="Mailbox", description="An address on this server, or an account that the agent has of its own."
+    )
+    address: Text = Field("", max_length=254, description="An account's address. On this server, blank uses the slug.")
+    google_key: Text = Field(
+        "", max_length=10_000, repr=False, description="Google only: the whole JSON key of a service account or a user."
+    )
+    microsoft_tenant: str = Field("", pattern=r"^([A-Za-z0-9][A-Za-z0-9.-]{2,99})?$", description="Microsoft only.")
+    microsoft_client_id: Text = Field("", max_length=100, title="Microsoft client ID")
+    microsoft_secret: Text = Field("", max_length=500, repr=False, title="Microsoft client secret")
+    trust_exchange: bool = Field(
+        False,
+        title="Believe mail that Exchange marks as internal",
+        description="Microsoft only. Mail inside a tenant is seldom signed, so its sender must otherwise confirm it.",
+    )
+
+
+class EmailTrigger(TriggerKind):
+    name = TRIGGER
+    label = "Email"
+    description = "Members can write to the agent and, with Meetings on, invite its address to an event."
+    Settings = EmailSettings
+    delivery_queue = "default"
+    private_rank = 20
+    block_template = "email/block.html"
+
+    def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
+        given = settings["address"].lower()
+        name = _name_on_server(agent, given) if settings["way"] == "server" else _account_address(given)
+        stored = {**settings, "address": name}
+        ways[settings["way"]].check(stored)
+        address = Mailbox(name=name).address
+        if _is_taken(name, agent) or Member.objects.filter(email=address).exists():
+            raise Conflict(f"{address} belongs to a member or to another agent. The agent needs one of its own.")
+        return stored
+
+    def describe(self, trigger: Trigger) -> dict[str, Any]:
+        shown = {name: value for name, value in trigger.settings.items() if EmailSettings.model_fields[name].repr}
+        why = way_of(trigger.mailbox).why_unready()
+        return {**shown, "address": "" if why else trigger.mailbox.address, "problem": why or trigger.problem}
+
+    def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
+        if trigger is None:
+            return {"mail_unready": ways["server"].why_unready()}
+        return {
+            "mail_unready": way_of(trigger.mailbox).why_unready(),
+            "mail_address": trigger.mailbox.address,
+            "takes_invitations": agent.triggers.filter(kind="meetings").exists(),
+        }
+
+    def deliver(self, message: Message) -> None:
+        sending.deliver(message)
+
+    def send_privately(self, notice: Notice) -> bool:
+        return sending.send_privately(notice)
+
+
+def _name_on_server(agent: Agent, given: str) -> str:
+    name = given.removesuffix(f"@{server_settings.EMAIL_AGENT_DOMAIN}")
+    if name and (not NAME.fullmatch(name) or len(name) > 64 or name in RESERVED):
+        raise Invalid({"address": "must be a plain name on this server's agent domain, such as notes"})
+    current = Mailbox.objects.filter(agent=agent).exclude(name__contains="@").values_list("name", flat=True).first()
+    # Slugs are unique only within an organization.
+    free = not _is_taken(agent.slug, agent) and agent.slug not in RESERVED
+    return name or current or (agent.slug if free else f"{agent.slug[:57]}-{secrets.token_hex(3)}")
+
+
+def _account_address(given: str) -> str:
+    if not ADDRESS.fullmatch(given) or given.endswith(f"@{server_settings.EMAIL_AGENT_DOMAIN}"):
+        raise Invalid({"address": "must be the account's own email address"})
+    return given
+
+
+def _is_taken(name: str, agent: Agent) -> bool:
+    return Mailbox.objects.filter(name=name).exclude(agent=agent).exists()

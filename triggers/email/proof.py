@@ -1,0 +1,126 @@
+"""Whether a mail is really from the address in its From header, and was meant for this agent."""
+
+import logging
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cache
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from triggers.email.reading.headers import Mail
+from willow.database import release_connection
+from willow.outbox.jobs import Retry
+from willow.text import digest
+
+# Older than this, a mail could be a replay that Willow no longer remembers.
+MAX_AGE = timedelta(days=7)
+MAX_SIGNATURES = 5
+COVERABLE = frozenset({"to", "cc", "date", "message-id", "subject"})
+
+_quiet = logging.Logger("dkim", logging.CRITICAL)  # the library logs parts of the mail
+
+
+@dataclass(frozen=True)
+class Proof:
+    recipients: list[str]  # those in headers that nobody could have added on the way
+    identity: str  # the same for a replay
+
+
+def prove(mail: Mail, address: str, *, vouched_for: bool, guests: frozenset[str]) -> Proof | None:
+    """`vouched_for` is the provider's own verdict; `guests` are those whom the body invites. Raises Retry for DNS."""
+    if not mail.author or mail.repeats_a_header:
+        return None
+    signatures = _own_signatures(mail)
+    if vouched_for:
+        # Its verdict may rest on any of the signatures, so only what they all cover is certain.
+        covered = COVERABLE.intersection(*(_covered(tags) for tags in signatures.values()))
+        return _proof(mail, address, guests, covered, next(iter(signatures.values()), {}))
+    for index, tags in list(signatures.items())[:MAX_SIGNATURES]:
+        if (proof := _proof(mail, address, guests, _covered(tags), tags)) and _verifies(mail, index):
+            return proof
+    return None
+
+
+def identity_of(mail: Mail) -> str:
+    return digest(mail.author, mail.message_id or mail.raw)
+
+
+def _proof(
+    mail: Mail, address: str, guests: frozenset[str], covered: frozenset[str], tags: dict[bytes, bytes]
+) -> Proof | None:
+    recipients = mail.addresses(*(name for name in ("to", "cc") if name in covered))
+    signed_at = tags.get(b"t", b"")[:10]
+    sent = mail.date if "date" in covered else None
+    sent = sent or (datetime.fromtimestamp(int(signed_at), UTC) if signed_at.isdigit() else None)
+    # With l=, text can be added to the body under a good signature.
+    if b"l" in tags or address not in (*recipients, *guests) or not sent or sent < timezone.now() - MAX_AGE:
+        return None
+    if mail.has("subject") and "subject" not in covered:
+        return None
+    named = not tags or (mail.message_id and "message-id" in covered)
+    return Proof(recipients, identity_of(mail) if named else digest(mail.author, tags.get(b"bh"), sent))
+
+
+def _own_signatures(mail: Mail) -> dict[int, dict[bytes, bytes]]:
+    """The tags of each signature by the From domain, by its place among all of them."""
+    from dkim.util import InvalidTagValueList, parse_tag_value
+
+    found = {}
+    for index, written in enumerate(mail.all("dkim-signature")):
+        try:
+            tags = parse_tag_value(written.encode())
+        except InvalidTagValueList:
+            continue
+        if tags.get(b"d", b"").decode().lower() == mail.author.partition("@")[2]:
+            found[index] = tags
+    return found
+
+
+def _covered(tags: dict[bytes, bytes]) -> frozenset[str]:
+    return frozenset(name.strip() for name in tags.get(b"h", b"").decode().lower().split(":"))
+
+
+def _verifies(mail: Mail, index: int) -> bool:
+    import dkim
+
+    try:
+        verifier = dkim.DKIM(mail.raw, logger=_quiet)
+        if not verifier.verify(index, dnsfunc=_public_key):
+            return False
+    except (dkim.DKIMException, ValueError, LookupError, TypeError, AssertionError):
+        return False
+    # The library reads headers its own way, so it must be seen to have checked the signature that was judged here.
+    tags = verifier.signature_fields
+    same = {name: b"".join(value.split()) for name, value in tags.items()} == {
+        name: b"".join(value.split()) for name, value in _own_signatures(mail)[index].items()
+    }
+    return same and tags[b"a"] != b"rsa-sha1" and "from" in _covered(tags)
+
+
+def _public_key(name: bytes, timeout: float) -> bytes | None:
+    import dns.exception
+    import dns.name
+    import dns.resolver
+
+    release_connection()
+    try:
+        answer = _resolver(settings.EMAIL_DNS_SERVER).resolve(name.decode(), "TXT", lifetime=timeout)
+    except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer, dns.exception.SyntaxError, dns.name.NameTooLong):
+        return None
+    except dns.exception.DNSException:
+        raise Retry("DNS did not give the sender's DKIM key") from None
+    return b"".join(answer[0].strings)
+
+
+@cache
+def _resolver(server: str) -> Any:
+    import dns.resolver
+
+    resolver = dns.resolver.Resolver(configure=not server)
+    resolver.cache = dns.resolver.LRUCache(1000)
+    if server:
+        host, _, port = server.rpartition(":") if server.count(":") == 1 else (server, "", "53")
+        resolver.port, resolver.nameservers = int(port), [host]
+    return resolver

@@ -1,0 +1,120 @@
+"""Notes for the people whom an invitation copied. Outsiders get them only once the bringer releases them."""
+
+from django.utils import timezone
+
+from agents.access import require_use
+from agents.buttons import Button
+from agents.messages import PATIENCE, notify, post
+from agents.models import Message
+from agents.triggers import Undeliverable
+from meetings import access, lifecycle
+from meetings.models import Meeting
+from triggers.calendar import versions
+from triggers.calendar.models import Booking
+from triggers.email import sending, threads
+from triggers.email.composing import Draft
+from triggers.email.models import TRIGGER, Copy, Policy
+from willow.errors import Conflict, Refusal
+from willow.orgs import audit
+from willow.orgs.models import Member
+from willow.outbox.jobs import Retry, job
+from willow.outbox.leases import atomic
+
+ACTION = "release_notes"
+# An outsider cannot open the meeting's page, and was not sent earlier meetings' notes or the bringer's brief.
+MEMBERS_ONLY = {"page_url": "", "carried_over": [], "progress": []}
+
+
+def on_message_settled(message: Message, **_: object) -> None:
+    """Follows the bringer's own summary."""
+    session = message.session
+    if message.kind != "summary" or session.trigger != TRIGGER:
+        return
+    bookings = Booking.objects.filter(request__session=session, request__meeting=message.subject)
+    if not (booked := list(bookings.filter(request__meeting__bringer=message.member, request__standing=True))):
+        return
+    meeting = lifecycle.lock(message.subject)
+    if meeting.erased or meeting.mail_copies.exists():
+        return
+    addresses = {address for each in booked for address in versions.copied_on(each.invitation, each.slot)}
+    members = {each.email: each for each in meeting.organization.members.filter(email__in=addresses)}
+    always = Policy.objects.filter(organization_id=meeting.organization_id, release_always=True).exists()
+    thread = threads.of(session)
+    for address in sorted(addresses - {message.member.email}):
+        if (member := members.get(address)) is None or member.is_active:
+            copy = Copy.objects.create(meeting=meeting, thread=thread, address=address, member=member)
+            if member or always:
+                _release(copy)
+    # In a mail of its own, since a summary gets forwarded and this link must not go with it.
+    if outsiders := ", ".join(copy.address for copy in waiting(meeting)):
+        text = f"Your invitation also went to people outside the organization: {outsiders}. They have no notes yet."
+        button = Button(label="Release the notes", action=ACTION, target=str(meeting.pk))
+        post(session, message.member, text, buttons=[button], subject=str(meeting.pk), confidential=True)
+
+
+def waiting(meeting: Meeting) -> list[Copy]:
+    return list(meeting.mail_copies.filter(released_at=None).order_by("address"))
+
+
+def release(member: Member, target: str) -> str:
+    with atomic():
+        meeting = lifecycle.lock(access.find_meeting(member, target).pk)
+        access.require_bringer(member, meeting)
+        require_use(member, meeting.agent)
+        if not (copies := waiting(meeting)):
+            raise Conflict("Nobody is waiting for these notes.")
+        for copy in copies:
+            _release(copy)
+        audit.record(member, "meeting.released", meeting.pk, people=len(copies))
+    return f"The notes are on their way to {', '.join(copy.address for copy in copies)}."
+
+
+def draft_for(copy: Copy) -> Draft:
+    """What this one person is sent."""
+    meeting, agent, bringer = copy.meeting, copy.meeting.agent, copy.meeting.bringer
+    closing = "Reply to ask about this meeting." if copy.member else f"Replies go to {bringer.display_name}."
+    notes = {**meeting.notes, **({} if copy.member else MEMBERS_ONLY)} if meeting.notes else {}
+    draft = Draft(
+        identity=f"copy:{meeting.pk}:{copy.address}",
+        to=copy.address,
+        subject=f"Notes: {meeting.title or copy.thread.subject}",
+        text=meeting.summary,
+        notes=notes,
+        signature=f"{agent.name}, an AI agent that {bringer.display_name} brought to the meeting. {closing}",
+        links=[("Open", meeting.page_url)] if copy.member else [],
+        headers=threads.reply_headers(copy.thread, None),
+        reply_to="" if copy.member else bringer.email,
+    )
+    sending.title_notes(draft, meeting, copy.member or bringer)
+    return draft
+
+
+@job("email.send_copy", max_pause=60)
+def send_copy(copy_id: str) -> None:
+    due = Copy.objects.filter(pk=copy_id, settled=False, released_at__isnull=False)
+    if not (copy := due.select_related("meeting__agent", "meeting__bringer", "member", "thread").first()):
+        return
+    meeting, failure = copy.meeting, ""
+    try:
+        require_use(meeting.bringer, meeting.agent)
+        if copy.member and not copy.member.is_active:
+            raise Undeliverable("They are no longer a member.")
+        if copy.member:
+            meeting.readers.add(copy.member)
+        sending.send(meeting.agent, draft_for(copy), copy.thread)
+    except (Undeliverable, Refusal) as why:
+        failure = str(why)
+    except Retry as why:
+        if copy.released_at and timezone.now() - copy.released_at < PATIENCE:
+            raise
+        failure = str(why)
+    with atomic():
+        if due.update(settled=True) and failure:
+            text = f"The notes could not be mailed to {copy.address}. {failure}"
+            notify(meeting.bringer, meeting.agent, text, subject=str(meeting.pk))
+
+
+def _release(copy: Copy) -> None:
+    copy.released_at = timezone.now()
+    copy.save(update_fields=["released_at"])
+    send_copy.enqueue(copy.pk)

@@ -1,0 +1,67 @@
+"""The seam between an agent's mailbox and the service that carries its mail."""
+
+from typing import Any
+
+from django.core.mail import EmailMultiAlternatives
+
+from agents.triggers import Undeliverable
+from triggers.calendar.following import Calendar
+from triggers.email.models import Mailbox
+from triggers.email.reading.headers import Mail
+from willow.errors import Refusal
+from willow.registry import Registry
+
+MAX_PAGES = 100
+TIMEOUT_SECONDS = 30
+
+
+class Broken(Refusal, Undeliverable):
+    """Nothing will work until someone mends the settings. Passing failures raise Retry."""
+
+
+class Way:
+    name: str
+
+    def why_unready(self) -> str | None:
+        """What the operator must set first."""
+        return None
+
+    def check(self, settings: dict[str, Any]) -> None:
+        """Tries a trigger's settings before they are stored. Raises a Refusal."""
+
+    def fetch(self, mailbox: Mailbox, source: dict[str, str]) -> bytes | None:
+        """The untouched mail, or enough of it to be over the limit. None if it is gone."""
+        raise NotImplementedError
+
+    def vouches_for(self, mailbox: Mailbox, mail: Mail) -> bool:
+        """Whether the service itself has authenticated the sender."""
+        return False
+
+    def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> str | None:
+        """Returns the service's own Message-ID, if it says."""
+        raise NotImplementedError
+
+
+class Account(Way):
+    """A mailbox that Willow asks for news, and that has a calendar."""
+
+    def new_mail(self, mailbox: Mailbox) -> tuple[list[str], str]:
+        """Ids since `mailbox.cursor`, or failing that since `mailbox.read_since`; and the next cursor."""
+        raise NotImplementedError
+
+    def calendar(self, mailbox: Mailbox) -> Calendar:
+        raise NotImplementedError
+
+
+ways: Registry[Way] = Registry("way")
+
+
+def way_of(mailbox: Mailbox) -> Way:
+    return ways[mailbox.trigger.settings["way"]]
+
+
+def seconds_to_wait(retry_after: str | None) -> float | None:
+    try:
+        return min(max(float(retry_after or ""), 0), 3600)
+    except ValueError:
+        return None
