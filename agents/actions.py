@@ -45,12 +45,16 @@ class AgentChange(Input):
     members: MemberIds | None = None
 
 
+def new_signing_secret() -> str:
+    return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
 @transaction.atomic
 def create_agent(actor: Member, new: NewAgent) -> Agent:
     agent = Agent(
         organization=actor.organization,
         owner=actor,
-        signing_secret="whsec_" + base64.b64encode(secrets.token_bytes(32)).decode(),
+        signing_secret=new_signing_secret(),
         **new.model_dump(exclude={"members", "slug"}),
     )
     # A name in another script leaves no slug.

@@ -16,6 +16,7 @@ from agents.turns import finish_turn, run_turns
 from willow.errors import Refusal
 from willow.http import bearer_token, json_response, parse_json, read_body, refusal_response
 from willow.outbox.leases import atomic
+from willow.secrets import keys
 
 
 @require_POST
@@ -37,7 +38,8 @@ def late_reply(request: HttpRequest, turn_id: UUID) -> HttpResponse:
 
 def _answerable(turn_id: UUID, token: str) -> Turn:
     named = Turn(public_id=turn_id)
-    if not any(constant_time_compare(token, own) for own in (reply_token(named), token_for(named))):
+    own = (make(named, key) for key in keys() for make in (reply_token, token_for))
+    if not any(constant_time_compare(token, each) for each in own):
         raise BadToken("Send this turn's `reply_token` as 'Authorization: Bearer <token>'.")
     under_way = Turn.objects.filter(public_id=turn_id, state__in=Turn.UNDER_WAY, deadline__gt=timezone.now())
     if not (turn := under_way.select_related("session__agent__organization", "member").first()):

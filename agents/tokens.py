@@ -16,12 +16,12 @@ class BadToken(Refusal):
     status = 401
 
 
-def _signer(field: str) -> Signer:
-    return Signer(salt=SALTS[field], sep=".")
+def _signer(field: str, key: str | None = None) -> Signer:
+    return Signer(key=key, salt=SALTS[field], sep=".")
 
 
-def token_for(turn: Turn) -> str:
-    return _signer("public_id").sign(turn.public_id.hex)
+def token_for(turn: Turn, key: str | None = None) -> str:
+    return _signer("public_id", key).sign(turn.public_id.hex)
 
 
 def session_token(session: Session) -> str:

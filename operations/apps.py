@@ -4,3 +4,11 @@ from django.apps import AppConfig
 class OperationsConfig(AppConfig):
     name = "operations"
     serves_urls = True
+
+    def ready(self) -> None:
+        from meetings import lifecycle
+        from operations import checks, events, retention  # noqa: F401  (retention declares its job)
+        from willow import doctor
+
+        doctor.checks.add(doctor.Check("Work", checks.check_work))
+        lifecycle.state_changed.connect(events.on_state_changed)

@@ -13,10 +13,9 @@ class FrontDoor:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        upload = request.content_type == "multipart/form-data"
-        limit = settings.LIMIT_UPLOAD_BYTES if upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > limit:
+        limit, length = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, request.META.get("CONTENT_LENGTH") or ""
+        # A file has a limit of its own.
+        if request.content_type != "multipart/form-data" and length.isdecimal() and int(length) > limit:
             return HttpResponse(f"That is over the limit of {limit:,} bytes.", "text/plain; charset=utf-8", 413)
         if settings.SECURE_SSL_REDIRECT and "HTTP_X_FORWARDED_PROTO" not in request.META:
             _take_for_secure(request)

@@ -9,7 +9,7 @@ from django.db.migrations.executor import MigrationExecutor
 from willow import secrets
 from willow.database import execute
 from willow.errors import Refusal
-from willow.models import Mark
+from willow.models import Mark, Pepper, pepper
 
 LOCK = 0x57696C6C6F77  # "Willow"
 # A mark for each key that something in the database may be encrypted with.
@@ -42,6 +42,7 @@ def migrate() -> None:
         require_keys(used)
         if (mine := secrets.fingerprint(settings.SECRET_KEY)) not in used:
             Mark.touch(KEY_MARK + mine)
+        Pepper.objects.get_or_create(pk=1, defaults={"value": pepper})
 
 
 def keys_in_use() -> set[str]:

@@ -1,9 +1,11 @@
 from datetime import datetime
+from functools import cache
 
 from django.db import models
 from django.utils import timezone
+from django.utils.crypto import salted_hmac
 
-from willow.secrets import EncryptedField
+from willow.secrets import EncryptedField, keys
 
 
 class Mark(models.Model):
@@ -20,6 +22,22 @@ class Mark(models.Model):
     def touch(cls, name: str) -> None:
         mark = Mark(name=name, at=timezone.now())
         Mark.objects.bulk_create([mark], update_conflicts=True, update_fields=["at"], unique_fields=["name"])
+
+
+class Pepper(models.Model):
+    """One row: a secret for hashes that are stored, which must not change when the secret key is rotated."""
+
+    value = EncryptedField()
+
+
+def pepper() -> str:
+    return _pepper(keys())
+
+
+@cache
+def _pepper(secret_keys: tuple[str, ...]) -> str:
+    first = salted_hmac("willow.pepper", "", secret_keys[0], algorithm="sha256").hexdigest()
+    return Pepper.objects.values_list("value", flat=True).first() or first
 
 
 class KeptResponse(models.Model):

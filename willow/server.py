@@ -29,10 +29,10 @@ starting = Signal()
 
 def start(roles: Collection[str], host: str, port: int) -> None:
     logs.catch_stray_errors()
-    alone = not settings.REDIS_URL and connection.vendor == "sqlite"
+    alone = _is_alone()
     try:
         if alone:
-            lock_data_folder()
+            _lock_data_folder()
         migrate()
     except Refusal as refusal:
         raise SystemExit(str(refusal)) from None
@@ -80,7 +80,20 @@ def _hand_back() -> None:
         unfinished.update(lease=None, leased_until=0, wake_at=now)
 
 
-def lock_data_folder() -> None:
+def require_stopped() -> None:
+    """For a command that changes what a running process would not notice."""
+    if _is_alone():
+        _lock_data_folder()
+        processes.marks().delete()
+    elif processes.running():
+        raise Refusal("Stop Willow first.")
+
+
+def _is_alone() -> bool:
+    return not settings.REDIS_URL and connection.vendor == "sqlite"
+
+
+def _lock_data_folder() -> None:
     """The only server takes every lease as it starts, which would be wrong beside another one."""
     lock = os.open(settings.DATA_DIR / "server.lock", os.O_CREAT | os.O_RDWR, 0o600)
     for _ in range(20):  # a server that was just stopped may take a moment to let go

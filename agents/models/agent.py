@@ -35,6 +35,11 @@ class Agent(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["organization", "slug"], name="one_agent_per_slug")]
 
+    @property
+    def signing_secrets(self) -> list[str]:
+        overlapping = self.old_signing_secret_until and timezone.now() < self.old_signing_secret_until
+        return [self.signing_secret, *([self.old_signing_secret] if overlapping and self.old_signing_secret else [])]
+
 
 class Trigger(models.Model):
     """One way of reaching an agent."""

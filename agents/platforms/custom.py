@@ -37,7 +37,9 @@ class Custom(Platform):
             "Content-Type": "application/json",
             "webhook-id": str(turn.public_id),
             "webhook-timestamp": str(int(now.timestamp())),
-            "webhook-signature": Webhook(agent.signing_secret).sign(str(turn.public_id), now, body),
+            "webhook-signature": " ".join(
+                Webhook(each).sign(str(turn.public_id), now, body) for each in agent.signing_secrets
+            ),
         }
         url = agent.config.get("gateway_url") or agent.config["url"]
         try:

@@ -15,9 +15,9 @@ from agents.tokens import token_for
 EXPECTED = 'a JSON object such as {"text": "..."}'
 
 
-def reply_token(turn: Turn) -> str:
+def reply_token(turn: Turn, key: str | None = None) -> str:
     """Good for the reply and for nothing else, so that a turn without tools can still be answered late."""
-    return Signer(salt="agents.reply").signature(turn.public_id.hex)
+    return Signer(salt="agents.reply").signature(turn.public_id.hex, key)
 
 
 def turn_document(briefing: Briefing, *, with_history: bool) -> bytes:

@@ -13,6 +13,7 @@ from agents.platforms.models import Conversation
 from agents.platforms.prompts import heading, read_answer, write_prompt
 from agents.platforms.remote import ConversationGone
 from agents.tokens import session_token
+from willow.secrets import fingerprint, keys
 
 SERVER = "willow"
 NOBODY_TO_ASK = "Nobody can confirm or run this tool here. Answer without it."
@@ -36,6 +37,8 @@ def check(config: dict[str, Any]) -> str:
 def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> None:
     if "session" not in conversation.remote:
         _open(conversation, briefing)
+    elif conversation.remote["signed_by"] not in map(fingerprint, keys()):
+        raise ConversationGone  # the key that signed its token has been retired
     elif not _is_alive(conversation):
         raise ConversationGone
     elif again and _has_message(conversation, briefing):
@@ -54,7 +57,9 @@ def _open(conversation: Conversation, briefing: Briefing) -> None:
     if "credential" not in conversation.remote:
         # A changed credential reaches a live session only after a while, so one token serves all its turns.
         auth: Any = {"type": "static_bearer", "mcp_server_url": mcp_url(), "token": session_token(session)}
-        conversation.note(credential=call(claude.vaults.credentials.create(vault, auth=auth)).id)
+        conversation.note(
+            credential=call(claude.vaults.credentials.create(vault, auth=auth)).id, signed_by=fingerprint(keys()[0])
+        )
     own_vault = not conversation.guarded and config.get("vault_id")
     store = not conversation.guarded and briefing.memory and config.get("memory_store_id")
     opening = claude.sessions.create(

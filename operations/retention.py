@@ -1,0 +1,60 @@
+"""Deletes an organization's meetings once they are older than its retention period."""
+
+from datetime import datetime, timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from pydantic import Field
+
+from meetings import controls, lifecycle
+from meetings.models import Meeting, State
+from operations.models import Retention
+from willow.orgs import audit
+from willow.orgs.actions import require_admin
+from willow.orgs.models import AuditEntry, Member
+from willow.outbox.jobs import job
+from willow.outbox.leases import atomic
+from willow.validation import Input
+
+BATCH = 50
+# Time to notice a slip, such as 3 for 30, before anything is deleted.
+GRACE = timedelta(hours=1)
+OVER = (State.DONE, State.FAILED, State.CANCELLED)
+
+
+class Period(Input):
+    days: int | None = Field(
+        None, ge=1, le=36_500, title="Days to keep a meeting", description="Leave it empty to keep meetings for good."
+    )
+
+
+def period_of(member: Member) -> Period:
+    return Period(days=Retention.objects.filter(pk=member.organization_id).values_list("days", flat=True).first())
+
+
+@transaction.atomic
+def set_period(actor: Member, period: Period) -> None:
+    require_admin(actor)
+    if period.days:
+        chosen = {"days": period.days, "applies_from": timezone.now() + GRACE}
+        Retention.objects.update_or_create(organization_id=actor.organization_id, defaults=chosen)
+        expire_meetings.enqueue(actor.organization_id, at=timezone.now() + GRACE)
+    else:
+        Retention.objects.filter(pk=actor.organization_id).delete()
+    audit.record(actor, "retention.changed", actor.organization_id, days=period.days)
+
+
+@job("operations.expire_meetings")
+def expire_meetings(organization_id: str) -> datetime | None:
+    if not (retention := Retention.objects.filter(pk=organization_id).first()):
+        return None
+    if timezone.now() < retention.applies_from:
+        return retention.applies_from
+    cutoff = timezone.now() - timedelta(days=retention.days)
+    old = Meeting.objects.filter(organization_id=organization_id, state__in=OVER, deleted=False, ended_at__lt=cutoff)
+    expired = list(old.values_list("pk", flat=True)[:BATCH])
+    for meeting_id in expired:
+        with atomic():
+            controls.wipe(lifecycle.lock(meeting_id), "The organization's retention period ended.")
+            AuditEntry.objects.create(organization_id=organization_id, action="meeting.expired", subject=meeting_id)
+    return timezone.now() + timedelta(hours=0 if len(expired) == BATCH else 1)

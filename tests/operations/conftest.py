@@ -1,0 +1,1 @@
+from tests.web.conftest import fresh_throttles, visit  # noqa: F401

@@ -1,0 +1,100 @@
+"""For admins and the operator: failing work, the audit log, usage, retention, and an agent's signing secret."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from agents.access import find_agent
+from agents.models import Agent
+from agents.platforms.base import platforms
+from operations import audit, failures, retention, signing, usage
+from operations.api import Month, Work
+from web.forms import Form
+from web.layout import Link, Panel
+from web.views import PAGE_SIZE, PageRequest, done, paged
+from willow.errors import NotFound
+from willow.orgs.actions import require_admin
+from willow.orgs.models import Member, Organization
+from willow.validation import validate
+
+
+def failing_work(request: PageRequest) -> HttpResponse:
+    page = Paginator(failures.failures_for(request.user), PAGE_SIZE).get_page(request.GET.get("page"))
+    names = dict(Organization.objects.filter(pk__in={each.organization_id for each in page}).values_list("pk", "name"))
+    rows = [
+        (each, each.task.partition(".")[2].replace("_", " "), names.get(each.organization_id))  # type: ignore[arg-type]
+        for each in page
+    ]
+    return render(request, "web/operations/failures.html", {"page": page, "rows": rows})
+
+
+@require_POST
+def retry_work(request: PageRequest) -> HttpResponse:
+    try:
+        failures.retry(request.user, Form(Work, request).cleaned().key)
+    except NotFound as mended:
+        messages.info(request, str(mended))
+        return redirect("failing_work")
+    return done(request, "It is being tried again, and leaves this list once it works.", "failing_work")
+
+
+def audit_log(request: PageRequest) -> HttpResponse:
+    search = validate(audit.Search, request.GET.dict())
+    page = paged(request, audit.entries_for(request.user, search))
+    return render(request, "web/operations/audit.html", {"page": page, "search": search})
+
+
+def monthly_usage(request: PageRequest) -> HttpResponse:
+    month = validate(Month, request.GET.dict()).first_day()
+    context = {
+        "used": usage.usage_for(request.user, month),
+        "month": month,
+        "before": month - timedelta(days=1),
+        "after": month + timedelta(days=31) if month < Month(month=None).first_day() else None,
+    }
+    return render(request, "web/operations/usage.html", context)
+
+
+def retention_period(request: PageRequest) -> HttpResponse:
+    require_admin(request.user)
+    form = Form(retention.Period, request, retention.period_of(request.user).model_dump())
+    if form.submitted:
+        with form:
+            retention.set_period(request.user, period := form.cleaned())
+            effect = "Older meetings will be deleted, starting in an hour." if period.days else "Meetings are kept."
+            return done(request, f"Saved. {effect}", "retention")
+    return render(request, "web/operations/retention.html", {"form": form}, status=form.status)
+
+
+@require_POST
+def rotate_secret(request: PageRequest, slug: str) -> HttpResponse:
+    agent = find_agent(request.user, slug)
+    signing.rotate_signing_secret(request.user, agent, Form(signing.Rotation, request).cleaned())
+    return render(request, "web/agents/secret.html", {"agent": agent})
+
+
+def _secret_panel(member: Member, agent: Agent) -> dict[str, Any] | None:
+    return {} if platforms[agent.platform].signs_turns else None
+
+
+urlpatterns = [
+    path("settings/failing-work", failing_work, name="failing_work"),
+    path("settings/failing-work/retry", retry_work, name="retry_work"),
+    path("settings/audit-log", audit_log, name="audit_log"),
+    path("settings/usage", monthly_usage, name="usage"),
+    path("settings/retention", retention_period, name="retention"),
+    path("agents/<slug:slug>/signing-secret", rotate_secret, name="rotate_secret"),
+]
+LINKS = [
+    Link("settings", "Retention", "retention", 60, lambda member: member.is_admin),
+    Link("settings", "Usage", "usage", 65, failures.may_see),
+    Link("settings", "Audit log", "audit_log", 70, lambda member: member.is_admin),
+    Link("settings", "Failing work", "failing_work", 75, failures.may_see),
+]
+PANELS = [Panel("agent", "web/operations/signing_secret.html", _secret_panel)]
