@@ -4,10 +4,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
-from agents.models import Reading, Turn, TurnState
+from agents.models import Turn, TurnState
 from agents.platforms.base import Platform, PlatformError
 from agents.platforms.erasure import erase_conversation, give_up
 from agents.platforms.models import Conversation
+from agents.tools.policy import transcript_read
 from willow.outbox.leases import atomic
 from willow.text import digest
 
@@ -82,7 +83,7 @@ class RemotePlatform(Platform):
     def _conversation_for(self, briefing: Briefing) -> Conversation:
         turn, session = briefing.turn, briefing.turn.session
         # Whatever has met a transcript gets no tools and no memory that Willow's gateway cannot watch.
-        guarded = bool(turn.subject or briefing.material) or Reading.objects.filter(turn__session=session).exists()
+        guarded = bool(turn.subject or briefing.material or transcript_read(turn))
         single_use = not briefing.has_history
         terms = digest(
             *(self.name, sorted(self.shown_config(briefing.agent).items())),

@@ -22,11 +22,13 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from agents.platforms.base import PlatformError
 from willow.outbound import MEGABYTE
-from willow.outbound_async import public_client, wait_for
+from willow.outbound_async import public_transport, wait_for
 
 MAX_ANSWER_BYTES = 16 * MEGABYTE
 TIMEOUT_SECONDS = 30
 
+# Connections of its own, since runs that hold theirs for minutes must not use up those of other callers.
+_transport = cache(public_transport.__wrapped__)
 _building = threading.Lock()  # a boto3 session is not safe to share while it makes a client
 _answer: ContextVar[AWSResponse | None] = ContextVar("answer", default=None)
 
@@ -57,8 +59,9 @@ class Call:
         request, body = self._request, io.BytesIO()
         content = request.body.read() if hasattr(request.body, "read") else request.body
         headers = dict(request.headers)
+        client = httpx2.AsyncClient(transport=_transport(), trust_env=False, timeout=None)
         try:
-            async with public_client().stream(request.method, request.url, headers=headers, content=content) as answer:
+            async with client.stream(request.method, request.url, headers=headers, content=content) as answer:
                 async for chunk in answer.aiter_bytes():
                     if body.write(chunk) and body.tell() > MAX_ANSWER_BYTES:
                         raise PlatformError(f"its answer was over {MAX_ANSWER_BYTES // MEGABYTE} MB")
@@ -89,7 +92,7 @@ class Call:
             raise PlatformError("it took too long to answer", passing=True) from None
 
 
-def qualifier(config: dict[str, Any]) -> dict[str, str]:
+def qualifier(config: dict[str, Any]) -> dict[str, Any]:
     return {"qualifier": config["qualifier"]} if "qualifier" in config else {}
 
 

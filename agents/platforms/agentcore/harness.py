@@ -98,7 +98,7 @@ def _describe(config: dict[str, Any]) -> Any:
 
 
 def _last_message(answer: dict[str, Any]) -> str:
-    parts, reason = [], None
+    parts, reason = list[str](), None
     try:
         for event in answer["stream"]:
             match event:
