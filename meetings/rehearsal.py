@@ -9,7 +9,7 @@ from agents.models import Session
 from meetings.booking import request_join
 from meetings.bots import events
 from meetings.endings import Ending
-from meetings.models import Meeting, Stage, State
+from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers.base import BotEvent, Chat, Movement, Speech, Status
 from meetings.reading.links import Link
 from meetings.services import Service
@@ -30,6 +30,7 @@ class Rehearsal:
     def __init__(self, meeting: Meeting) -> None:
         self.meeting = meeting
         self._entered: set[str] = set()
+        self._bot: Bot | None = None
 
     @classmethod
     def begin(cls, session: Session, member: Member, *, brief: str = "") -> "Rehearsal":
@@ -65,8 +66,13 @@ class Rehearsal:
         self._emit(Status(Stage.ENDED, timezone.now(), Ending.FINISHED))
 
     def _emit(self, what: Speech | Chat | Movement | Status) -> None:
-        bot = self.meeting.bots.select_related("meeting").filter(wanted=True, meeting__provider=PROVIDER).first()
+        bot = self._bot or self._look_up_bot()
+        self._bot = bot if isinstance(what, Speech) else None  # speech alone cannot pause or end the call
         if not bot or bot.meeting.state != State.LIVE:
             raise Conflict("The agent is not in the rehearsal.")
         if not bot.meeting.paused_until or isinstance(what, Status):  # a paused bot hears and reads nothing
             events.receive(BotEvent(bot.pk, bot.remote_id, what))
+
+    def _look_up_bot(self) -> Bot | None:
+        bots = Bot.objects.select_related("meeting")
+        return bots.filter(meeting=self.meeting, wanted=True, meeting__provider=PROVIDER).first()

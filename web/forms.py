@@ -6,10 +6,12 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
+from html import escape
 from typing import Any, Generic, TypeVar
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 from pydantic import BaseModel
 
@@ -37,6 +39,16 @@ class Field:
     choices: list[tuple[str, str]] = field(default_factory=list)
     saved: bool = False  # a secret that is stored already
     error: str = ""
+
+    @property
+    def options(self) -> SafeString:
+        """Written here because a template is slow over six hundred time zones."""
+        return mark_safe(
+            "".join(
+                f'<option value="{escape(value)}"{" selected" * (value == self.value)}>{escape(label)}</option>'
+                for value, label in self.choices
+            )
+        )
 
 
 @cache

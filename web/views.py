@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -16,7 +16,7 @@ from willow.orgs.models import Member
 
 PAGE_SIZE = 25
 
-M = TypeVar("M", bound=Model)
+Row = TypeVar("Row")
 View = Callable[..., HttpResponse]
 
 
@@ -38,7 +38,7 @@ def back(request: HttpRequest) -> HttpResponse:
     return HttpResponseRedirect(referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else "/")
 
 
-def paged(request: HttpRequest, rows: QuerySet[M]) -> Page[M]:
+def paged(request: HttpRequest, rows: QuerySet[Any, Row]) -> Page[Row]:
     return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 

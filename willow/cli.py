@@ -1,5 +1,6 @@
 """The `willow` command: Django's management commands under the product's name."""
 
+import io
 import os
 import sys
 
@@ -9,6 +10,7 @@ usage: willow COMMAND [options]
   serve      migrate the database and run Willow
   setup      make an organization and its admin
   apikey     print a new API key for a member
+  password   print a link with which a member chooses a password
   beta       switch Meetings on or off for an organization
   rehearse   play a transcript through the meeting path, with no real call
   explain    show how Willow reads a link, a mention or a question
@@ -26,6 +28,8 @@ def main() -> None:
     if sys.argv[1:] in ([], ["-h"], ["--help"]):
         print(USAGE, end="")
         return
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # speech may hold what this terminal cannot show
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
     if sys.argv[1] == "serve":
         from willow import serve

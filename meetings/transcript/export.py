@@ -12,11 +12,13 @@ def _escaped(text: str) -> str:
     return re.sub(r"[\\`*_\[\]<>&~|]", r"\\\g<0>", text)
 
 
-def markdown(meeting: Meeting, lines: Iterable[Said]) -> str:
+def markdown(meeting: Meeting, lines: Iterable[Said], summary: str = "") -> str:
     title = meeting.title or f"{meeting.get_platform_display()} call"
     heading = f"# {_escaped(title)}, {meeting.starts_at:%Y-%m-%d %H:%M} UTC"
     said = (f"**{_escaped(line.speaker)}** ({clock(line.start)}): {_escaped(line.text)}" for line in lines)
-    return "\n\n".join([heading, *said]) + "\n"
+    # Two spaces keep a line's end in Markdown.
+    before = ["## Summary", _escaped(summary).replace("\n", "  \n"), "## Transcript"] if summary else []
+    return "\n\n".join([heading, *before, *said]) + "\n"
 
 
 def _timestamp(seconds: float) -> str:

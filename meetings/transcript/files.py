@@ -12,6 +12,8 @@ MAX_BYTES = 5 * 1024 * 1024
 MAX_LINES = 100_000
 WORDS_A_SECOND = 2.5
 
+# The byte-order marks of joined files, and the colours of text copied from a terminal.
+UNSEEN = re.compile(r"\ufeff|\x1b\[[\d;]*m")
 TIME = r"(?:\d{1,2}:)?\d{1,2}:\d\d(?:[.,]\d{1,3})?"
 CUE_TIMES = re.compile(rf"({TIME})(?: ?--> ?|(?<=\.\d{{3}}),)({TIME})")  # Meet's SubViewer files have the comma
 # A name starts with a digit only when it is the number of someone who dialled in.
@@ -52,7 +54,7 @@ def read_transcript(content: bytes) -> list[Cue]:
         text = "\0"
     if "\0" in text:
         raise Refusal("The transcript is not UTF-8 text. Save it as UTF-8 (.vtt, .srt or .txt) and try again.")
-    if len(lines := storable(text).replace("\ufeff", "").splitlines()) > MAX_LINES:
+    if len(lines := UNSEEN.sub("", storable(text)).splitlines()) > MAX_LINES:
         raise Refusal(f"The transcript is over the limit of {MAX_LINES:,} lines.")
     lines = list(map(one_line, lines))
     cues = [cue for cue in (_subtitles if any(map(CUE_TIMES.match, lines)) else _script)(lines) if cue.text]

@@ -22,6 +22,7 @@ FILES = {
 SAVED_AS = {
     "as is": lambda text: text,
     "Windows": lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+    "in colour": lambda text: text.replace("Tom", "\x1b[32mTom\x1b[0m"),
     "trailing spaces": lambda text: text.replace("\n", "  \n").rstrip(),
 }
 

@@ -15,7 +15,7 @@ from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
 
 # Few enough that the write lock is never held for long.
-BATCH = 50
+BATCH = 250
 WAIT = timedelta(seconds=0.2)
 
 

@@ -56,7 +56,7 @@ class AgentForm:
 
     @property
     def status(self) -> int:
-        return max(form.status for form in [self.details, *self.configs.values()])
+        return max(self.details.status, *(config.status for config in self.configs.values()))
 
     def cleaned(self) -> dict[str, Any] | None:
         """None when something is wrong, which the forms then show."""

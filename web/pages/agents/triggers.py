@@ -18,7 +18,7 @@ from willow.errors import Conflict, NotFound
 
 
 def _form(request: PageRequest, kind: TriggerKind, trigger: Trigger | None, *, submitted: bool = False) -> Form[Any]:
-    return Form(kind.Settings, request, trigger and trigger.settings, prefix=kind.name, submitted=submitted)
+    return Form(kind.Settings, request, trigger.settings if trigger else None, prefix=kind.name, submitted=submitted)
 
 
 def _page(request: PageRequest, agent: Agent, opened: dict[str, Form[Any]], status: int = 200) -> HttpResponse:

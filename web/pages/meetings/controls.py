@@ -1,5 +1,6 @@
 """The buttons and boxes on a meeting's page."""
 
+from collections.abc import Callable
 from functools import partial
 from uuid import UUID
 
@@ -11,14 +12,16 @@ from django.views.decorators.http import require_POST
 
 from agents.sessions import hear
 from meetings import access, controls
+from meetings.models import Meeting
 from triggers.web.sessions import page_session, page_sessions
 from web.pages.meetings.forms import posted
 from web.pages.meetings.reading import show
 from web.views import PageRequest, done
 from willow.errors import Conflict, Refusal
+from willow.orgs.models import Member
 from willow.validation import Invalid
 
-CONTROLS = {
+CONTROLS: dict[str, Callable[[Member, Meeting], None]] = {
     "leave": controls.leave,
     "pause": controls.pause,
     "resume": controls.resume,

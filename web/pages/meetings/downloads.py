@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from uuid import UUID
 
 import orjson
@@ -26,7 +27,15 @@ def _json(meeting: Meeting, lines: list[Said]) -> str:
     return orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_INDENT_2).decode()
 
 
-FORMATS = {**export.FORMATS, "json": (_json, "application/json")}
+def _markdown(meeting: Meeting, lines: list[Said]) -> str:
+    return export.markdown(meeting, lines, meeting.summary)
+
+
+FORMATS: dict[str, tuple[Callable[[Meeting, list[Said]], str], str]] = {
+    "md": (_markdown, export.FORMATS["md"][1]),
+    "vtt": export.FORMATS["vtt"],
+    "json": (_json, "application/json"),
+}
 
 
 def download(request: PageRequest, meeting_id: UUID, extension: str) -> HttpResponse:

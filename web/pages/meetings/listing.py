@@ -1,4 +1,6 @@
-from django.db.models import Exists, OuterRef, Q
+from uuid import UUID
+
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
@@ -7,7 +9,8 @@ from meetings.access import readable_meetings, visible_meetings
 from meetings.models import Meeting, State
 from meetings.rehearsal import PROVIDER
 from meetings.services import CHAT_LIMITS, Service
-from web.views import PageRequest, paged
+from web.views import PAGE_SIZE, PageRequest, paged
+from willow.orgs.models import Member
 
 GROUPS = {
     "live": (Q(state__in=Meeting.ARRIVED), "-starts_at"),
@@ -36,19 +39,29 @@ def meetings(request: PageRequest) -> HttpResponse:
         filters &= PLACES[place][1]
     if chosen.get("whose") == "mine":
         filters &= Q(bringer=member)
-    rows = (
-        visible_meetings(member)
-        .filter(filters)
-        .annotate(readable=Exists(readable_meetings(member).filter(pk=OuterRef("pk"))))
-        .select_related("agent", "bringer")
-        .defer("url", "summary", "notes", "agent__config", "agent__signing_secret", "agent__instructions")
-    )
-    groups = {name: rows.filter(which).order_by(order, "pk") for name, (which, order) in GROUPS.items()}
+    # Only ids, so that a late page does not join and decode all the rows before it.
+    ids = visible_meetings(member).filter(filters).values_list("pk", flat=True)
+    groups = {name: ids.filter(which).order_by(order, "pk") for name, (which, order) in GROUPS.items()}
     context = {"agent_names": agents.items(), "places": PLACES, "filtered": bool(filters), "tabs": GROUPS}
     if (tab := chosen.get("show", "")) in groups:
         page = paged(request, groups[tab])
-        context |= {"tab": tab, "page": page, "groups": [(tab, page, False)] if page else []}
+        context |= {"tab": tab, "page": page}
+        found, most = {tab: list(page)}, PAGE_SIZE
     else:
-        firsts = {name: list(group[: GLANCE + 1]) for name, group in groups.items()}
-        context["groups"] = [(name, first[:GLANCE], len(first) > GLANCE) for name, first in firsts.items() if first]
+        found, most = {name: list(group[: GLANCE + 1]) for name, group in groups.items()}, GLANCE
+    rows = _rows(member, [pk for group in found.values() for pk in group[:most]])
+    context["groups"] = [
+        (name, [rows[pk] for pk in group[:most]], len(group) > most) for name, group in found.items() if group
+    ]
     return render(request, "web/meetings/list.html", context)
+
+
+def _rows(member: Member, ids: list[UUID]) -> dict[UUID, Meeting]:
+    """The titles of those that the member may not read are left out."""
+    shown = ("title", "state", "platform", "provider", "starts_at", "paused_until")
+    meetings = Meeting.objects.select_related("agent", "bringer")
+    rows = meetings.only(*shown, "agent__name", "bringer__name", "bringer__email").in_bulk(ids)
+    readable = set(readable_meetings(member).filter(pk__in=ids).values_list("pk", flat=True))
+    for pk in rows.keys() - readable:
+        rows[pk].title = ""
+    return rows

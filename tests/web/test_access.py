@@ -1,0 +1,163 @@
+"""Every URL, as everyone. The URLs are found by themselves, so a new page is covered from the start."""
+
+import re
+import uuid
+from types import SimpleNamespace
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import URLResolver, get_resolver
+from django.urls.resolvers import RoutePattern
+
+from agents.messages import notify
+from agents.models import Agent
+from benchmarks.history import add_lines, fill
+from meetings.models import Meeting
+from tests.client import AGENT, ZOOM
+from willow.orgs.actions import NewMember, add_member
+from willow.orgs.models import AuditEntry
+from willow.wsgi import MACHINE_PATHS
+
+# It is in everything that only Lee may read.
+PRIVATE = "walrus"
+PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
+MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
+
+
+def routes(patterns=None, prefix="/"):
+    """Each page's route, and whether it needs an account."""
+    for each in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + str(each.pattern).lstrip("^")
+        if route.startswith(MACHINE_PATHS):
+            continue
+        assert isinstance(each.pattern, RoutePattern), f"Use path() for {route}, so that this test can fill it in"
+        if isinstance(each, URLResolver):
+            yield from routes(each.url_patterns, route)
+        elif route != "/sign-out":
+            yield route, getattr(each.callback, "login_required", True)
+
+
+@pytest.fixture
+def acme(dana, lee, recall, work, visit, bring):
+    """Lee, one of few who may use the agent, has a finished meeting, a live one, a chat, a notice and a key."""
+    dana.add_agent(access="restricted", members=[str(lee.member.pk)])
+    ids = []
+    for url in (ZOOM, ZOOM.replace("852", "853")):
+        meeting, call = bring(url, by=lee, title=PRIVATE, brief=PRIVATE)
+        call.arrive(PRIVATE)
+        call.speak(PRIVATE, f"We decided to buy the {PRIVATE}.")
+        call.write("Tom", f"@Support Agent which {PRIVATE}?")
+        work()
+        ids.append(meeting["id"])
+    call.end()
+    call.finish_transcript()
+    work(seconds=30)
+    member = visit(lee)
+    session_id = member.post(f"/agents/{AGENT}/chat", {"text": PRIVATE}).path.rpartition("/")[2]
+    notify(lee.member, Agent.objects.get(), PRIVATE)
+    work()
+    known = {
+        "slug": AGENT,
+        "session_id": session_id,
+        "member_id": lee.member.pk,
+        "organization_id": lee.member.organization_id,
+        "key_id": lee.member.api_keys.get().pk,
+        "kind": "meetings",
+        "extension": "json",
+    }
+
+    def paths(route):
+        def value(found):
+            return str(values.get(found[2], {"uuid": uuid.UUID(int=1), "int": 1}.get(found[1], "x")))
+
+        filled = set()
+        for meeting_id in ids:
+            values = {**known, "meeting_id": meeting_id}
+            filled.add(PARAMETER.sub(value, route))
+        return sorted(filled)
+
+    def answers(visitor, method):
+        for route, guarded in routes():
+            for path in paths(route):
+                page = getattr(visitor, method)(path, allow_redirects=False)
+                assert page.status < 500, path
+                assert "default-src 'none'" in page.headers["Content-Security-Policy"], path
+                yield route, guarded, page
+
+    return SimpleNamespace(member=member, answers=answers, paths=paths)
+
+
+def names_an_object(route):
+    return bool(re.search(r":(slug|meeting_id|session_id|member_id|key_id)>", route))
+
+
+def test_every_url_as_everyone(acme, dana, outsider, visit):
+    sam = SimpleNamespace(member=add_member(dana.member, NewMember(email="sam@acme.example")))
+    nobody, other_admin, without_access, admin = visit(), visit(outsider), visit(sam), visit(dana)
+    acmes_history = AuditEntry.objects.filter(organization=dana.member.organization)
+    before = acmes_history.count()
+
+    for method in ("get", "post"):
+        for route, guarded, page in acme.answers(nobody, method):
+            assert PRIVATE not in page.html, route
+            assert not guarded or page.headers.get("Location", "").startswith("/sign-in"), route
+        for route, guarded, page in acme.answers(other_admin, method):
+            assert not re.search(f"{PRIVATE}|Support Agent|acme.example", page.html), route
+            assert not (guarded and names_an_object(route)) or page.status in (404, 405), route
+            assert not route.startswith("/settings/organizations") or page.status in (403, 405), route
+        for route, guarded, page in acme.answers(without_access, method):
+            assert PRIVATE not in page.html and "Support Agent" not in page.html, route
+            assert not (guarded and names_an_object(route)) or page.status in (403, 404, 405), route
+    assert acmes_history.count() == before
+
+    seen = {route: page for route, _, page in acme.answers(acme.member, "get")}
+    for route in (MEETING, f"{MEETING}/download.<slug:extension>", "/meetings", "/inbox", f"{AN_AGENT}/chat"):
+        assert PRIVATE in seen[route].html, route
+    for route in (f"{AN_AGENT}/settings", f"{AN_AGENT}/triggers/<slug:kind>/remove", "/settings/members"):
+        assert seen[route].status == acme.member.post(acme.paths(route)[0]).status == 403, route
+    assert seen["/settings/set-up"].status == seen["/settings/organizations"].status == 403
+
+    seen = {}
+    for route, _, seen[route] in acme.answers(admin, "get"):
+        assert PRIVATE not in seen[route].html, route
+    assert "This meeting is private" in seen[MEETING].text
+    assert seen[f"{MEETING}/delete"].status == seen[f"{AN_AGENT}/settings"].status == 200
+    for action in ("instruct", "say", "ask", "share", "act", "play", "end"):
+        assert {admin.post(path).status for path in acme.paths(f"{MEETING}/{action}")} == {403}, action
+    # Last, since an admin's bare POST may well delete something.
+    for route, _, page in acme.answers(admin, "post"):
+        assert PRIVATE not in page.html, route
+    assert not Meeting.objects.filter(deleted=False).exists()
+    assert all(page.status < 500 for _, _, page in acme.answers(acme.member, "post"))
+
+
+def test_pages_make_as_many_queries_however_much_there_is(acme, dana, lee):
+    def count():
+        counts = {}
+        for member in (dana.member, lee.member):
+            member.refresh_from_db()
+            browser = Client(headers={"Host": "localhost"})
+            browser.force_login(member)
+            for path in [path for route, _ in routes() for path in acme.paths(route)] + ["/meetings?show=past"]:
+                with CaptureQueriesContext(connection) as queries:
+                    browser.get(path)
+                counts[member.email, path] = len(queries)
+        return counts
+
+    def grow(size):
+        add_lines([meeting.pk for meeting in fill(size)[:1]], size)
+        for number in range(size):
+            new = add_member(dana.member, NewMember(email=f"{size}-{number}@acme.example"))
+            notify(lee.member, Agent.objects.get(slug=AGENT), "Hello")
+            for meeting in Meeting.objects.filter(bringer=lee.member):
+                meeting.readers.add(new)
+                meeting.lines.create(fingerprint=new.pk.hex, speaker=new.email, text="Hi", start=number, finish=number)
+            dana.add_agent(f"Agent {size} {number}")
+            acme.member.post(f"/agents/{AGENT}/chat", {"text": "Hello"}, allow_redirects=False)
+
+    grow(1)
+    few = count()
+    grow(4)
+    assert count() == few

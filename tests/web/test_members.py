@@ -1,0 +1,127 @@
+"""Signing in, invitations, and a member's own settings."""
+
+import re
+
+import pytest
+
+from tests.client import Client
+from tests.web.visitor import PASSWORD
+from willow.orgs.models import Member
+
+WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
+
+
+@pytest.fixture
+def mailed_link(settings, mailoutbox, work):
+    settings.DEFAULT_FROM_EMAIL = "willow@acme.example"
+
+    def mailed_link(to):
+        work()
+        assert mailoutbox[-1].to == [to]
+        return re.search(r"http\S+", mailoutbox[-1].body)[0]
+
+    return mailed_link
+
+
+def invite(admin, email="sam@acme.example"):
+    return admin.post("/settings/members", {"email": email, "role": "member"})
+
+
+def test_guessing_is_throttled_even_for_the_right_password(dana, visit):
+    visit(dana)
+    guesser = visit()
+    for _ in range(5):
+        assert "not correct" in guesser.sign_in("dana@acme.example", "a wrong guess").text
+    assert "Too many" in guesser.sign_in("dana@acme.example").text
+    assert guesser.get("/meetings").path == "/sign-in"
+
+
+def test_an_invitation_link_works_once(dana, visit):
+    link, sam = invite(visit(dana)).to_copy, visit()
+    refused = sam.post(link, {**WELCOME, "password": "password123"})
+    assert refused.error("password") == "Password must not be a commonly used one."
+    assert 'value="Sam"' in refused.html and "password123" not in refused.html
+    assert sam.post(link, WELCOME).path == "/meetings"
+    profile = sam.get("/settings").html
+    assert 'value="Sam"' in profile and 'value="Asia/Tokyo" selected' in profile
+    assert visit().post(link, WELCOME).status == 404
+    assert visit().sign_in("Sam@Acme.example").path == "/meetings"
+
+
+def test_an_invitation_expires_and_is_no_password_link(dana, visit, work):
+    link = invite(visit(dana)).to_copy
+    assert visit().get(link.replace("/invitation/", "/password/")).status == 404
+    work(days=6)
+    assert visit().get(link).status == 200
+    work(days=2)
+    assert visit().get(link).status == 404
+
+
+def test_an_invitation_never_opens_an_account_that_is_in_use(dana, agent, visit):
+    admin = visit(dana)
+    invited = invite(admin)
+    sam = Member.objects.get(email="sam@acme.example")
+    meeting = dana.book()
+    dana.post(f"/meetings/{meeting['id']}/share", {"member_id": str(sam.pk)})
+    assert visit().post(invited.to_copy, WELCOME).status == 404
+    assert admin.get(invited.path).to_copy is None
+
+
+def test_an_address_that_has_an_account_cannot_be_invited(dana, outsider, visit):
+    page = invite(visit(dana), "olga@other.example")
+    assert page.error("email") == "olga@other.example already has an account." and page.to_copy is None
+
+
+def test_a_member_is_invited_by_mail_and_later_resets_their_password(dana, visit, mailed_link, mailoutbox):
+    invite(visit(dana))
+    sam, phone = visit(), visit()
+    assert sam.post(mailed_link("sam@acme.example"), WELCOME).path == "/meetings"
+
+    assert "If nobody@acme.example has" in phone.post("/forgotten-password", {"email": "nobody@acme.example"}).text
+    assert "If sam@acme.example has" in phone.post("/forgotten-password", {"email": "sam@acme.example"}).text
+    link = mailed_link("sam@acme.example")
+    assert len(mailoutbox) == 2
+    assert phone.post(link, {"password": "another long phrase"}).path == "/meetings"
+    assert sam.get("/meetings").path == "/sign-in"
+    assert visit().get(link).status == 404
+
+
+def test_deactivating_signs_a_member_out(dana, lee, visit):
+    member, admin = visit(lee), visit(dana)
+    assert "Deactivated" in admin.post(f"/settings/members/{lee.member.pk}", {"role": "member"}).text
+    assert member.get("/meetings").path == "/sign-in"
+    assert member.sign_in("lee@acme.example").path == "/deactivated"
+    last = admin.post(f"/settings/members/{dana.member.pk}", {"role": "member", "is_active": "on"})
+    assert "needs an active admin" in last.text
+
+
+def test_changing_a_password_takes_the_current_one(dana, visit):
+    member, change = visit(dana), {"current": "wrong", "new": "another long phrase"}
+    assert member.post("/settings/profile", change).error("current") == "That is not your current password."
+    assert "Password changed" in member.post("/settings/profile", {**change, "current": PASSWORD}).text
+    assert visit().sign_in("dana@acme.example", change["new"]).path == "/meetings"
+
+
+def test_a_key_is_shown_once_and_can_be_revoked(site, lee, visit):
+    member = visit(lee)
+    key = member.post("/settings/keys", {"name": "Scripts"}).to_copy
+    assert Client(site, key).get("/me")["email"] == "lee@acme.example"
+    assert key not in member.get("/settings/keys").html
+    member.post(f"/settings/keys/{lee.member.api_keys.get(name='Scripts').pk}/revoke")
+    Client(site, key).get("/me", expect=401)
+
+
+def test_the_operator_adds_an_organization_and_switches_its_beta(dana, visit):
+    operator, admin = visit(dana), visit()
+    link = operator.post("/settings/organizations", {"name": "Other", "admin": "olga@other.example"}).to_copy
+    admin.post(link, WELCOME)
+    other = Member.objects.get(email="olga@other.example").organization
+    operator.post(f"/settings/organizations/{other.pk}/beta", {"beta": "off"})
+    page = admin.post("/agents/+new", {"name": "Helper", "platform": "willow", "access": "organization"})
+    assert "Meetings can't be added. The Meetings beta is off" in page.text
+    assert admin.post("/agents/helper/triggers/meetings").status == 409
+
+
+def test_a_form_from_another_site_is_refused(dana, visit):
+    page = visit(dana).post("/settings/keys", {"name": "x", "csrfmiddlewaretoken": ""})
+    assert page.status == 403 and "That form has expired" in page.text
