@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Collection
+from functools import cache
 
 from celery.worker import state
 from django.conf import settings
@@ -93,6 +94,7 @@ def _is_alone() -> bool:
     return not settings.REDIS_URL and connection.vendor == "sqlite"
 
 
+@cache
 def _lock_data_folder() -> None:
     """The only server takes every lease as it starts, which would be wrong beside another one."""
     lock = os.open(settings.DATA_DIR / "server.lock", os.O_CREAT | os.O_RDWR, 0o600)
