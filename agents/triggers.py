@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 from django.db import transaction
 
 from agents.access import require_manage
-from agents.models import Agent, Message, Notice, Trigger
+from agents.models import Agent, Message, Notice, Session, Trigger
 from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.actions import access_changed
@@ -50,6 +50,10 @@ class TriggerKind:
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
         """`trigger` is None while it is being added."""
         return {}
+
+    def is_private(self, session: Session) -> bool:
+        """Whether nobody but the member who began it can read that conversation."""
+        return self.delivery_queue is None
 
     def deliver(self, message: Message) -> None:
         """Sends to the session's place. May raise Retry or Undeliverable, and may be called again after a crash."""

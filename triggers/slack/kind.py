@@ -2,7 +2,7 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from agents.models import Agent, Message, Notice, Trigger
+from agents.models import Agent, Message, Notice, Session, Trigger
 from agents.triggers import TriggerKind
 from triggers.slack import checks, client, delivery, startup
 from triggers.slack.install import KIND, Install, events_url
@@ -87,6 +87,9 @@ class SlackTrigger(TriggerKind):
             "reachable": has_public_address(),
             "finding": checks.check(Install.of(trigger)) if trigger else None,
         }
+
+    def is_private(self, session: Session) -> bool:
+        return str(session.place["channel"]).startswith("D")  # a direct message
 
     def deliver(self, message: Message) -> None:
         delivery.to_thread(message)
