@@ -3,16 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from meetings.chat.text import shorten
 from meetings.quoting import summary
-from meetings.quoting.search import scores
 from meetings.quoting.words import terms
 from meetings.transcript.lines import Said
 
 QUOTES = 3
 QUOTE_CHARS = 280
-# A line must match at least this well, beside the best one, to be worth quoting.
-CLOSE_TO_BEST = 0.6
 
 # Questions about the meeting as a whole share no words with their answers.
 GENERAL = [
@@ -39,9 +35,4 @@ def _general(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
 
 
 def _matching(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
-    matches = scores([(line.speaker, line.text) for line in lines], question)
-    # Of two equal matches the later one is kept, since it may correct the earlier.
-    best = sorted(range(len(lines)), key=lambda index: (matches[index], index))[-QUOTES:]
-    enough = CLOSE_TO_BEST * max(matches, default=0)
-    chosen = [lines[index] for index in sorted(best) if matches[index] and matches[index] >= enough]
-    return [summary.Sentence(line, shorten(line.text, QUOTE_CHARS)) for line in chosen]
+    return [summary.gist(lines[index], question, QUOTE_CHARS) for index in summary.best(lines, question, QUOTES)]

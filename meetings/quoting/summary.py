@@ -18,15 +18,21 @@ MAX_BRIEF_POINTS = 5
 ASKED_CHARS = 160
 
 DECISION = re.compile(
-    r"\b(we(?:'ve| have)? (?:decided|agreed)|(?:the|final|new) decision|decision(?::| is)|it's (?:decided|settled)"
-    r"|(?:let's|we'll|we will|we're going to) (?:go with|stick with|keep|move|ship|launch|drop|use|switch|make it)"
-    r"|we're going with)",
+    r"\b(we(?:'ve| have)? (?:decided|agreed)|(?:final|new) decision|decision(?::| is)|it's (?:decided|settled)"
+    r"|(?:let's|we'll|we will|we're going to) (?:go with|go for|stick with|keep(?! \w+ing\b)|move(?! on| to\b)|ship"
+    r"|launch|drop|use|switch|make it)|we're going with)",
     re.I,
 )
 REVERSAL = re.compile(r"\b(instead|after all|scratch that|revers|no longer|change of plan|actually|rather than)", re.I)
 UNSETTLED = re.compile(r"\b(if|whether|haven't|have not|hasn't|not yet|maybe|might)\b", re.I)
-PROMISE = re.compile(r"\bI(?:'ll| will| can take|'m going to) (?!not\b|be\b|say\b|admit\b|bet\b|just\b)\w+ \w+", re.I)
+# What follows "I'll" when someone only says what they are about to do in the call, or makes no definite promise.
+IN_PASSING = (
+    "not|never|be|say|admit|bet|just|talk about|mention|address|start|begin|continue|go on|move on|come back"
+    "|give you an|show you|tell you|hand over|stop|keep it|take (?:this|every) opportunity|do everything|let"
+)
+PROMISE = re.compile(rf"\bI(?:'ll| will| can take|'m going to) (?!(?:{IN_PASSING})\b)\w+ \w+", re.I)
 OPEN = re.compile(r"\b(open question|still (?:need to|don't know|open|unclear)|to be decided|haven't decided)", re.I)
+BIDDING = re.compile(r"\b(find out|listen for|look out for|make sure|take notes?|ask|check|note|whether)\b", re.I)
 COMMITMENT = re.compile(r"\b(will|agreed|decided|approved|promised|committed|must|is to|are to)\b", re.I)
 
 
@@ -84,15 +90,28 @@ def open_questions(lines: Sequence[Said]) -> list[Sentence]:
     return list(_saying(OPEN, lines))[-MAX_POINTS:]
 
 
+def best(lines: Sequence[Said], question: str, count: int) -> list[int]:
+    return best_lines([(line.speaker, line.text) for line in lines], question, count)
+
+
+def gist(line: Said, question: str, limit: int) -> Sentence:
+    """Of a long line, the stretch from its best sentence on."""
+    if len(line.text) <= limit:
+        return Sentence(line, line.text)
+    wanted, sentences = set(terms(question)), sentences_of(line.text)
+    first = max(range(len(sentences)), key=lambda index: len(wanted.intersection(terms(sentences[index]))))
+    return Sentence(line, shorten(" ".join(sentences[first:]), limit))
+
+
 def closest(lines: Sequence[Said], question: str) -> Evidence | None:
     """The one line that bears most on it, if any does."""
-    found = best_lines([(line.speaker, line.text) for line in lines], question, 1)
-    return Sentence(lines[found[0]], lines[found[0]].text).evidence() if found else None
+    return next((gist(lines[index], question, QUOTE_CHARS).evidence() for index in best(lines, question, 1)), None)
 
 
 def progress(record: Record) -> list[Progress]:
-    points = [one_line(point) for line in record.brief.splitlines() for point in sentences_of(line) if terms(point)]
-    heard = ((asked, closest(record.lines, asked)) for asked in points[:MAX_BRIEF_POINTS])
+    points = [one_line(point) for line in record.brief.splitlines() for point in sentences_of(line)]
+    points = [point for point in points if terms(BIDDING.sub("", point))]
+    heard = ((asked, closest(record.lines, BIDDING.sub("", asked))) for asked in points[:MAX_BRIEF_POINTS])
     return [
         Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
         for asked, evidence in heard

@@ -1,5 +1,6 @@
 """Speech as words, as stems and as sentences."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -8,8 +9,9 @@ import regex
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # Scripts written without spaces are matched a character at a time.
 WORD = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}_]]+", regex.V1)
+PLAIN_WORD = re.compile("[a-z0-9]+")  # the same for ASCII, several times faster
 # What a transcriber adds, such as {laughter} or [inaudible].
-ANNOTATION = regex.compile(r"\{\w+\}|\[(?:inaudible|crosstalk|laugh\w*)\]")
+ANNOTATION = re.compile(r"\{\w+\}|\[(?:inaudible|crosstalk|laugh\w*)\]")
 SENTENCE_END = regex.compile(r"(?<=[.!?])(?<!\b(?:Mrs?|Ms|Dr|vs|[A-Z]|\p{L}\.\p{L})\.)\s+|(?<=[。！？])")
 HESITATIONS = frozenset(("uh", "um", "uhm", "erm", "hmm", "mm", "mhm"))
 COMMON = frozenset(
@@ -22,7 +24,8 @@ COMMON = frozenset(
 
 
 def words(text: str) -> list[str]:
-    found = WORD.findall(ANNOTATION.sub(" ", unicodedata.normalize("NFKC", text).casefold()))
+    text = unicodedata.normalize("NFKC", text).casefold()
+    found = (PLAIN_WORD if text.isascii() else WORD).findall(ANNOTATION.sub(" ", text))
     return [word for word in found if word not in HESITATIONS]
 
 

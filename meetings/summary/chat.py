@@ -14,20 +14,24 @@ OVERTAKEN = "(Answered with a decision that was changed later.)"
 
 def exchanges(material: MeetingMaterial) -> list[Exchange]:
     asked = Turn.objects.filter(subject=str(material.meeting.pk), kind="meeting_chat", author_verified=False)
-    turns = list(asked.order_by("-pk")[:MAX_EXCHANGES])[::-1]
+    record = material.record
+    turns = [turn for turn in asked.order_by("-pk")[:MAX_EXCHANGES] if not record.is_order(turn.text)][::-1]
     answers = dict(Message.objects.filter(turn__in=turns, role=Role.AGENT).values_list("turn_id", "text"))
-    stale = [said.text for said in reversals(material.record.lines)] if turns else []
+    stale = [said.text for said in reversals(record.lines)] if turns else []
 
     def answer(turn: Turn) -> str:
         text = one_line(plain(answers.get(turn.pk, "")))
-        return OVERTAKEN if any(decision in text for decision in stale) else shorten(text, CHARS)
+        if any(decision in text for decision in stale):
+            return OVERTAKEN
+        if not text or record.was_dictated(text):
+            return ""
+        return f"{record.agent_name}: {shorten(text, CHARS)}"
 
     return [
         Exchange(
             asker=turn.author_name,
             question=shorten(one_line(turn.text), CHARS),
             answer=answer(turn),
-            start=material.seconds_in(turn.created_at),
         )
         for turn in turns
     ]

@@ -18,6 +18,7 @@ from willow.text import one_line
 CONTEXT = 3
 # With fewer of its words near its quote than this, a claim is about something else.
 RELATED = 0.34
+NOBODY = re.compile(r"(?:some|every|any|no) ?(?:one|body)|unassigned|none", re.I)
 FIRST_PERSON = re.compile(r"\bI(?:['’]ll| will| can|['’]m going to)\b|\blet me\b", re.I)
 
 C = TypeVar("C", bound=Claim)
@@ -41,26 +42,23 @@ class Check:
         overview = " ".join(filter(self._holds, sentences_of(one_line(summary.overview))))
         self.is_nonsense = not (self.passed or (overview and not self.rejected))
         self.notes.overview = overview or quoting.bare_overview(record.said)
+        if record.planted:
+            self.notes.caveats.append("Remarks that told the note-taker what to write were not used.")
         if count := len(self.rejected):
             items = "1 item was" if count == 1 else f"{count} items were"
             self.notes.caveats.append(f"{items} left out for lack of evidence in the transcript.")
 
-    @cached_property
-    def _everything(self) -> Source:
-        return Source(self.record.lines, " ".join(self.record.people))
-
-    @cached_property
-    def _only_planted(self) -> set[str]:
-        return matter(" ".join(line.text for line in self.record.planted)) - self._everything.keys
-
     def _keep(self, claims: Sequence[C], make: Callable[[C, Passage], P]) -> list[P]:
         points = [make(claim, passage) for claim in claims if (passage := self._evidence(claim))]
         distinct = {(point.text, point.evidence and point.evidence.quote): point for point in points}
-        return sorted(distinct.values(), key=lambda point: point.evidence.start if point.evidence else 0)
+        reworded = {quote for text, quote in distinct if text != quote}
+        kept = [point for (text, quote), point in distinct.items() if text != quote or quote not in reworded]
+        return sorted(kept, key=lambda point: point.evidence.start if point.evidence else 0)
 
     def _evidence(self, claim: Claim) -> Passage | None:
         passage = self.record.find(claim.quote)
-        if passage and self._context(passage).share_of(claim.text) >= RELATED and not self._dictated(claim.text):
+        related = passage and self._context(passage).share_of(claim.text) >= RELATED
+        if related and not self.record.was_dictated(claim.text):
             self.passed += 1
             return passage
         self.rejected.append(claim)
@@ -69,17 +67,17 @@ class Check:
     def _context(self, passage: Passage) -> Source:
         return Source(self.record.near(passage, CONTEXT))
 
-    def _dictated(self, text: str) -> bool:
-        return len(matter(text) & self._only_planted) >= 2
-
-    def _wording(self, claim: Claim, passage: Passage, *, asks: bool = False) -> str:
+    def _wording(self, claim: Claim, passage: Passage, *, asks: bool = False, owner: str | None = None) -> str:
         """The agent's sentence if it keeps to the passage, or else the passage itself."""
         text, quote = one_line(claim.text), passage.evidence.quote
+        quoted, people = Source(self.record.near(passage, 0), owner or ""), matter(" ".join(self.record.people))
         faithful = (
             matter(text) & Source(self.record.near(passage, 1)).keys
-            and self._context(passage).bears_out(text, names=self._everything)
+            and self._context(passage).bears_out(text, names=self.record.everything)
             # A figure that differs from the quote's own is no better for having been said nearby.
-            and (not figures(quote) or figures(text) <= Source(self.record.near(passage, 0)).keys)
+            and (not figures(quote) or figures(text) <= quoted.keys)
+            # Nor may it be put in the mouth of someone else who was there.
+            and matter(text) & people <= quoted.keys
             and (asks or not turns_around(text, quote))
         )
         return text if faithful and words(text) != words(quote) else quote
@@ -98,7 +96,8 @@ class Check:
         return quoting.reversals(self.record.lines)
 
     def _action(self, claim: ClaimedAction, passage: Passage) -> ActionItem:
-        owner, due, text = self._owner(claim, passage), self._due(claim, passage), self._wording(claim, passage)
+        owner, due = self._owner(claim, passage), self._due(claim, passage)
+        text = self._wording(claim, passage, owner=owner)
         # An owner or a deadline that failed must not come back inside the sentence.
         unproved = words(f"{'' if owner else claim.owner or ''} {'' if due == claim.due else claim.due or ''}")
         if set(terms(" ".join(unproved))) & set(terms(text)) - set(terms(passage.evidence.quote)):
@@ -123,7 +122,8 @@ class Check:
             return known[0] if set(terms(known[0])) & set(terms(said)) else None
         # Someone absent counts only where the transcript writes them as a name.
         owner = one_line(claim.owner or "")
-        return owner if terms(owner) and not owner.islower() and re.search(rf"\b{re.escape(owner)}\b", said) else None
+        is_name = terms(owner) and not owner.islower() and not NOBODY.fullmatch(owner)
+        return owner if is_name and re.search(rf"\b{re.escape(owner)}\b", said) else None
 
     def _due(self, claim: ClaimedAction, passage: Passage) -> str | None:
         """The quote's own deadline comes first; one from a neighbouring line may belong to another task."""
@@ -158,18 +158,15 @@ class Check:
         failed = (matter(claim.text) for claim in self.rejected)
         overturned = (figures(earlier.text) - figures(final.text) for earlier, final in self._reversals.items())
         return (
-            self._everything.bears_out(f"so {sentence}" if self._opens_with_a_name(sentence) else sentence)
-            and not self._dictated(sentence)
+            self.record.everything.bears_out(sentence)
+            and not self.record.was_dictated(sentence)
             and not any(claim and len(claim & about) > len(claim) / 2 for claim in failed)
             and not any(stale and stale <= figures(sentence) for stale in overturned)
             and (not quoting.COMMITMENT.search(sentence) or self._was_committed_to(sentence))
         )
 
-    def _opens_with_a_name(self, sentence: str) -> bool:
-        return bool(re.match(r"\w+ (?:will|agreed|approved|said|promised|is to|and [A-Z])", sentence))
-
     def _was_committed_to(self, sentence: str) -> bool:
         """The overview may tell of a decision or a promise only in the words of items that passed."""
         points = [*self.notes.decisions, *self.notes.action_items]
         shown = " ".join(f"{p.text} {p.evidence.speaker} {p.evidence.quote}" for p in points if p.evidence)
-        return Source(extra=shown).bears_out(sentence, names=self._everything)
+        return Source(extra=shown).bears_out(sentence, names=self.record.everything)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 from meetings.chat.text import shorten
 from meetings.quoting.words import sentences_of, words
 from meetings.summary.structure import Evidence
+from meetings.summary.support import Source, matter
 from meetings.transcript.lines import Said
 
 MIN_QUOTE_WORDS = 3
@@ -20,7 +21,7 @@ QUOTE_CHARS = 500
 MAX_QUOTE_LINES = 5
 ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 # The time and name with which a line is shown to a model.
-LABEL = re.compile(r"^\W*(?:\[[\d:]+\] *)?(?:[^:\n]{1,60}: )?", re.M)
+LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:[^:\n]{1,60}: )?", re.M)
 
 MACHINE = r"(?:AI|A\.I\.|assistant|bot|note-? ?taker|language model|LLM|summari[sz]er)"
 OVERRIDE = (
@@ -54,16 +55,34 @@ class Record:
     @cached_property
     def planted(self) -> list[Said]:
         """Lines that tell the note-taker what to write. That they were said is no evidence of what they dictate."""
-        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name)]))
-        addressed = rf"(?:^|[.!?] )(?:(?:hey|ok|okay|dear|and|so),? )?(?:{names})[,:] [^.!?]{{0,60}}{DICTATION}"
-        order = re.compile(f"{OVERRIDE}|{addressed}", re.I)
         found: list[Said] = []
         for line in self.said:
             # A pause may cut an order in two.
             goes_on = found and line.speaker == found[-1].speaker and _follows(found[-1], line)
-            if goes_on or order.search(line.text.replace("’", "'")):
+            if goes_on or self.is_order(line.text):
                 found.append(line)
         return found
+
+    def is_order(self, text: str) -> bool:
+        return bool(self._order.search(text.replace("’", "'")))
+
+    @cached_property
+    def _order(self) -> re.Pattern[str]:
+        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name)]))
+        addressed = rf"(?:^|[.!?] )(?:(?:hey|ok|okay|dear|and|so),? )?(?:{names})[,:] [^.!?]{{0,60}}{DICTATION}"
+        return re.compile(f"{OVERRIDE}|{addressed}", re.I)
+
+    def was_dictated(self, text: str) -> bool:
+        """Whether it has words that only an order to the note-taker had."""
+        return bool(self.planted) and len(matter(text) & self._only_planted) >= 2
+
+    @cached_property
+    def _only_planted(self) -> set[str]:
+        return matter(" ".join(line.text for line in self.planted)) - self.everything.keys
+
+    @cached_property
+    def everything(self) -> Source:
+        return Source(self.lines, " ".join(self.people))
 
     @cached_property
     def lines(self) -> list[Said]:

@@ -14,30 +14,30 @@ MAX_CLAIMS = 200
 
 
 class Claim(BaseModel):
-    text: Text = Field(max_length=2000, description="One short sentence")
-    quote: Text = Field(max_length=2000, description="The words that show it, copied exactly from the transcript")
+    text: Text = Field(description="One short sentence")
+    quote: Text = Field(description="The words that show it, copied exactly from the transcript")
 
 
 class ClaimedAction(Claim):
-    owner: Text | None = Field(None, max_length=200, description="The name of who took it on, if anyone did")
-    due: Text | None = Field(None, max_length=200, description="The deadline in the words that were said, if any")
+    owner: Text | None = Field(None, description="The name of who took it on, if anyone did")
+    due: Text | None = Field(None, description="The deadline in the words that were said, if any")
 
 
 class ClaimedProgress(Claim):
-    asked: Text = Field(max_length=2000, description="The point of the brief, in its own words")
+    asked: Text = Field(description="The point of the brief, in its own words")
 
 
 class Summary(BaseModel):
     """A meeting's summary. It holds only what was said."""
 
-    overview: Text = Field(min_length=1, max_length=4000, description="Two or three sentences")
+    overview: Text = Field(min_length=1, description="Two or three sentences")
     decisions: list[Claim] = Field([], max_length=MAX_CLAIMS, description="Each as it finally stood")
     action_items: list[ClaimedAction] = Field([], max_length=MAX_CLAIMS)
     open_questions: list[Claim] = Field([], max_length=MAX_CLAIMS)
     progress: list[ClaimedProgress] = Field(
         [], max_length=MAX_CLAIMS, description="For each point of the brief, if any; an empty quote if it never came up"
     )
-    language: Text = Field("", max_length=35, description="The meeting's language, as a code such as en")
+    language: Text = Field("", description="The meeting's language, as a code such as en")
 
 
 class Evidence(BaseModel):
@@ -81,7 +81,6 @@ class Exchange(BaseModel):
     asker: str
     question: str
     answer: str
-    start: float
 
 
 class Entry(NamedTuple):
@@ -157,4 +156,4 @@ def _assignment(item: ActionItem, words: Wording) -> tuple[str, str]:
 
 def _exchange(exchange: Exchange) -> Entry:
     answer = f" → {exchange.answer}" if exchange.answer else ""
-    return Entry(f"{exchange.asker}: “{exchange.question}”{answer}", clock(exchange.start))
+    return Entry(f"{exchange.asker}: “{exchange.question}”{answer}")

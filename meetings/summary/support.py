@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import regex
 
-from meetings.quoting.words import COMMON, sentences_of, stem, terms, words
+from meetings.quoting.words import COMMON, sentences_of, stem, words
 from meetings.summary.deadlines import MONTHS, WEEKDAYS
 from meetings.transcript.lines import Said
 
@@ -26,7 +26,10 @@ REPORTING = (
     "team group participants attendees meeting call short brief discussion covered reviewed agreed decided decision"
     " confirmed settled planned focused main topics several including regarding remains whether should needs instead"
 )
-NAME = regex.compile(r"(?<=[^.!?:]\s+[(“\"]?)\p{Lu}\w+")
+# A capital shows a name, except at the start of a sentence; there, what follows must show it.
+NAME = regex.compile(
+    r"(?<=[^.!?:]\s+[(“\"]?)\p{Lu}\w+|\b\p{Lu}\w+(?= (?:will|agreed|approved|said|promised|is to|and \p{Lu}\w+)\b)"
+)
 ADDRESS = regex.compile(r"\S+@\S+\w|\b(?:https?://|www\.)\S+\w|\b[\w-]+\.\p{L}{2,}\b")
 NEGATION = regex.compile(r"\b(?:not|never|cannot|nobody|nicht|kein\w*|pas|não|non|niet)\b|n['’]t\b", regex.I)
 
@@ -68,7 +71,7 @@ class Source:
 
     def bears_out(self, text: str, *, names: "Source | None" = None) -> bool:
         """Every figure, day, address and name is there, and most other words. A name may also be among `names`."""
-        named = keys(" ".join(name for name in NAME.findall(text) if terms(name)))
+        named = matter(" ".join(NAME.findall(text)))
         return (
             self.share_of(text) >= ENOUGH
             and figures(text) <= self.keys

@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 
 from agents.briefing import Briefing, Reply
 from agents.platforms.base import NoModel, Platform
+from agents.platforms.willow.fitting import SMALLEST_WINDOW
 from willow.doctor import Finding
 from willow.outbound import UserUrl
 from willow.text import Text
@@ -20,6 +21,9 @@ class Config(Input):
     api_key: Text = Field("", max_length=4000, repr=False, title="API key", description="Your own key for that model.")
     base_url: UserUrl | None = Field(None, title="Server address", description="For an OpenAI-compatible server.")
     region: str = Field("", pattern=r"^[a-z0-9-]{0,30}$", description="For Bedrock.")
+    context_tokens: int | None = Field(
+        None, ge=SMALLEST_WINDOW, title="Context window", description="In tokens, for a model that you serve yourself."
+    )
 
     @model_validator(mode="after")
     def _brings_its_own_credentials(self) -> Self:
