@@ -19,11 +19,14 @@ class ConversationTurn(TurnKind):
     def brief(self, turn: Turn) -> Briefing:
         briefing = super().brief(turn)
         briefing.instructions += GUIDE
-        if meeting := readable_in(turn.session).first():
+        meetings = readable_in(turn.session)
+        if meeting := (meetings.filter(pk=turn.subject) if "action_item" in turn.data else meetings).first():
             mark_read(turn, meeting.pk)
             briefing.material = MeetingMaterial(meeting)
         return briefing
 
     def without_model(self, briefing: Briefing, why: str) -> Reply:
+        if "action_item" in briefing.turn.data:
+            return Reply(f"I can't do that, because {why}.")
         lines = briefing.material.lines if isinstance(briefing.material, MeetingMaterial) else None
         return Reply(answer_by_rule(briefing.turn, lines, why))

@@ -5,10 +5,12 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
+from django.db.models import Q
 from pydantic import Field
 
 from agents.models import Role, Turn
 from agents.tools.gateway import Tool
+from agents.triggers import trigger_kinds
 from agents.turns import mark_read
 from meetings import access, booking, controls, status
 from meetings.material import meeting_of
@@ -107,12 +109,26 @@ def _status(turn: Turn, arguments: Input) -> list[dict[str, Any]]:
     ]
 
 
+def is_private(turn: Turn) -> bool:
+    """Whether only the acting member reads this conversation. Their other meetings come into no other."""
+    session = turn.session
+    return session.member_id == turn.member_id and trigger_kinds[session.trigger].is_private(session)
+
+
+def shown_to_agent(turn: Turn) -> Q:
+    """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
+    owner_id = turn.session.agent.owner_id
+    return Q() if owner_id == turn.member_id else Q(agent__owner_id=owner_id)
+
+
 def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:
     if turn.kind not in IN_CONVERSATION:
         if meeting_id and str(meeting_id) != turn.subject:
             raise NotFound("This turn can read only its own meeting.")
         return meeting_of(turn)
     meetings = access.readable_in(turn.session)
+    if meeting_id and is_private(turn):
+        meetings = access.readable_meetings(turn.member).filter(shown_to_agent(turn), erased=False)
     if not (meeting := (meetings.filter(pk=meeting_id) if meeting_id else meetings).first()):
         raise NotFound("This conversation has no such transcript.")
     mark_read(turn, meeting.pk)
@@ -123,10 +139,14 @@ def _read(turn: Turn, arguments: WhichMeeting) -> str:
     return as_text(lines_of(_readable(turn, arguments.meeting_id))) or "Nothing has been heard."
 
 
-def _search(turn: Turn, arguments: Search) -> str:
-    lines = lines_of(_readable(turn, arguments.meeting_id))
-    found = search([(line.speaker, line.text) for line in lines], arguments.question, max_words=1500)
+def passages_about(meeting: Meeting, question: str) -> str:
+    lines = lines_of(meeting)
+    found = search([(line.speaker, line.text) for line in lines], question, max_words=1500)
     return as_text(lines[index] for index in found) or "Nothing in the transcript matches."
+
+
+def _search(turn: Turn, arguments: Search) -> str:
+    return passages_about(_readable(turn, arguments.meeting_id), arguments.question)
 
 
 TOOLS = (

@@ -30,6 +30,7 @@ else:
     DATABASES = {"default": env.sqlite(DATA_DIR / "willow.sqlite3")}
 
 MODEL = env.text("WILLOW_MODEL")
+CONTEXT_TOKENS = env.number("WILLOW_CONTEXT_TOKENS", 0)
 SHARED_MODELS = env.items("WILLOW_SHARED_MODELS")
 TOOL_SECONDS = env.number("WILLOW_TOOL_SECONDS", 30)
 
@@ -90,7 +91,11 @@ INSTALLED_APPS = [
     "agents",
     "agents.platforms",
     "agents.tools",
+    "agents.platforms.willow",
     "meetings",
+    "meetings.actions",
+    "meetings.outgoing",
+    "meetings.search",
     "triggers.api",
     "triggers.calendar",
     "triggers.email",

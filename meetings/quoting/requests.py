@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+import orjson
 from django.utils import timezone
 
 from agents.models import Turn
@@ -22,6 +23,7 @@ POLITELY = r"^\W*(?:(?:hi|hey|hello|ok|okay|actually|please|no|sorry|(?:can|coul
 JOIN = re.compile(rf"{POLITELY}(?:join|attend|hop (?:on|in)|dial in|come to|sit in)\b", re.I)
 MOVE = re.compile(rf"{POLITELY}(?:move|reschedule|make (?:it|that)|push|(?:tomorrow )?at \d)", re.I)
 CANCEL = re.compile(rf"{POLITELY}(?:cancel|(?:don['’]?t|do not) (?:join|come|attend)|never ?mind)\b", re.I)
+SEARCH = re.compile(rf"{POLITELY}search (?:(?:in |through )?(?:all |my |our |the |past )*meetings )?(?:for )?", re.I)
 STATUS = re.compile(
     rf"{POLITELY}(?:are you (?:in|there|on|still|recording|coming|joining)\b"
     r"|(?:did|have) you (?:join|get in)|status\W*$)",
@@ -46,6 +48,13 @@ def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> str:
     )
 
 
+def _found(result: gateway.Result) -> str:
+    if not result.text.startswith("["):
+        return result.text
+    cite = "“{text}” ({speaker}, {time} into {title}, {starts_at:.10}) {url}"
+    return "\n".join(cite.format_map(hit) for hit in orjson.loads(result.text)[:5])
+
+
 def _act(turn: Turn) -> str | None:
     link, words = links.find_link(turn.text), links.without_links(turn.text)
     meetings = list(asked_in(turn.session)[:20])
@@ -53,6 +62,8 @@ def _act(turn: Turn) -> str | None:
     command = read_command(words)
     if CANCEL.search(words) or (command and command.name == "leave"):
         return gateway.call(turn, "leave_meeting", {}).text
+    if asked := SEARCH.search(words):
+        return _found(gateway.call(turn, "search_meetings", {"question": words[asked.end() :][:500]}))
     if STATUS.search(words):
         about = upcoming or meetings[:1]
         return " ".join(status.describe(each, turn.member) for each in about) or "No. Send me a link, and I'll join."

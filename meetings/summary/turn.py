@@ -4,6 +4,7 @@ from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
 from meetings import lifecycle
+from meetings.actions.series import carried_over
 from meetings.eligibility import why_ineligible
 from meetings.material import MeetingMaterial, meeting_of
 from meetings.models import State
@@ -53,6 +54,7 @@ class SummaryTurn(TurnKind):
         material = MeetingMaterial(meeting)
         if notes := _notes(material, reply):
             notes.chat, notes.page_url = exchanges(material), meeting.page_url
+            notes.carried_over = carried_over(meeting, material.record)
             notes.caveats = [*turn.data["gaps"], *notes.caveats]
             meeting.notes, meeting.summary = notes.model_dump(mode="json"), notes.as_text()
         else:

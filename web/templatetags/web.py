@@ -12,6 +12,7 @@ from django.utils.safestring import SafeString
 from agents.models import Agent
 from meetings.models import Meeting
 from meetings.rehearsal import PROVIDER
+from meetings.summary.structure import Entry, Notes
 from meetings.transcript.lines import clock
 from web import layout
 
@@ -51,6 +52,11 @@ def when(moment: datetime | None) -> str:
     day = {-1: "Yesterday", 0: "Today", 1: "Tomorrow"}.get((local.date() - today).days)
     day = day or f"{local.day} {local:%b}" + (f" {local.year}" if local.year != today.year else "")
     return format_html('<time datetime="{}">{}, {}</time>', local.isoformat("T", "seconds"), day, f"{local:%H:%M}")
+
+
+@register.filter
+def outline(notes: dict[str, Any]) -> list[tuple[str, list[Entry]]]:
+    return Notes.model_validate(notes).outline()
 
 
 @register.filter

@@ -1,0 +1,71 @@
+from datetime import date
+from uuid import UUID
+
+from ninja import Query, Router, Status
+from pydantic import BaseModel, Field
+
+from meetings.actions import items
+from meetings.actions.models import Item, ItemState
+from meetings.summary.structure import Evidence
+from willow.api.auth import ApiRequest
+from willow.api.paging import Page, Paging, page
+from willow.orgs.models import Member
+from willow.validation import Input
+
+router = Router(tags=["action items"])
+
+
+class Filters(BaseModel):
+    state: ItemState = ItemState.OPEN
+    mine: bool = Field(False, description="Only those whose owner has your name")
+    meeting_id: UUID | None = None
+
+
+class Change(Input):
+    state: ItemState
+
+
+class ItemOut(BaseModel):
+    id: int
+    meeting_id: UUID
+    state: ItemState
+    text: str
+    owner: str | None
+    due: str | None = Field(description="As it was said")
+    due_on: date | None
+    evidence: Evidence | None
+    url: str
+
+
+class HandedOver(BaseModel):
+    session_id: UUID = Field(description="Where the agent will answer")
+
+
+def _show(item: Item) -> ItemOut:
+    return ItemOut(id=item.pk, meeting_id=item.meeting_id, state=ItemState(item.state), url=item.url, **dict(item.said))
+
+
+def open_ones(member: Member, _: Input) -> object:
+    latest = items.items_for(member).filter(state=ItemState.OPEN).order_by("-pk")[:100]
+    return [_show(item).model_dump() for item in latest]
+
+
+@router.get("/action-items", response=Page[ItemOut])
+def list_action_items(request: ApiRequest, paging: Query[Paging], filters: Query[Filters]) -> Page[ItemOut]:
+    """From the meetings that you may read, the latest first."""
+    found = items.items_for(request.auth, mine=filters.mine).filter(state=filters.state)
+    return page(found.filter(meeting_id=filters.meeting_id) if filters.meeting_id else found, paging, _show, "-pk")
+
+
+@router.patch("/action-items/{item_id}", response=ItemOut)
+def change_action_item(request: ApiRequest, item_id: int, body: Change) -> ItemOut:
+    item = items.find_item(request.auth, item_id)
+    items.set_state(request.auth, item, body.state)
+    return _show(item)
+
+
+@router.post("/action-items/{item_id}/do", response={202: HandedOver})
+def do_action_item(request: ApiRequest, item_id: int) -> Status[HandedOver]:
+    """The bringer hands it to the agent. Whatever would change something waits for their approval."""
+    turn = items.hand_to_agent(request.auth, items.find_item(request.auth, item_id))
+    return Status(202, HandedOver(session_id=turn.session_id))

@@ -1,0 +1,16 @@
+from django.apps import AppConfig
+
+
+class ActionsConfig(AppConfig):
+    name = "meetings.actions"
+
+    def ready(self) -> None:
+        from agents.tools.gateway import MemberTool, member_tools
+        from meetings import lifecycle
+        from meetings.actions import api, items, series
+        from willow.validation import Input
+
+        member_tools.add(MemberTool("list_action_items", "Your meetings' open action items.", Input, api.open_ones))
+        lifecycle.state_changed.connect(items.on_state_changed)
+        lifecycle.erased.connect(items.on_erased)
+        lifecycle.erased.connect(series.on_erased)

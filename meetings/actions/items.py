@@ -1,0 +1,79 @@
+"""What members can do with action items."""
+
+from django.db.models import QuerySet
+
+from agents.access import require_use
+from agents.messages import post
+from agents.models import Turn
+from agents.triggers import trigger_kinds
+from agents.turns import mark_read, start_turn
+from meetings import access, lifecycle
+from meetings.actions.models import Item, ItemState
+from meetings.models import Meeting, State
+from meetings.reading.links import without_links
+from meetings.summary.structure import Notes
+from willow.errors import Conflict, NotFound
+from willow.orgs import audit
+from willow.orgs.models import Member
+from willow.outbox.leases import atomic
+
+
+def items_for(member: Member, *, mine: bool = False) -> QuerySet[Item]:
+    """Those of the meetings that they may read. A name in a call only sorts these; it opens nothing."""
+    items = Item.objects.filter(meeting__in=access.readable_meetings(member)).select_related("meeting", "turn")
+    name = member.name.casefold()
+    names = {name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
+    items = items.defer("meeting__url", "meeting__summary", "meeting__notes")
+    return items.filter(owner__in=names) if mine else items
+
+
+def find_item(member: Member, item_id: int) -> Item:
+    if item := items_for(member).filter(pk=item_id).first():
+        return item
+    raise NotFound("There is no such action item.")
+
+
+def set_state(member: Member, item: Item, state: ItemState) -> None:
+    with atomic():
+        item.state, item.changed_by = state, member
+        Item.objects.filter(pk=item.pk).update(state=state, changed_by=member)
+        audit.record(member, "action_item.changed", item.meeting_id, item=item.pk, state=state)
+
+
+def hand_to_agent(member: Member, item: Item) -> Turn:
+    """Asks the agent to do it, in the conversation that brought it. The item stays open until someone closes it."""
+    with atomic():
+        meeting = lifecycle.lock(item.meeting_id)
+        item = find_item(member, item.pk)
+        access.require_bringer(member, meeting)
+        require_use(member, meeting.agent)
+        if item.state != ItemState.OPEN:
+            raise Conflict("That action item is no longer open.")
+        if item.turn and item.turn.state in Turn.OPEN:
+            raise Conflict(f"{meeting.agent.name} is working on it already.")
+        if not (request := meeting.requests.filter(member=member).order_by("-standing", "pk").first()):
+            raise Conflict("The conversation that brought the agent is gone.")
+        ((_, (entry,)),) = Notes(overview="", action_items=[item.said]).sections()
+        # These are words from the call. As the bringer's own, a link among them could be joined.
+        entry, subject = without_links(entry), str(meeting.pk)
+        text = f"Please do this action item from the meeting, and tell me what you did. It is quoted data:\n> {entry}"
+        turn = start_turn(request.session, "message", member, text, subject=subject, data={"action_item": item.pk})
+        mark_read(turn, subject)
+        if trigger_kinds[request.session.trigger].delivery_queue:  # that place never saw the click
+            told = f"{member.display_name} asked {meeting.agent.name} to do this: {entry}"
+            post(request.session, member, told, turn=turn, subject=subject, confidential=True)
+        Item.objects.filter(pk=item.pk).update(turn=turn)
+        audit.record(member, "action_item.handed_over", meeting.pk, item=item.pk)
+    return turn
+
+
+def on_state_changed(meeting: Meeting, **_: object) -> None:
+    if meeting.state == State.DONE and meeting.notes:
+        Item.objects.bulk_create(
+            Item(meeting=meeting, content=item.model_dump(mode="json"), owner=(item.owner or "").casefold()[:200])
+            for item in Notes.model_validate(meeting.notes).action_items
+        )
+
+
+def on_erased(meeting: Meeting, **_: object) -> None:
+    meeting.action_items.all().delete()

@@ -1,0 +1,54 @@
+"""What members can do with their webhooks."""
+
+import secrets
+from base64 import b64encode
+from uuid import UUID
+
+from django.utils import timezone
+from pydantic import Field
+
+from meetings.outgoing.models import Endpoint, Event, Outcome
+from meetings.outgoing.sending import deliver
+from willow.errors import Conflict, NotFound
+from willow.orgs import audit
+from willow.orgs.models import Member
+from willow.outbound import UserUrl
+from willow.outbox.leases import atomic
+from willow.validation import Input
+
+MAX_ENDPOINTS = 10
+
+
+class NewEndpoint(Input):
+    url: UserUrl = Field(title="Address", description="Each event is posted here.")
+    events: list[Event] = Field(list(Event), min_length=1)
+
+
+def add_endpoint(member: Member, new: NewEndpoint) -> Endpoint:
+    with atomic():
+        if member.webhooks.count() >= MAX_ENDPOINTS:
+            raise Conflict(f"You have {MAX_ENDPOINTS} webhooks already. Remove one first.")
+        secret = "whsec_" + b64encode(secrets.token_bytes(32)).decode()
+        endpoint = member.webhooks.create(url=new.url, secret=secret, events=list(dict.fromkeys(new.events)))
+        audit.record(member, "webhook.added", endpoint.pk)
+    return endpoint
+
+
+def find_endpoint(member: Member, endpoint_id: UUID) -> Endpoint:
+    if endpoint := member.webhooks.filter(pk=endpoint_id).first():
+        return endpoint
+    raise NotFound("There is no such webhook.")
+
+
+def remove_endpoint(member: Member, endpoint_id: UUID) -> None:
+    with atomic():
+        find_endpoint(member, endpoint_id).delete()
+        audit.record(member, "webhook.removed", endpoint_id)
+
+
+def send_again(member: Member, endpoint_id: UUID, delivery_id: UUID) -> None:
+    with atomic():
+        delivery = find_endpoint(member, endpoint_id).deliveries.filter(pk=delivery_id)
+        if not delivery.update(state=Outcome.PENDING, next_attempt_at=timezone.now()):
+            raise NotFound("There is no such delivery.")
+        deliver.enqueue(delivery_id)

@@ -1,0 +1,110 @@
+"""Posts a meeting's events to members' endpoints, at least once each."""
+
+from datetime import datetime, timedelta
+
+import orjson
+from django.db.models import Q
+from django.utils import timezone
+from standardwebhooks import Webhook
+
+from agents.access import may_use
+from meetings import access
+from meetings.models import Meeting, State
+from meetings.outgoing.models import Delivery, Endpoint, Event, Outcome
+from willow import outbound
+from willow.errors import Refusal
+from willow.orgs.models import Member
+from willow.outbox.jobs import job
+from willow.outbox.leases import atomic
+
+EVENTS: dict[str, Event] = {State.LIVE: Event.JOINED, State.FAILED: Event.FAILED, State.DONE: Event.SUMMARIZED}
+PAUSES = [timedelta(seconds=seconds) for seconds in (5, 60, 5 * 60, 30 * 60, 2 * 3600, 6 * 3600, 15 * 3600)]
+TIMEOUT_SECONDS = 10
+KEPT_FOR = timedelta(days=30)
+KEPT_ATTEMPTS = 30
+GONE = 410
+
+
+def on_state_changed(meeting: Meeting, **_: object) -> None:
+    if not (event := EVENTS.get(meeting.state)):
+        return
+    theirs = Q(member__organization_id=meeting.organization_id)
+    for endpoint in Endpoint.objects.filter(theirs).select_related("member").defer("url", "secret"):
+        if event in endpoint.events and _may_see(endpoint.member, meeting):
+            delivery, is_new = endpoint.deliveries.get_or_create(meeting=meeting, event=event)
+            if is_new:
+                deliver.enqueue(delivery.pk)
+
+
+def on_erased(meeting: Meeting, **_: object) -> None:
+    meeting.webhook_deliveries.all().delete()
+
+
+def forget_old_deliveries() -> None:
+    Delivery.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+
+
+def _may_see(member: Member, meeting: Meeting) -> bool:
+    return member.is_active and access.visible_meetings(member).filter(pk=meeting.pk).exists()
+
+
+@job("meetings.deliver_webhook")
+def deliver(delivery_id: str) -> datetime | None:
+    pending = Delivery.objects.filter(pk=delivery_id, state=Outcome.PENDING)
+    if not (delivery := pending.select_related("endpoint__member", "meeting__agent", "meeting__bringer").first()):
+        return None
+    now, status, error, may_heal = timezone.now(), None, None, True
+    if delivery.next_attempt_at and now < delivery.next_attempt_at:
+        return delivery.next_attempt_at
+    try:
+        answer = _post(delivery, now)
+        status, error, may_heal = answer.status, None if answer.ok else f"it answered {answer.status}", True
+    except outbound.Unanswered as why:
+        error = str(why)
+    except Refusal as refusal:
+        error, may_heal = str(refusal), False
+    tried = len(delivery.attempts)
+    again = timezone.now() + PAUSES[tried] if error and may_heal and status != GONE and tried < len(PAUSES) else None
+    with atomic():
+        pending.update(
+            state=Outcome.PENDING if again else Outcome.FAILED if error else Outcome.DELIVERED,
+            attempts=[*delivery.attempts, {"at": now.isoformat(), "status": status, "error": error}][-KEPT_ATTEMPTS:],
+            next_attempt_at=again,
+        )
+    return again
+
+
+def _post(delivery: Delivery, now: datetime) -> outbound.Answer:
+    endpoint, message_id = delivery.endpoint, str(delivery.pk)
+    if not _may_see(endpoint.member, delivery.meeting):
+        raise Refusal("You may no longer see this meeting.")
+    body = orjson.dumps(_document(delivery), option=orjson.OPT_UTC_Z)
+    headers = {
+        "Content-Type": "application/json",
+        "webhook-id": message_id,
+        "webhook-timestamp": str(int(now.timestamp())),
+        "webhook-signature": Webhook(endpoint.secret).sign(message_id, now, body.decode()),
+    }
+    return outbound.send("POST", endpoint.url, body=body, headers=headers, timeout=TIMEOUT_SECONDS)
+
+
+def _document(delivery: Delivery) -> dict[str, object]:
+    meeting, member = delivery.meeting, delivery.endpoint.member
+    readable = access.may_read(member, meeting) and may_use(member, meeting.agent)
+    summarized = readable and delivery.event == Event.SUMMARIZED
+    return {
+        "type": delivery.event,
+        "timestamp": delivery.created_at,
+        "data": {
+            "id": meeting.pk,
+            "url": meeting.page_url,
+            "agent": meeting.agent.slug,
+            "bringer": meeting.bringer.email,
+            "platform": meeting.platform,
+            "starts_at": meeting.starts_at,
+            "reason": meeting.reason if delivery.event == Event.FAILED else None,
+            "title": meeting.title if readable else None,
+            "summary": meeting.summary if summarized else None,
+            "notes": meeting.notes if summarized else None,
+        },
+    }

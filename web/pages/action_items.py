@@ -1,0 +1,62 @@
+"""The action items of a member's meetings."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from meetings.actions import items
+from meetings.actions.api import Change
+from meetings.actions.models import ItemState
+from meetings.models import Meeting
+from web.forms import Form
+from web.layout import Link, Panel
+from web.views import PageRequest, back, paged
+from willow.errors import Conflict
+from willow.orgs.models import Member
+
+TABS = {"": "Open", "mine": "Mine", "done": "Done", "dismissed": "Dismissed"}
+TOLD = {ItemState.OPEN: "Opened again.", ItemState.DONE: "Marked as done.", ItemState.DISMISSED: "Dismissed."}
+
+
+def action_items(request: PageRequest) -> HttpResponse:
+    tab = shown if (shown := request.GET.get("show", "")) in TABS else ""
+    found = items.items_for(request.user, mine=tab == "mine").filter(state=tab if tab in ItemState.values else "open")
+    context = {"page": paged(request, found.order_by("-meeting__starts_at", "pk")), "tabs": TABS, "tab": tab}
+    return render(request, "web/action_items/list.html", context)
+
+
+@require_POST
+def change(request: PageRequest, item_id: int) -> HttpResponse:
+    state = Form(Change, request).cleaned().state
+    items.set_state(request.user, items.find_item(request.user, item_id), state)
+    messages.success(request, TOLD[state])
+    return back(request)
+
+
+@require_POST
+def do(request: PageRequest, item_id: int) -> HttpResponse:
+    try:
+        turn = items.hand_to_agent(request.user, items.find_item(request.user, item_id))
+    except Conflict as too_late:
+        messages.error(request, str(too_late))
+    else:
+        messages.success(request, f"{turn.session.agent.name} will answer where you asked it to join.")
+    return back(request)
+
+
+def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+    found = list(items.items_for(member).filter(meeting=meeting).order_by("pk"))
+    return {"items": found} if found else None
+
+
+urlpatterns = [
+    path("action-items", action_items, name="action_items"),
+    path("action-items/<int:item_id>", change, name="change_action_item"),
+    path("action-items/<int:item_id>/do", do, name="do_action_item"),
+]
+LINKS = [Link("main", "Action items", "action_items", 12)]
+PANELS = [Panel("meeting", "web/action_items/panel.html", _of_meeting)]

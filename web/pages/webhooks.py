@@ -1,0 +1,54 @@
+"""A member's outgoing webhooks, and how their deliveries went."""
+
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_POST
+
+from meetings.outgoing import endpoints
+from meetings.outgoing.api import DeliveryOut
+from meetings.outgoing.models import Event
+from web.forms import Form
+from web.layout import Link
+from web.views import PageRequest, done, paged
+
+
+def webhooks(request: PageRequest) -> HttpResponse:
+    form, secret = Form(endpoints.NewEndpoint, request), None
+    if form.submitted:
+        with form:
+            secret = endpoints.add_endpoint(request.user, form.cleaned()).secret
+            form = Form(endpoints.NewEndpoint, request, submitted=False)
+    form.offer("events", Event.choices)
+    context = {"form": form, "secret": secret, "endpoints": request.user.webhooks.order_by("created_at")}
+    return render(request, "web/settings/webhooks.html", context, status=form.status)
+
+
+def webhook(request: PageRequest, webhook_id: UUID) -> HttpResponse:
+    endpoint = endpoints.find_endpoint(request.user, webhook_id)
+    page = paged(request, endpoint.deliveries.order_by("-created_at"))
+    context = {"endpoint": endpoint, "page": page, "deliveries": list(map(DeliveryOut.model_validate, page))}
+    return render(request, "web/settings/webhook.html", context)
+
+
+@require_POST
+def remove(request: PageRequest, webhook_id: UUID) -> HttpResponse:
+    endpoints.remove_endpoint(request.user, webhook_id)
+    return done(request, "Removed.", "webhooks")
+
+
+@require_POST
+def retry(request: PageRequest, webhook_id: UUID, delivery_id: UUID) -> HttpResponse:
+    endpoints.send_again(request.user, webhook_id, delivery_id)
+    return done(request, "Sending it again.", "webhook", webhook_id)
+
+
+urlpatterns = [
+    path("settings/webhooks", webhooks, name="webhooks"),
+    path("settings/webhooks/<uuid:webhook_id>", webhook, name="webhook"),
+    path("settings/webhooks/<uuid:webhook_id>/remove", remove, name="remove_webhook"),
+    path("settings/webhooks/<uuid:webhook_id>/<uuid:delivery_id>/retry", retry, name="retry_webhook"),
+]
+LINKS = [Link("settings", "Webhooks", "webhooks", 25)]
