@@ -8,6 +8,7 @@ import platformdirs
 from willow import environment as env
 from willow.production_settings import *  # noqa: F403
 from willow.signin_settings import *  # noqa: F403
+from willow.signin_settings import SIGN_IN_APPS
 
 DATA_DIR = Path(env.text("WILLOW_DATA_DIR") or platformdirs.user_data_dir("willow")).expanduser()
 SECRET_KEY_IS_GENERATED = not env.text("WILLOW_SECRET_KEY")
@@ -105,6 +106,7 @@ INSTALLED_APPS = [
     "web",
     "allauth",  # after web, whose templates replace its own
     "allauth.account",
+    *SIGN_IN_APPS,
 ]
 
 # Pages only: webhooks, the API and MCP carry their own credentials and skip these (see willow/wsgi.py).
