@@ -19,6 +19,7 @@ from mcp_types import ToolAnnotations
 from tests.process import eventually
 
 READ_ONLY = ToolAnnotations(read_only_hint=True)
+SILENCE = 504, {}, b""
 TOKENS = {"team-token": "team", "dana-token": "dana", "lee-token": "lee"}
 
 
@@ -92,6 +93,7 @@ class Tracker:
         self.accounts = Accounts(self.url)
         # By path: (status, headers, body), answered in place of the server.
         self.instead = {}
+        self.once_stuck = {}  # joins `instead` when `hang` is called
         auth = AuthSettings(
             issuer_url=origin,
             resource_server_url=self.url,
@@ -117,6 +119,8 @@ class Tracker:
         answer = self.instead.get(scope.get("path"))
         if self.handshake and dict(scope.get("headers", ())).get(b"mcp-protocol-version", b"") >= b"2026":
             answer = 400, {}, b"Bad Request: Unsupported protocol version"
+        while answer == SILENCE and self.stuck:
+            await asyncio.sleep(0.05)
         if not answer:
             return await self.app(scope, receive, send)
         status, headers, body = answer
@@ -152,6 +156,7 @@ class Tracker:
         @self.mcp.tool()
         async def hang() -> str:
             self._note("hang")
+            self.instead.update(self.once_stuck)
             while self.stuck:
                 await asyncio.sleep(0.05)
             return "Done at last."

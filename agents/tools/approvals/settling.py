@@ -14,7 +14,7 @@ from agents.tools import calls, catalog, policy
 from agents.tools.approvals import wording
 from agents.tools.base import Result
 from agents.tools.models import Approval, ApprovalState, Call, ConnectedTool
-from agents.turns import run_turns
+from agents.turns import mark_read, run_turns
 from willow.errors import Refusal
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
@@ -106,7 +106,8 @@ def _follow_up(call: Call, approval: Approval, result: Result) -> Turn:
         },
     )
     turn_kinds[turn.kind].begin(turn)
-    Reading.objects.bulk_create(Reading(turn=turn, subject=each.subject) for each in asked.readings.all())
+    for subject in Reading.objects.filter(turn__session=asked.session_id).values_list("subject", flat=True).distinct():
+        mark_read(turn, subject)  # the arguments may quote it
     run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
     return turn
 

@@ -1,5 +1,6 @@
 """Talking to a connected server through the MCP SDK, bounded in time and size. Import it on first use."""
 
+import asyncio
 import logging
 import threading
 from collections import Counter
@@ -7,6 +8,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
+import anyio
 import httpx2
 import mcp_types as types
 import orjson
@@ -28,6 +30,7 @@ T = TypeVar("T")
 
 MAX_BYTES = 4 * MEGABYTE
 MAX_TOOLS = 500
+GOODBYE_SECONDS = 5
 # In each process, so that one stuck server cannot take every waiting thread from the others.
 MAX_AT_ONCE = 16
 # The server turned the request down before any tool ran.
@@ -37,15 +40,15 @@ NOT_RUN = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
 for _name in ("mcp", "client"):
     logging.getLogger(_name).setLevel(logging.CRITICAL)
 
+_talking: set[asyncio.Task[None]] = set()  # the loop itself holds tasks only weakly
 _in_flight: Counter[object] = Counter()
 _counting = threading.Lock()
 
 
 def call_tool(tool: ConnectedTool, arguments: dict[str, Any], token: str, seconds: float) -> Result:
-    async def call(client: Client, wire: _Wire) -> types.CallToolResult:
+    async def call(client: Client) -> types.CallToolResult:
         if "x-mcp-header" in tool.schema_json:
             await _all_tools(client)  # the SDK learns from the listing which arguments go in headers too
-        wire.called = True
         return await client.call_tool(tool.remote_name, arguments)
 
     revision = tool.connection.revision
@@ -61,22 +64,21 @@ def call_tool(tool: ConnectedTool, arguments: dict[str, Any], token: str, second
 def list_tools(connection: Connection, token: str, seconds: float) -> tuple[str, list[types.Tool]]:
     """Returns the revision of MCP that was agreed, too."""
 
-    async def read(client: Client, _: _Wire) -> tuple[str, list[types.Tool]]:
+    async def read(client: Client) -> tuple[str, list[types.Tool]]:
         return client.protocol_version, await _all_tools(client)
 
     return _exchange(connection, token, "auto", read, seconds)
 
 
 async def _all_tools(client: Client) -> list[types.Tool]:
-    found, cursor = [], None
-    for _ in range(MAX_TOOLS):
-        page = await client.list_tools(cursor=cursor)
+    page = await client.list_tools()
+    found = list(page.tools)
+    while page.next_cursor and len(found) <= MAX_TOOLS:
+        page = await client.list_tools(cursor=page.next_cursor)
         found += page.tools
-        if len(found) <= MAX_TOOLS and not (cursor := page.next_cursor):
-            return found
-        if len(found) > MAX_TOOLS:
-            break
-    raise ServerFailed(f"it has over {MAX_TOOLS} tools")
+    if len(found) > MAX_TOOLS:
+        raise ServerFailed(f"it has over {MAX_TOOLS} tools")
+    return found
 
 
 def _as_text(block: types.ContentBlock) -> str:
@@ -89,25 +91,36 @@ def _as_text(block: types.ContentBlock) -> str:
 
 
 def _exchange(
-    connection: Connection, token: str, mode: str, work: Callable[[Client, "_Wire"], Awaitable[T]], seconds: float
+    connection: Connection, token: str, mode: str, work: Callable[[Client], Awaitable[T]], seconds: float
 ) -> T:
     """Each exchange is its own MCP session, so nothing of one member's can reach another's."""
-    wire, answers = _Wire(), []
+    wire = _Wire()
 
-    async def talk() -> None:
+    async def talk(answer: asyncio.Future[T]) -> None:
         headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
-        http = httpx2.AsyncClient(transport=wire, headers=headers, trust_env=False, timeout=None)
+        http = httpx2.AsyncClient(transport=wire, headers=headers, trust_env=False, timeout=seconds + GOODBYE_SECONDS)
         transport = streamable_http_client(connection.url, http_client=http, max_sse_event_size=None)
-        async with Client(transport, mode=mode, cache=None, validate_tool_results=False) as client:
-            answers.append(await work(client, wire))
+        try:
+            with anyio.fail_after(seconds):
+                async with Client(transport, mode=mode, cache=None, validate_tool_results=False) as client:
+                    answer.set_result(await work(client))
+        except Exception as error:
+            if not answer.done():
+                answer.set_exception(error)
+
+    async def until_answered() -> T:
+        """Closing the session goes on behind: the SDK waits for that even when cancelled, and a server may hang."""
+        answer: asyncio.Future[T] = asyncio.Future()
+        task = asyncio.create_task(talk(answer))
+        _talking.add(task)
+        task.add_done_callback(_talking.discard)
+        return await answer
 
     with _slot(connection), web_threads.waiting():
         try:
-            wait_for(talk(), seconds)
+            return wait_for(until_answered(), seconds)
         except Exception as error:
-            if not answers:  # failing to say goodbye loses nothing
-                raise _explain(error, wire, seconds) from None
-    return answers[0]
+            raise _explain(error, wire, seconds) from None
 
 
 @contextmanager
@@ -154,14 +167,19 @@ class _Wire(httpx2.AsyncBaseTransport):
     """Carries one exchange through the private-address guard, and notes what the SDK's errors leave out."""
 
     def __init__(self) -> None:
-        self.status, self.received, self.called = 0, 0, False
+        self.status = self.received = 0
+        self.called = self.accepted = False
         self.failure: ServerFailed | None = None
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if request.method == "GET" and "last-event-id" not in request.headers:
             return httpx2.Response(405)  # Willow has no use for a server's own stream of events
+        is_call = request.method == "POST" and orjson.loads(await request.aread()).get("method") == "tools/call"
+        self.called |= is_call
         response = await public_transport().handle_async_request(request)
-        if request.method == "POST":
+        # Once the tool may be running, a refusal of anything else must not pass for a reason to send the call again.
+        if request.method == "POST" and (is_call or not self.called) and not self.accepted:
+            self.accepted = is_call and response.is_success
             self.status = response.status_code
             if self.status == 401:
                 self.failure = Unauthorized()

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from agents.access import find_agent
 from agents.models import Agent
-from agents.tools.models import ConnectedTool, Connection, Grant
+from agents.tools.models import ConnectedTool, Connection, Credential, Grant
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
@@ -49,7 +49,9 @@ def visible_connections(member: Member) -> QuerySet[Connection]:
     connections = Connection.objects.filter(organization_id=member.organization_id)
     if member.is_admin:
         return connections
-    return connections.filter(pk__in=Grant.objects.filter(_members_grants(member)).values("connection"))
+    given = Grant.objects.filter(_members_grants(member)).values("connection")
+    # One that was taken back stays in sight until they have removed their credential.
+    return connections.filter(Q(pk__in=given) | Q(pk__in=Credential.objects.filter(member=member).values("connection")))
 
 
 def find_connection(member: Member, slug: str) -> Connection:

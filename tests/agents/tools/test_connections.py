@@ -120,6 +120,15 @@ def test_each_member_calls_with_their_own_token_and_is_asked_privately_for_it(da
         assert "lee-token" not in str(cursor.fetchall()) + str(lee.get("/connections"))
 
 
+def test_a_member_can_remove_their_token_after_losing_the_tools(dana, lee, agent, connect):
+    connect(auth="token")
+    lee.put("/connections/tracker/credential", {"token": "lee-token"})
+    dana.delete("/connections/tracker/grants/members/everyone")
+    assert not settings_of(lee)
+    lee.delete("/connections/tracker/credential")
+    assert not lee.get("/connections")["items"]
+
+
 def test_members_tokens_cannot_be_pointed_at_another_server(dana, agent, connect, tracker):
     connect(auth="token")
     dana.put("/connections/tracker", {"url": f"{tracker.url}/other", "auth": "token"}, expect=409)
@@ -147,7 +156,6 @@ def test_the_private_address_guard_holds_at_each_call(dana, script, connect, set
 
     with Tracker() as server:
         connect(server)
-        server.server.config.timeout_keep_alive = 0
         for open_connection in list(server.server.server_state.connections):
             open_connection.loop.call_soon_threadsafe(open_connection.transport.close)
         text, failed = script.run(once_forbidden, lambda: dana.send("hi"))

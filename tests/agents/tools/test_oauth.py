@@ -9,7 +9,7 @@ import requests
 from mcp.shared.auth import OAuthClientInformationFull
 
 from tests.standins.harness import call_tool
-from tests.standins.mcp_server import Tracker
+from tests.standins.mcp_server import SILENCE, Tracker
 from tests.web.conftest import visit  # noqa: F401
 
 METADATA = "/.well-known/oauth-authorization-server"
@@ -64,6 +64,17 @@ def test_a_token_is_refreshed_once_when_it_lapses_or_is_turned_down(dana, script
     tracker.accounts.tokens.clear()
     assert not script.call(dana, "tracker__find_ticket", number=9)[1]
     assert tracker.accounts.refreshes == 2 and len(tracker.calls) == 5
+
+
+@pytest.mark.parametrize("afterwards", [(401, {}, b""), SILENCE])
+def test_a_call_that_timed_out_is_not_sent_again(dana, script, connect, tracker, sign_in, settings, afterwards):
+    tracker.handshake, tracker.once_stuck = True, {"/mcp": afterwards}
+    connect(auth="oauth")
+    sign_in(dana)
+    dana.patch("/connections/tracker/tools/hang", {"needs_approval": False})
+    settings.TOOL_SECONDS = 2
+    assert "did not answer within 2 seconds" in script.call(dana, "tracker__hang")[0]
+    assert len(tracker.calls) <= 1 and not tracker.accounts.refreshes
 
 
 def test_an_outage_keeps_the_sign_in_and_a_revocation_asks_for_another(dana, script, connect, tracker, sign_in, work):
