@@ -131,6 +131,8 @@ def deliver_notice(notice_id: str) -> None:
         return
     allowed = may_use(notice.member, notice.agent) if notice.confidential else notice.member.is_active
     ways = sorted((kind for kind in trigger_kinds if kind.private_rank is not None), key=lambda k: k.private_rank or 0)
+    if notice.kind == "status":  # it updates an earlier notice, and is not worth a mail of its own
+        ways = [way for way in ways if way.shows_status]
     for way in ways if allowed and not notice.replaced else ():
         try:
             if way.send_privately(notice):

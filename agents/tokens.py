@@ -1,32 +1,34 @@
 """Tokens that let a remote platform call tools and reply. Each works only while a turn is under way."""
 
+from contextlib import suppress
+
 from django.core.signing import BadSignature, Signer
 from django.http import HttpRequest
 from django.utils import timezone
 
-from agents.models import Session, Turn
+from agents.models import Turn
 from willow.errors import Refusal
 from willow.http import bearer_token
-
-# By the field of a turn that the token names.
-SALTS = {"public_id": "agents.turn", "session_id": "agents.session"}
 
 
 class BadToken(Refusal):
     status = 401
 
 
-def _signer(field: str, key: str | None = None) -> Signer:
-    return Signer(key=key, salt=SALTS[field], sep=".")
+def _signer(of: str) -> Signer:
+    return Signer(salt=f"agents.{of}", sep=".")
 
 
-def token_for(turn: Turn, key: str | None = None) -> str:
-    return _signer("public_id", key).sign(turn.public_id.hex)
+def token_for(turn: Turn) -> str:
+    return _signer("turn").sign(turn.public_id.hex)
 
 
-def session_token(session: Session) -> str:
-    """For a platform that holds one token for a whole conversation. It stands for whichever turn is under way."""
-    return _signer("session_id").sign(session.pk.hex)
+def session_token(turn: Turn) -> str:
+    """For a platform that holds one token for a whole conversation. It stands for whichever turn is under way.
+
+    That turn must have the same subject, or a summary's token would gain the rights of the messages that follow it.
+    """
+    return _signer("session").sign(f"{turn.session_id.hex}_{turn.subject}")
 
 
 def turn_of(request: HttpRequest) -> Turn:
@@ -39,9 +41,9 @@ def turn_of(request: HttpRequest) -> Turn:
 
 
 def _named_by(token: str) -> dict[str, str]:
-    for field in SALTS:
-        try:
-            return {field: _signer(field).unsign(token)}
-        except BadSignature:
-            continue
+    with suppress(BadSignature):
+        return {"public_id": _signer("turn").unsign(token)}
+    with suppress(BadSignature):
+        session_id, _, subject = _signer("session").unsign(token).partition("_")
+        return {"session_id": session_id, "subject": subject}
     raise BadToken("Send the turn's token as 'Authorization: Bearer <token>'.")

@@ -1,14 +1,15 @@
 """What follows an approval's answer or its expiry: the call, the turn that reports it, and telling people."""
 
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Unpack
 
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from agents.buttons import Button
 from agents.kinds import turn_kinds
-from agents.messages import Details, notify, post
+from agents.messages import notify, post
 from agents.models import Message, Notice, Reading, Role, Turn
 from agents.tools import calls, catalog, policy
 from agents.tools.approvals import wording
@@ -23,12 +24,21 @@ WITH_CALL = ("call__tool", "call__turn__member", "call__turn__session__agent__or
 SHOWN_RESULT_CHARS = 2000
 
 
-def tell_member(approval: Approval, text: str, **details: Unpack[Details]) -> None:
+def tell_member(approval: Approval, text: str, *, kind: str, buttons: Sequence[Button] = ()) -> None:
     """Privately, in place of whatever they were last told about it."""
     turn = approval.call.turn
     subject = turn.subject or policy.transcript_read(turn)
-    details.update(key=approval.notice_key, subject=subject, confidential=True, data={"approval": str(approval.pk)})
-    notify(turn.member, turn.session.agent, text, **details)
+    notify(
+        turn.member,
+        turn.session.agent,
+        text,
+        kind=kind,
+        buttons=buttons,
+        key=approval.notice_key,
+        subject=subject,
+        confidential=True,
+        data={"approval": str(approval.pk)},
+    )
 
 
 @job("agents.settle_approval", queue="turns", max_pause=10)

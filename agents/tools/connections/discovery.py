@@ -90,8 +90,6 @@ def _register_dynamically(server: OAuthMetadata, registration: Registration, met
     client = answer.json()
     if not (answer.ok and isinstance(client, dict) and isinstance(client.get("client_id"), str)):
         raise ServerFailed(f"it would not register Willow (it answered {answer.status}); {by_hand}")
-    return registration | {
-        "client_id": client["client_id"],
-        "client_secret": str(client.get("client_secret") or ""),
-        "auth_method": str(client.get("token_endpoint_auth_method") or method),
-    }
+    registration["client_id"], registration["client_secret"] = client["client_id"], client.get("client_secret") or ""
+    registration["auth_method"] = client.get("token_endpoint_auth_method") or method
+    return registration

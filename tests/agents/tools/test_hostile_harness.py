@@ -3,7 +3,7 @@
 import pytest
 import requests
 
-from agents.models import Session
+from agents.models import Turn
 from agents.tokens import session_token
 from agents.tools.base import member_tools, tools
 from tests.client import TEAMS, ZOOM
@@ -130,7 +130,7 @@ def test_its_tokens_stop_with_the_turn(world, lee, harness, ending):
     world.start()
     world.work()
     turn = harness.turns[-1]
-    tokens = [turn["tools"]["token"], session_token(Session.objects.get(key=turn["session_key"]))]
+    tokens = [turn["tools"]["token"], session_token(Turn.objects.get(public_id=turn["turn_id"]))]
     assert turn["kind"] == world.kind and [status(token) for token in tokens] == [200, 200]
     if ending == "answered":
         reply_later(turn, {"text": "Done."})
@@ -139,4 +139,4 @@ def test_its_tokens_stop_with_the_turn(world, lee, harness, ending):
 
     lee.send("A later turn, with more rights, is under way", world.meeting["session_id"])
     world.work()
-    assert status(harness.turns[-1]["tools"]["token"]) == 200 and status(tokens[0]) == 401
+    assert status(harness.turns[-1]["tools"]["token"]) == 200 and [status(token) for token in tokens] == [401, 401]
