@@ -15,12 +15,12 @@ class BadToken(Refusal):
     status = 401
 
 
-def _signer(of: str) -> Signer:
-    return Signer(salt=f"agents.{of}", sep=".")
+def _signer(of: str, key: str | None = None) -> Signer:
+    return Signer(key=key, salt=f"agents.{of}", sep=".")
 
 
-def token_for(turn: Turn) -> str:
-    return _signer("turn").sign(turn.public_id.hex)
+def token_for(turn: Turn, key: str | None = None) -> str:
+    return _signer("turn", key).sign(turn.public_id.hex)
 
 
 def session_token(turn: Turn) -> str:
