@@ -24,6 +24,8 @@ class TurnKind:
     retry_for = timedelta(seconds=5)
     # Whether to answer without a model when any platform fails, not only Willow's own.
     must_answer = False
+    # Whether it is the last turn about its subject, so that a remote platform need keep none of that.
+    last_word = False
     # The structure wanted, from a platform that can produce one.
     output: type[BaseModel] | None = None
 

@@ -13,6 +13,7 @@ usage: willow COMMAND [options]
   password   print a link with which a member chooses a password
   beta       switch Meetings on or off for an organization
   rehearse   play a transcript through the meeting path, with no real call
+  bridge     connect an agent on this computer to a live meeting
   explain    show how Willow reads a link, a mention or a question
   doctor     check each configured service
   health     say whether a role on this machine is well
@@ -35,6 +36,11 @@ def main() -> None:
         from willow import serve
 
         serve.main(sys.argv[2:])
+        return
+    if sys.argv[1] == "bridge":
+        from willow import bridge
+
+        bridge.main(sys.argv[2:])
         return
     if sys.argv[1] == "health":
         from willow import health

@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
+from agents.kinds import turn_kinds
 from agents.models import Turn, TurnState
 from agents.platforms.base import Platform, PlatformError
 from agents.platforms.erasure import erase_conversation, give_up
@@ -62,8 +63,7 @@ class RemotePlatform(Platform):
             give_up(_working_on(turn))
         else:
             conversation.set(turn_id=None, run={}, told=conversation.run.get("told", {}), used_at=timezone.now())
-        if conversation.single_use and turn.subject:
-            # That was the last word on its subject, so the platform need keep none of it.
+        if turn_kinds[turn.kind].last_word:
             give_up(Conversation.objects.filter(subject=turn.subject, turn_id=None).exclude(session=None))
 
     def _start(self, briefing: Briefing) -> Reply | Later:

@@ -23,7 +23,7 @@ MAX_BOTS = 3
 DEAFENING_OUTAGE = timedelta(seconds=60)
 STATES = {Stage.JOINING: State.JOINING, Stage.WAITING: State.WAITING, Stage.RECORDING: State.LIVE}
 
-# Sent with `bot_id` and `meeting_id` when a line of a `followed` meeting has been stored.
+# Sent with `bot_id`, `meeting_id` and `fingerprint` when a line of a `followed` meeting is stored or revised.
 line_heard = Signal()
 
 
@@ -99,7 +99,9 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
         ],
     )
     if stored and (followed := stored[0][0]):
-        line_heard.send(None, bot_id=event.bot_id, meeting_id=UUID(str(followed)))
+        line_heard.send(
+            None, bot_id=event.bot_id, meeting_id=UUID(str(followed)), fingerprint=_fingerprint(event, speech)
+        )
     return bool(stored)
 
 
@@ -134,7 +136,7 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
         )
         Line.objects.bulk_create([line], ignore_conflicts=True)
         if meeting.followed:
-            line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk)
+            line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk, fingerprint=line.fingerprint)
 
 
 def store_captions(bot: Bot, captions: list[Caption]) -> None:
@@ -159,8 +161,8 @@ def store_captions(bot: Bot, captions: list[Caption]) -> None:
         update_fields=["text", "finish"],
     )
     bot.drop_unwanted()
-    if lines and bot.meeting.followed:
-        line_heard.send(None, bot_id=bot.pk, meeting_id=bot.meeting_id)
+    for line in lines.values() if bot.meeting.followed else ():
+        line_heard.send(None, bot_id=bot.pk, meeting_id=bot.meeting_id, fingerprint=line.fingerprint)
 
 
 def apply_status(bot: Bot, status: Status) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from meetings.quoting import summary
+from meetings.quoting import live, summary
 from meetings.quoting.words import terms
 from meetings.transcript.lines import Said
 
@@ -20,7 +20,11 @@ FILLER = re.compile(r"\b(so far|list|give|today|meeting|call|far|made)\b", re.I)
 
 
 def quoted_answer(lines: Sequence[Said], question: str, why: str) -> str:
-    quotes = _general(lines, question) or _matching(lines, question)
+    lines, question = live.without_the_asking(lines, question)
+    if live.MISSED.search(question):
+        quotes = live.catching_up(lines, QUOTE_CHARS)
+    else:
+        quotes = _general(lines, question) or _matching(lines, question)
     if not quotes:
         return f"I didn't hear that discussed. (I can only quote the transcript, because {why}.)"
     return "\n".join([f"Quoting the transcript, because {why}:", *map(str, quotes)])

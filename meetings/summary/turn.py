@@ -30,6 +30,7 @@ class SummaryTurn(TurnKind):
     spoken = False
     retry_for = timedelta(minutes=4)
     must_answer = True
+    last_word = True
     output = Summary
 
     def why_refused(self, turn: Turn) -> str | None:

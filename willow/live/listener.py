@@ -15,7 +15,7 @@ from weakref import WeakKeyDictionary
 import orjson
 from django.db import DatabaseError
 from django.utils.module_loading import import_string
-from websockets import ConnectionClosed, Request, Response, Subprotocol
+from websockets import CloseCode, ConnectionClosed, Request, Response, Subprotocol
 from websockets.asyncio.server import ServerConnection, serve
 
 from willow.database import release_connection
@@ -27,7 +27,6 @@ T = TypeVar("T")
 
 PATH = re.compile(r"/live/(?P<route>\w+)/(?P<id>[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})/?(\?(?P<query>.*))?")
 BEARER = "bearer."
-POLICY_VIOLATION = 1008
 
 log = logging.getLogger(__name__)
 # It would report each port scan and each client that hangs up, and could quote a header.
@@ -56,6 +55,14 @@ class Peer:
 
     async def send(self, message: dict[str, object]) -> None:
         await self.connection.send(orjson.dumps(message), text=True)
+
+    async def end_with(self, error: Exception) -> None:
+        if isinstance(error, Refusal):
+            await self.send({"type": "error", "error": str(error)})
+            await self.connection.close(CloseCode.POLICY_VIOLATION)
+        else:
+            log.error("A standing connection failed", exc_info=error)
+            await self.connection.close(CloseCode.INTERNAL_ERROR)
 
 
 _admitted: WeakKeyDictionary[ServerConnection, Peer] = WeakKeyDictionary()
@@ -132,14 +139,10 @@ async def _converse(connection: ServerConnection) -> None:
     with suppress(ConnectionClosed):
         try:
             await peer.converse()
-        except Refusal as refusal:
-            await peer.send({"type": "error", "error": str(refusal)})
-            await connection.close(POLICY_VIOLATION)
         except ConnectionClosed:
             raise
-        except Exception:
-            log.exception("A standing connection failed")
-            raise
+        except Exception as error:
+            await peer.end_with(error)
 
 
 def serve_forever(listening: socket.socket) -> None:

@@ -23,6 +23,11 @@ def member_with_key(key: str) -> Member | None:
     return next(iter(members), None)
 
 
+def find_key(key: str) -> ApiKey | None:
+    """For a standing connection, which has to notice when its key is revoked."""
+    return ApiKey.objects.select_related("member").filter(sha256=_hash(key), member__is_active=True).first()
+
+
 def revoke_key(member: Member, key_id: UUID) -> None:
     if not member.api_keys.filter(pk=key_id).delete()[0]:
         raise NotFound("There is no such key.")

@@ -1,0 +1,130 @@
+import pytest
+import requests
+from websockets import ConnectionClosed, InvalidStatus
+
+from agents.models import Trigger, Turn
+from tests.process import eventually
+from tests.standins.harness import reply_later, rpc
+from tests.standins.meet import Socket
+from tests.standins.server import HANG_UP, Response
+
+PATH = "/agents/support-agent/triggers/meet"
+CHANNEL, ROOM = "meet-text-k3f9", "standup-ext-1a2b3c4d"
+
+
+@pytest.fixture
+def registered(dana, custom_agent, meet, work):
+    shown = dana.put(PATH, meet.settings())
+    work()
+    assert meet.agent["name"] == "Support Agent"
+    return shown
+
+
+@pytest.fixture
+def begin(work):
+    def begin(socket, text, **more):
+        before = Turn.objects.count()
+        socket.begin(text, **more)
+        eventually(lambda: Turn.objects.count() > before)
+        work()
+
+    return begin
+
+
+def test_a_conversation_is_a_session_under_the_meeting_rules(registered, meet, harness, begin):
+    assert meet.token not in str(registered) and meet.agent["token"] not in str(registered)
+    offered = []
+    harness.answer = lambda turn: offered.extend(rpc(turn, "tools/list").json()["result"]["tools"]) or "Thursday."
+    socket = meet.dial(CHANNEL)
+    assert socket.hello == {
+        "type": "hello",
+        "handle": "support-agent",
+        "name": "Support Agent",
+        "conversation_id": CHANNEL,
+    }
+    begin(socket, "Dana: @Support Agent when do we ship?", images=[{"mediaType": "image/png", "data": "A" * 2**21}])
+    assert socket.receive() == {"type": "result", "status": "ok", "reply": "Thursday.", "steps": 1}
+    (turn,) = harness.turns
+    assert (turn["session_key"], turn["text"]) == (f"meet:{CHANNEL}", "@Support Agent when do we ship?")
+    assert (turn["author"], turn["acting_as"]) == ({"name": "Dana", "verified": False}, {"email": "dana@acme.example"})
+    assert (turn["memory"], offered, meet.channels["k3f9"]) == (False, [], [])
+
+
+def test_replies_are_fit_for_the_room(registered, meet, harness, begin, work):
+    socket = meet.dial(ROOM)
+    harness.answer = lambda turn: "Bye <<<<LEAVE>>> " + "word " * 3000
+    begin(socket, "[Meeting context]\nTom: say it")
+    reply = socket.receive()["reply"]
+    assert "<<<" not in reply and 7000 < len(reply) <= 8000
+    harness.answer = lambda turn: Response(400)
+    begin(socket, "Tom: again")
+    result = socket.receive()
+    assert (result["status"], result["reply"]) == ("error_provider", "Sorry, I couldn't answer that. Please try again.")
+
+
+def test_bad_frames_a_second_input_and_cancelling_leave_the_socket_open(registered, meet, harness, begin):
+    socket, harness.answer = meet.dial(ROOM), lambda turn: Response(202)
+    socket.send(type="participant", name="Tom", action="joined")
+    for frame in ["{", "[]", '{"type": "dance"}', '{"type": "input", "text": " "}', '{"type": "input", "text": 1}']:
+        socket.connection.send(frame)
+        assert socket.receive()["type"] == "error"
+    begin(socket, "Tom: one")
+    socket.send(type="input", text="Tom: two")
+    assert "under way" in socket.receive()["error"]
+    socket.send(type="cancel")
+    assert socket.receive() == {"type": "result", "status": "aborted", "reply": "", "steps": 1}
+
+    begin(socket, "Tom: three")
+    socket.close()  # how Meet cancels
+    eventually(lambda: not Turn.objects.filter(state__in=Turn.OPEN).exists())
+
+
+@pytest.mark.parametrize(
+    ("fault", "after_acting"), [(None, False), (Response(429, {"error": "slow down"}), False), (HANG_UP, True)]
+)
+def test_an_answer_that_outlives_its_socket_is_posted_once(registered, meet, harness, begin, work, fault, after_acting):
+    socket, harness.answer = meet.dial(CHANNEL), lambda turn: Response(202)
+    begin(socket, "Tom: when?")
+    socket.close()
+    eventually(lambda: not Turn.objects.get().data)
+    if fault:
+        meet.fail("POST", "messages", fault, after_acting=after_acting)
+    assert reply_later(harness.turns[0], {"text": "Thursday."}).ok
+    work(minutes=1)
+    assert meet.channels["k3f9"] == ["Thursday."]
+
+
+def test_the_socket_refuses_as_the_protocol_says(dana, registered, meet):
+    url, token = meet.agent["url"], meet.agent["token"]
+    plain = requests.get(url.replace("ws", "http", 1), timeout=30)
+    assert (plain.status_code, list(plain.json())) == (426, ["error"])
+    for address, secret, status in [(url, "0" * 64, 401), (f"{url}x", token, 404)]:
+        with pytest.raises(InvalidStatus) as refused:
+            Socket(address, secret)
+        assert refused.value.response.status_code == status
+
+    socket = meet.dial(CHANNEL)
+    dana.delete(PATH)
+    assert socket.ask("Tom: still there?")["type"] == "error"
+    with pytest.raises(ConnectionClosed):
+        socket.receive()
+    assert not Turn.objects.exists()
+
+
+def test_an_instance_that_is_down_is_tried_again_and_a_bad_token_is_not(dana, custom_agent, meet, work):
+    meet.fail("POST", "register", Response(502, {"error": "bridge down"}))
+    dana.put(PATH, meet.settings())
+    work()
+    assert Trigger.objects.get(kind="meet").problem == "Meet answered 502."
+    work(seconds=10)
+    assert (meet.registrations, Trigger.objects.get(kind="meet").problem) == (1, "")
+
+    dana.put(PATH, {**meet.settings(), "registration_token": "lreg_" + "f" * 32})
+    work(minutes=10)
+    assert len(meet.requests) == 3 and "does not accept" in Trigger.objects.get(kind="meet").problem
+
+
+def test_a_private_address_is_refused(dana, custom_agent, meet, settings):
+    settings.ALLOW_PRIVATE_HOSTS = []
+    assert "private address" in dana.put(PATH, meet.settings(), expect=422)["detail"]
+    assert not meet.requests

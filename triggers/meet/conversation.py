@@ -1,0 +1,89 @@
+"""One of Meet's conversations, as a session with turns. Everything here runs off the loop."""
+
+import re
+import uuid
+from dataclasses import dataclass
+
+from django.utils.crypto import constant_time_compare
+
+from agents.access import may_use
+from agents.models import Role, Trigger, Turn, TurnState
+from agents.sessions import session_for
+from agents.turns import fail_turn, run_turns, start_turn
+from meetings.eligibility import why_ineligible
+from triggers.meet.delivery import AWAITED, as_reply
+from triggers.meet.instance import KIND, channel_of
+from triggers.meet.turn import CANCELLED, MeetTurn
+from willow import rows
+from willow.errors import Forbidden, Refusal
+from willow.live.listener import BadToken
+from willow.outbox.leases import atomic
+from willow.text import storable
+
+MAX_OPEN_TURNS = 5
+SPEAKER = re.compile(r"([^\[\]:\n]{1,80}): +(\S.*)", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Result:
+    status: str
+    reply: str
+
+
+class Conversation:
+    def __init__(self, trigger_id: uuid.UUID, token: str, name: str) -> None:
+        self.trigger_id, self.token, self.name = trigger_id, token, name or str(uuid.uuid4())
+        self.agent = self.trigger().agent
+        if len(self.name) > 200 or not self.name.isprintable():
+            raise Refusal("conversation_id must be at most 200 printable characters.")
+
+    def trigger(self) -> Trigger:
+        """As it is now, if the socket may still act on it."""
+        found = Trigger.objects.select_related("agent__organization", "added_by").filter(pk=self.trigger_id, kind=KIND)
+        if not (trigger := found.first()) or not constant_time_compare(self.token, trigger.settings["socket_token"]):
+            raise BadToken("That token is not valid.")
+        if not may_use(trigger.added_by, trigger.agent) or why_ineligible(trigger.agent):
+            raise Forbidden("This agent is no longer available here.")
+        return trigger
+
+    def begin(self, text: str) -> Turn | None:
+        """None when too many are waiting."""
+        text, trigger = storable(text).strip(), self.trigger()
+        speaker, said = spoken.groups() if (spoken := SPEAKER.fullmatch(text)) else ("Someone in Looped Meet", text)
+        with atomic():
+            place = {"conversation": self.name}
+            session = session_for(trigger.agent, trigger.added_by, KIND, f"{KIND}:{self.name}", place)
+            if session.turns.filter(state__in=Turn.OPEN).count() >= MAX_OPEN_TURNS:
+                return None
+            # A subject marks the turn as one that holds a room's words, for remote platforms and for approvals.
+            subject, data = str(session.pk), {AWAITED: True}
+            return start_turn(
+                session, MeetTurn.name, trigger.added_by, said, stranger=speaker, subject=subject, data=data
+            )
+
+
+def result_of(turn: Turn) -> Result | None:
+    """None while the turn goes on."""
+    state, error = Turn.objects.filter(pk=turn.pk).values_list("state", "error").first() or (
+        TurnState.FAILED,
+        CANCELLED,
+    )
+    if state in Turn.OPEN:
+        return None
+    said = turn.messages.filter(role=Role.AGENT).order_by("pk").values_list("text", flat=True)
+    status = "ok" if state == TurnState.DONE else "aborted" if error == CANCELLED else "error_provider"
+    return Result(status, as_reply("\n\n".join(said)))
+
+
+def cancel(turn: Turn) -> None:
+    with atomic():
+        fail_turn(turn, CANCELLED)
+        run_turns.enqueue(turn.session_id, queue=MeetTurn.queue)
+
+
+def abandon(turn: Turn) -> None:
+    """The socket has gone. In a call that is how Meet cancels; a channel can still be given the answer."""
+    if channel_of(turn.session):
+        rows.update(turn, {"state": Turn.OPEN}, data={})
+    else:
+        cancel(turn)
