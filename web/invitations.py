@@ -1,5 +1,8 @@
 """Getting a member into their account: by a link that an admin copies, or by mail."""
 
+import logging
+from smtplib import SMTPRecipientsRefused
+
 from django.core.mail import send_mail
 from django.db.models import ManyToOneRel
 from django.template.loader import render_to_string
@@ -8,6 +11,8 @@ from agents.models import Agent
 from willow.orgs.links import link_for
 from willow.orgs.models import AuditEntry, Member
 from willow.outbox.jobs import Retry, job
+
+log = logging.getLogger(__name__)
 
 
 def is_unused(member: Member) -> bool:
@@ -34,5 +39,9 @@ def mail_link(member_id: str) -> None:
     body = render_to_string("web/mail/link.txt", {"member": member, "link": link_for(member, "password")})
     try:
         send_mail(subject, body.strip(), None, [member.email])
+    except SMTPRecipientsRefused as refused:
+        if all(code < 500 for code, _ in refused.recipients.values()):
+            raise Retry("the mail server asked to wait") from None
+        log.warning("The mail server refused member %s's address", member.pk)
     except OSError as error:  # which SMTP's and Anymail's connection errors are
         raise Retry(f"the mail was not accepted ({type(error).__name__})") from None

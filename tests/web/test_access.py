@@ -47,7 +47,7 @@ def acme(dana, lee, recall, work, visit, bring):
     for url in (ZOOM, ZOOM.replace("852", "853")):
         meeting, call = bring(url, by=lee, title=PRIVATE, brief=PRIVATE)
         call.arrive(PRIVATE)
-        call.speak(PRIVATE, f"We decided to buy the {PRIVATE}.")
+        call.speak(PRIVATE, f"We decided to buy the {PRIVATE}. I'll order the {PRIVATE} by Friday.")
         call.write("Tom", f"@Support Agent which {PRIVATE}?")
         work()
         ids.append(meeting["id"])
@@ -64,6 +64,7 @@ def acme(dana, lee, recall, work, visit, bring):
         "member_id": lee.member.pk,
         "organization_id": lee.member.organization_id,
         "key_id": lee.member.api_keys.get().pk,
+        "item_id": lee.get("/action-items")["items"][0]["id"],
         "kind": "meetings",
         "extension": "json",
     }
@@ -90,13 +91,13 @@ def acme(dana, lee, recall, work, visit, bring):
 
 
 def names_an_object(route):
-    return bool(re.search(r":(slug|meeting_id|session_id|member_id|key_id)>", route))
+    return bool(re.search(r":(slug|meeting_id|session_id|member_id|key_id|item_id)>", route))
 
 
 def test_every_url_as_everyone(acme, dana, outsider, visit):
     sam = SimpleNamespace(member=add_member(dana.member, NewMember(email="sam@acme.example")))
     nobody, other_admin, without_access, admin = visit(), visit(outsider), visit(sam), visit(dana)
-    acmes_history = AuditEntry.objects.filter(organization=dana.member.organization)
+    acmes_history = AuditEntry.objects.filter(organization=dana.member.organization).exclude(subject=sam.member.pk)
     before = acmes_history.count()
 
     for method in ("get", "post"):

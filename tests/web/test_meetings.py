@@ -12,6 +12,7 @@ from meetings.models import Meeting
 from meetings.transcript.lines import Said
 from tests.client import AGENT, MEET, ZOOM
 from tests.standins.harness import call_tool
+from triggers.email.models import Thread
 from triggers.web.models import PendingCue
 from web.pages.meetings.timeline import MAX_ROWS, WIDTH, timeline
 
@@ -132,6 +133,12 @@ def test_a_finished_meeting_has_anchors_a_receipt_and_downloads(dana, member, fi
     assert "<v Priya>We decided" in member.get(f"{path}/download.vtt").html
     assert re.search(r"(?s)## Summary.*Thursday.*## Transcript.*\*\*Priya\*\*", member.get(f"{path}/download.md").html)
     assert json.loads(member.get(f"{path}/download.json").html)["transcript"] == [line]
+
+
+def test_the_receipt_shows_who_is_waiting_for_the_notes(member, finished):
+    path, meeting = finished(), Meeting.objects.get()
+    meeting.mail_copies.create(address="kim@client.example", thread=Thread.objects.create(agent=meeting.agent))
+    assert "kim@client.example, addressed by mail Not released" in member.get(path).text
 
 
 def test_the_receipt_names_the_tools_that_ran(dana, visit, custom_agent, harness, bring, work):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.client import Client
+from tests.standins.smtp import Smtp
 from tests.web.visitor import PASSWORD
 from willow.orgs.models import Member
 
@@ -12,13 +13,20 @@ WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
 
 
 @pytest.fixture
-def mailed_link(settings, mailoutbox, work):
-    settings.DEFAULT_FROM_EMAIL = "willow@acme.example"
+def smtp(settings):
+    with Smtp() as standin:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", standin.port, False
+        settings.DEFAULT_FROM_EMAIL = "willow@acme.example"
+        yield standin
 
+
+@pytest.fixture
+def mailed_link(smtp, work):
     def mailed_link(to):
         work()
-        assert mailoutbox[-1].to == [to]
-        return re.search(r"http\S+", mailoutbox[-1].body)[0]
+        assert smtp.sent[-1]["To"] == to
+        return re.search(r"http\S+", smtp.sent[-1].get_content())[0]
 
     return mailed_link
 
@@ -72,7 +80,7 @@ def test_an_address_that_has_an_account_cannot_be_invited(dana, outsider, visit)
     assert page.error("email") == "olga@other.example already has an account." and page.to_copy is None
 
 
-def test_a_member_is_invited_by_mail_and_later_resets_their_password(dana, visit, mailed_link, mailoutbox):
+def test_a_member_is_invited_by_mail_and_later_resets_their_password(dana, visit, mailed_link, smtp):
     invite(visit(dana))
     sam, phone = visit(), visit()
     assert sam.post(mailed_link("sam@acme.example"), WELCOME).path == "/meetings"
@@ -80,7 +88,7 @@ def test_a_member_is_invited_by_mail_and_later_resets_their_password(dana, visit
     assert "If nobody@acme.example has" in phone.post("/forgotten-password", {"email": "nobody@acme.example"}).text
     assert "If sam@acme.example has" in phone.post("/forgotten-password", {"email": "sam@acme.example"}).text
     link = mailed_link("sam@acme.example")
-    assert len(mailoutbox) == 2
+    assert len(smtp.sent) == 2
     assert phone.post(link, {"password": "another long phrase"}).path == "/meetings"
     assert sam.get("/meetings").path == "/sign-in"
     assert visit().get(link).status == 404
@@ -125,3 +133,13 @@ def test_the_operator_adds_an_organization_and_switches_its_beta(dana, visit):
 def test_a_form_from_another_site_is_refused(dana, visit):
     page = visit(dana).post("/settings/keys", {"name": "x", "csrfmiddlewaretoken": ""})
     assert page.status == 403 and "That form has expired" in page.text
+
+
+@pytest.mark.parametrize(("refusal", "arrives"), [("451 Try later", 1), ("550 No such user", 0)])
+def test_an_invitation_is_mailed_again_only_if_that_can_help(dana, visit, smtp, work, refusal, arrives):
+    smtp.refusals["sam@acme.example"] = refusal
+    invite(visit(dana))
+    work()
+    smtp.refusals.clear()
+    work(minutes=1)
+    assert len(smtp.sent) == arrives

@@ -28,7 +28,10 @@ def _require_operator(member: Member) -> None:
 def set_up(request: PageRequest) -> HttpResponse:
     """The checks call outside services, so the page comes first and then asks for them."""
     _require_operator(request.user)
-    findings = [(check.name, check.run()) for check in doctor.checks] if "check" in request.GET else None
+    findings = None
+    if "check" in request.GET:
+        findings = [(check.name, check.run()) for check in doctor.checks]
+        findings.sort(key=lambda named: ("broken", "off", "ok").index(named[1].state))
     return render(request, "web/settings/set_up.html", {"findings": findings})
 
 

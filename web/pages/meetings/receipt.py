@@ -23,6 +23,7 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
         "asked": asked.values_list("author_name", "text"),
         "tools": Counter(call["tool"] for call in calls).most_common(),
         "sent": sent,
+        "copies": meeting.mail_copies.order_by("address"),
         "recording_kept": kept,
         "recording_deleted_at": max(deletions, default=None),
         "unsettled": kept or any(message.delivery == Delivery.PENDING for message, _ in sent),

@@ -98,5 +98,8 @@ addEventListener("submit", ({ target }) => {
 if (!document.querySelector("[aria-invalid]")) document.getElementById(sessionStorage.typingIn)?.focus();
 delete sessionStorage.typingIn;
 
+// On a phone a long menu scrolls sideways, and starts at the page that is open.
+for (const here of all("nav > [aria-current]")) here.parentNode.scrollLeft = here.offsetLeft - innerWidth / 3;
+
 if (!location.hash.startsWith("#line-")) all("[data-follow]").forEach(toEnd);
 setTimeout(poll, 500);
