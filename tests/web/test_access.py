@@ -22,6 +22,8 @@ from willow.wsgi import MACHINE_PATHS
 
 # It is in everything that only Lee may read.
 PRIVATE = "walrus"
+# Enough to get past the forms that are read before the object is looked up.
+TYPED = {"state": "done"}
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
 
@@ -82,7 +84,7 @@ def acme(dana, lee, recall, work, visit, bring):
     def answers(visitor, method):
         for route, guarded in routes():
             for path in paths(route):
-                page = getattr(visitor, method)(path, allow_redirects=False)
+                page = getattr(visitor, method)(path, data=TYPED if method == "post" else None, allow_redirects=False)
                 assert page.status < 500, path
                 assert "default-src 'none'" in page.headers["Content-Security-Policy"], path
                 yield route, guarded, page

@@ -165,7 +165,7 @@ def test_sharing_lets_a_member_read_and_ask_and_deleting_takes_it_all_back(membe
     assert path in reader.get("/inbox").html
     reader.post(f"{path}/ask", {"ask-text": "What about the walrus, I wonder?"})
     work()
-    assert re.search("I wonder.*walrus page on Thursday.*Ask Who spoke", reader.get(path).text)
+    assert re.search("I wonder.*walrus page on Thursday.*Ask Transcript", reader.get(path).text)
     assert "I wonder" not in member.get(path).text
     assert reader.post(f"{path}/delete").status == 403
     member.post(f"{path}/delete")

@@ -26,7 +26,7 @@ def mailed_link(smtp, work):
     def mailed_link(to):
         work()
         assert smtp.sent[-1]["To"] == to
-        return re.search(r"http\S+", smtp.sent[-1].get_content())[0]
+        return re.search(r"http\S+", smtp.sent[-1].text)[0]
 
     return mailed_link
 
