@@ -33,4 +33,4 @@ def press_button(request: PageRequest) -> HttpResponse:
 
 
 urlpatterns = [path("inbox", inbox, name="inbox"), path("buttons", press_button, name="press")]
-LINKS = [Link("main", "Inbox", "inbox", 30)]
+LINKS = [Link("main", "Inbox", "inbox", 11)]
