@@ -22,6 +22,9 @@ CHUNK = 500
 # A job's argument nearly always starts with a UUID, which says whose it is. These name a row another way.
 NAMED_BY = {
     "agents.deliver_notice": ("agents.Notice", "id"),
+    "email.send_copy": ("email.Copy", "id"),
+    "email.watch_calendar": ("email.Mailbox", "id"),
+    "email.watch_mailbox": ("email.Mailbox", "id"),
     "meetings.say_on_it": ("agents.Turn", "id"),
     "slack.handle_events": ("slack.Event", "lane"),
     "slack.post_released": ("agents.Message", "id"),
