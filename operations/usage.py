@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
+from agents.platforms.willow.models import Usage
 from django.db.models import Count, F, QuerySet, Sum
 from pydantic import BaseModel, Field
 
@@ -41,4 +42,10 @@ def usage(organizations: QuerySet[Organization], month: date) -> list[Used]:
         if row := used.get(each["organization_id"]):
             row.meetings = each["n"]
             row.minutes_recorded = round(max(each["length"].total_seconds() - each["off"], 0) / 60, 1)
+
+    turns = Usage.objects.filter(organization__in=organizations, created_at__gte=since, created_at__lt=until)
+    sums = turns.values_list("organization_id").annotate(*map(Sum, ("input_tokens", "cached_tokens", "output_tokens")))
+    for organization_id, *tokens in sums:
+        if row := used.get(organization_id):
+            row.input_tokens, row.cached_tokens, row.output_tokens = tokens
     return list(used.values())

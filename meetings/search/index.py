@@ -9,7 +9,6 @@ from datetime import datetime, timedelta
 from functools import lru_cache
 from uuid import UUID
 
-from django.conf import settings
 from django.utils import timezone
 
 from meetings import lifecycle
@@ -17,6 +16,7 @@ from meetings.models import Meeting, State
 from meetings.quoting.words import terms
 from meetings.search.models import Passage
 from meetings.transcript.lines import Said, lines_of
+from willow.models import pepper
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
 
@@ -29,7 +29,7 @@ OVER = (State.DONE, State.FAILED)
 @lru_cache(maxsize=100_000)
 def _token(term: str) -> str:
     """A keyed digest. An index keeps deleted entries until it next compacts itself, and these give no word away."""
-    digest = hashlib.blake2b(f"{settings.SECRET_KEY}:{term}".encode(), digest_size=5).digest()
+    digest = hashlib.blake2b(f"{pepper()}:{term}".encode(), digest_size=5).digest()
     return b32encode(digest).decode().lower()
 
 

@@ -9,7 +9,7 @@ from tests.standins.server import Response
 from willow import secrets
 from willow.errors import Refusal
 from willow.migrate import migrate
-from willow.models import Mark
+from willow.models import Mark, pepper
 
 NEW = "n" * 64
 
@@ -24,7 +24,7 @@ def test_the_secret_key_changes_in_mid_meeting_and_nothing_is_lost(
     answer, harness.answer = harness.answer, lambda turn: Response(202)
     call.write("Tom", "@Support Agent what did we decide?")
     work()
-    before = everything()
+    before, indexed_with = everything(), pepper()
 
     settings.SECRET_KEY, settings.SECRET_KEY_IS_GENERATED = NEW, False
     with pytest.raises(Refusal, match="another secret key"):
@@ -49,6 +49,7 @@ def test_the_secret_key_changes_in_mid_meeting_and_nothing_is_lost(
     call.end()
     work(seconds=30)
     assert call.answers == ["The walrus."] and dana.texts(meeting, kind="summary") == ["Summary of 1 lines."]
+    assert pepper() == indexed_with  # or every word in the search index would be lost
     assert browser.get("/inbox").path == "/inbox"
 
     settings.SECRET_KEY = old

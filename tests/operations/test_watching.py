@@ -75,16 +75,19 @@ def test_the_audit_log_is_for_an_organizations_own_admins(dana, lee, outsider, a
 def test_usage_counts_minutes_and_tokens_and_outlives_the_meeting(
     dana, lee, outsider, agent, models, bring, work, settings, visit
 ):
-    settings.MODEL = "anthropic:claude-sonnet-5-6"
+    settings.MODEL = "openai-chat:gpt-4o"
     meeting, call = bring()
     call.speak("Priya", "We ship on Friday.")
+    call.write("Tom", "@Support Agent when do we ship?")
     work(minutes=30)
+    settings.MODEL = ""
     call.end()
     work(seconds=30)
     dana.delete(f"/meetings/{meeting['id']}")
 
     acme, other = dana.get("/usage")["items"]
     assert acme["meetings"] == 1 and 30 <= acme["minutes_recorded"] < 32
+    assert (acme["input_tokens"], acme["output_tokens"]) == (10, 5)
     assert outsider.get("/usage")["items"] == [other] and not other["minutes_recorded"] and not other["input_tokens"]
     assert not dana.get("/usage?month=2020-12")["items"][0]["meetings"]
     dana.get("/usage?month=soon", expect=422)
