@@ -3,10 +3,10 @@
 from datetime import UTC, date, datetime, timedelta
 from uuid import UUID
 
-from agents.platforms.willow.models import Usage
 from django.db.models import Count, F, QuerySet, Sum
 from pydantic import BaseModel, Field
 
+from agents.platforms.willow.models import Usage
 from meetings.models import Meeting
 from meetings.rehearsal import PROVIDER as REHEARSAL
 from willow.errors import Forbidden

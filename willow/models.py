@@ -45,6 +45,8 @@ class KeptResponse(models.Model):
 
     key = models.CharField(primary_key=True, max_length=32)
     request = models.CharField(max_length=32)
+    # The id of what it is about. Erasing that erases the body.
+    subject = models.CharField(max_length=36, blank=True, db_index=True)
     status = models.PositiveSmallIntegerField(default=0)
     body = EncryptedField(default=str)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)

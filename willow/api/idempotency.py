@@ -1,5 +1,6 @@
 """A POST repeated with the same `Idempotency-Key` gets the first answer again, and acts once."""
 
+import re
 from collections.abc import Callable
 from datetime import timedelta
 from functools import wraps
@@ -16,6 +17,7 @@ from willow.models import KeptResponse
 from willow.text import digest
 
 KEPT_FOR = timedelta(hours=24)
+AN_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def idempotent(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
@@ -42,10 +44,18 @@ def idempotent(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
                 transaction.set_rollback(True)
             else:
                 kept.status, kept.body = response.status_code, response.content.decode()
+                named = AN_ID.search(request.path + kept.body)
+                kept.subject = named[0] if named else ""
                 kept.save()
             return response
 
     return once
+
+
+def erase_responses(subject: str, **_: object) -> None:
+    """The key stays, so that a late repeat still does nothing."""
+    gone = '{"detail":"This request was carried out, and what it was about has since been erased."}'
+    KeptResponse.objects.filter(subject=subject).update(status=404, body=gone)
 
 
 def forget_old_responses() -> None:

@@ -1,0 +1,129 @@
+"""An organization that has used every part of Willow, for the tests that sweep all tables or all logs."""
+
+import logging
+from logging.handlers import BufferingHandler
+from types import SimpleNamespace
+
+import pytest
+
+from tests.client import AGENT, ZOOM
+from tests.standins.cursor import Cursor
+from tests.standins.harness import call_tool
+from tests.standins.letters import PRIYA
+from tests.standins.post import soon
+from tests.standins.receiver import Receiver
+from tests.standins.server import Response
+from willow.migrate import migrate
+
+KEY = "the-key-of-the-saved-databases-which-guards-nothing"
+# Each is found only in what the first meeting's room said or wrote, or in how it was asked for.
+WORDS = {"speech": "walrus", "chat": "pelican", "name": "Ottoline", "brief": "marmot", "title": "ibex"}
+ASKED = {"agent": AGENT, "url": ZOOM, "brief": "Watch for the marmot.", "title": "The ibex review"}
+PASSCODE = "s3cretPasscode"
+CAST = ("dana", "lee", "outsider", "work", "visit", "script", "connect", "decide")
+STAND_INS = ("recall", "harness", "slack", "post", "models")
+SPEECH = "We decided to keep the walrus. I'll send the walrus contract tomorrow."
+
+
+@pytest.fixture
+def known_key(site, settings):
+    settings.SECRET_KEY = KEY
+    migrate()
+
+
+@pytest.fixture
+def records(site, settings, caplog):
+    """All that is logged from here on, at the most talkative level that an operator can choose."""
+    for package in settings.LOGGING["loggers"].keys() - {"django"}:
+        caplog.set_level(logging.INFO, package)
+    logging.root.addHandler(kept := BufferingHandler(100_000))
+    yield kept.buffer
+    logging.root.removeHandler(kept)
+
+
+@pytest.fixture
+def history(known_key, request, settings):
+    """`.meeting` was asked for through the API, Slack and an invitation at once, and everything was done with it."""
+    with Receiver() as receiver, Cursor() as cursor:
+        story = SimpleNamespace(**{name: request.getfixturevalue(name) for name in CAST + STAND_INS}, receiver=receiver)
+        _settle_in(story)
+        _hold_the_meeting(story)
+        _use_the_notes(story)
+        _do_other_things(story, cursor, settings)
+        yield story
+
+
+def _settle_in(story):
+    dana = story.dana
+    story.connect()
+    story.receiver.secret = dana.post("/webhooks", {"url": f"{story.receiver.url}/in"})["secret"]
+    dana.put("/retention", {"days": 36_500})
+    dana.put("/mail-policy", {"release_always": False})
+    story.harness.secret = dana.post(f"/agents/{AGENT}/signing-secret", {})["signing_secret"]
+    story.script.call(dana, "remember", text="Dana prefers tea ☕.")
+    story.browser = story.visit(dana)
+
+
+def _hold_the_meeting(story):
+    dana, work, script, harness = story.dana, story.work, story.script, story.harness
+    story.meeting = dana.request("POST", "/meetings", ASKED, headers={"Idempotency-Key": "first"}).json()
+    story.path = f"/meetings/{story.meeting['id']}"
+    script.run(lambda turn: call_tool(turn, "join_meeting", url=ZOOM), lambda: story.slack.say(f"@agent join {ZOOM}"))
+    story.post.invite(soon(seconds=1), url=ZOOM, also_to=[PRIYA])
+    story.call = call = story.recall.bot.admit()
+    work()
+
+    call.arrive("Ottoline")
+    call.speak("Ottoline", SPEECH)
+    call.write("Ottoline", "@Support Agent what about the pelican?")
+    call.write("Ottoline", "a private pelican", to="only_bot")
+    work()
+    script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Feed the walrus")
+    story.decide("allow_once")
+    script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Wash the walrus")
+
+    task = "I'll send the walrus contract tomorrow."
+    notes = {"overview": "The walrus stays.", "action_items": [{"text": task, "quote": task}]}
+    harness.answer = lambda turn: Response(200, {"output": notes})
+    story.recall.fail("GET", "/files/", Response(500, {"detail": f"{SPEECH} {ZOOM}"}))
+    call.end()
+    work(seconds=30)
+    work(seconds=30)
+    harness.answer = script.answer
+
+
+def _use_the_notes(story):
+    dana, harness = story.dana, story.harness
+    dana.post(f"{story.path}/share", {"member_id": str(story.lee.member.pk)})
+    (item,) = dana.get("/action-items")["items"]
+    dana.request("POST", f"/action-items/{item['id']}/do", headers={"Idempotency-Key": "do"}).raise_for_status()
+    dana.request("POST", f"{story.path}/leave", headers={"Idempotency-Key": "leave"}).raise_for_status()
+    story.work()
+
+    # A follow-up in the conversation that asked, and a search from another; each answer quotes the meeting.
+    harness.answer = lambda turn: call_tool(turn, "search_meetings", question="contract")[0]
+    sessions = [dana.send("What was decided?", story.meeting["session_id"]), story.lee.send("Any news?")]
+    story.work()
+    assert "walrus" in (answer := story.lee.texts(sessions[1])[-1]), answer
+    harness.answer = story.script.answer
+
+
+def _do_other_things(story, cursor, settings):
+    dana, work = story.dana, story.work
+    story.post.invite(soon(days=2), "RRULE:FREQ=WEEKLY", uid="weekly@google.com")
+    story.post.write("Hello from Lee.", by="lee@acme.example")
+
+    members = [str(story.lee.member.pk)]
+    dana.add_agent("Coder", platform="cursor", config=cursor.config(), access="restricted", members=members)
+    dana.send("Hello.", agent="coder")
+    work(seconds=10)
+
+    story.outsider.add_agent("Zoë")
+    settings.MODEL = "openai-chat:gpt-4o"
+    story.outsider.send("Hello.", agent="zoe")
+    work()
+    settings.MODEL = ""
+
+    rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
+    work()
+    story.rehearsal = rehearsal

@@ -1,0 +1,102 @@
+import gzip
+import io
+import json
+import subprocess
+from collections import Counter
+
+import pytest
+from django.core.management import call_command
+
+from operations import backup
+from tests import environment
+from tests.operations.history import KEY
+from tests.operations.save_database import SAVED
+from tests.operations.tables import everything
+from tests.process import ROOT, Installation
+from willow.errors import Refusal
+
+# Tables, or "table.column", that a migration has since removed or rewritten on purpose.
+CHANGED = set()
+
+DESCRIBE = """
+import json
+from django.test import Client
+from tests.operations.tables import everything
+from willow.orgs.keys import create_key
+from willow.orgs.models import Member
+
+rows = sorted(json.dumps([t, row], default=str, sort_keys=True) for t, rows in everything().items() for row in rows)
+key = create_key(Member.objects.get(email="dana@acme.example"))  # its audit entry needs the next id to be free
+found = Client(headers={"Authorization": f"Bearer {key}", "Host": "localhost"}).get("/api/v1/search?q=walrus")
+print(json.dumps({"rows": rows, "found": [hit["text"] for hit in found.json()["items"]]}))
+"""
+
+
+def test_a_backup_restores_every_row_or_none(history, settings):
+    before, file = everything(), io.BytesIO()
+    backup.write(file)
+    whole = file.getvalue()
+    with pytest.raises(Refusal, match="needs an empty database"):
+        backup.restore(io.BytesIO(whole))
+
+    call_command("flush", interactive=False)
+    empty = everything()
+    cut_between_lines = gzip.compress(b"".join(gzip.decompress(whole).splitlines(keepends=True)[:-3]))
+    for damaged in (b"", b"hello", whole[:-200], cut_between_lines):
+        with pytest.raises(Refusal, match="not a whole Willow backup"):
+            backup.restore(io.BytesIO(damaged))
+    settings.SECRET_KEY = "x" * 50
+    with pytest.raises(Refusal, match="another secret key"):
+        backup.restore(io.BytesIO(whole))
+    settings.SECRET_KEY = KEY
+    assert everything() == empty
+
+    backup.restore(io.BytesIO(whole))
+    assert everything() == before
+    assert history.dana.get("/search?q=walrus")["items"] and history.browser.get("/inbox").path == "/inbox"
+
+
+def _cells(path):
+    """Every value in a backup, by table and column."""
+    cells = {}
+    with path.open("rb") as file:
+        for part in backup.read(file):
+            for number, column in enumerate(part.get("columns", ())):
+                cells.setdefault((part["table"], column), []).extend(row[number] for row in part["rows"])
+    return cells
+
+
+def _describe(willow):
+    return json.loads(willow.run("shell", "--no-imports", "-c", DESCRIBE, PYTHONPATH=str(ROOT)).stdout)
+
+
+@pytest.fixture(scope="module", params=sorted(SAVED.glob("*.backup")), ids=lambda path: path.stem)
+def restored(request, tmp_path_factory):
+    """A database that an earlier version saved, on SQLite."""
+    willow = Installation(tmp_path_factory.mktemp("restored"), shared=False, WILLOW_SECRET_KEY=KEY)
+    willow.saved = request.param
+    willow.run("restore", willow.saved)
+    willow.run("backup", "now.backup")
+    willow.described = _describe(willow)
+    return willow
+
+
+def test_a_saved_database_migrates_whole(restored):
+    then, now = _cells(restored.saved), _cells(restored.folder / "now.backup")
+    kept = {(table, column) for table, column in then if not {table, f"{table}.{column}"} & CHANGED}
+    assert len(kept) > 300
+    assert not [place for place in kept if Counter(map(repr, then[place])) - Counter(map(repr, now.get(place, ())))]
+    assert "walrus" in restored.described["found"][0]
+    assert (restored.folder / "now.backup").stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.skipif(
+    not (environment.POSTGRESQL and environment.REDIS), reason="needs PostgreSQL and Redis; see docs/developing.md"
+)
+def test_the_move_from_sqlite_to_postgresql_loses_nothing(restored, tmp_path):
+    with (
+        Installation(tmp_path, shared=True, WILLOW_SECRET_KEY=KEY) as moved,
+        (restored.folder / "now.backup").open("rb") as file,
+    ):
+        subprocess.run([*moved.command, "restore", "-"], stdin=file, env=moved.variables, check=True)
+        assert _describe(moved) == restored.described
