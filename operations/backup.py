@@ -112,7 +112,8 @@ def restore(file: IO[bytes]) -> int:
         executor = MigrationExecutor(connection)
         models = tables(executor.loader, wanted)
         _require_unused(set(executor.loader.applied_migrations), wanted)
-        executor.migrate(sorted(wanted - executor.loader.applied_migrations.keys()))
+        whole_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+        executor.migrate(sorted(wanted), [step for step in whole_plan if (step[0].app_label, step[0].name) in wanted])
         with transaction.atomic():
             restored = _load(models, parts)
     migrate.migrate()
