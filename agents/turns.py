@@ -164,7 +164,9 @@ def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> dateti
         return None
     log.warning("Turn %s failed on %s: %s", turn.public_id, platform.name, error)
     retry_at = timezone.now() + timedelta(seconds=min(2 ** (turn.attempts - 1), 60))
-    if error.passing and retry_at < turn.created_at + kind.retry_for:
+    # However long it has queued, a turn whose first try failed early gets a second.
+    second_chance = turn.attempts == 1 and retry_at < (turn.deadline or retry_at)
+    if error.passing and (second_chance or retry_at < turn.created_at + kind.retry_for):
         return retry_at if _move(turn, TurnState.QUEUED, retry_at=retry_at) else None
     if kind.must_answer or platform.falls_back:
         finish_turn(turn, _without_model(kind, briefing, f"the {platform.noun} failed ({error})"), str(error))

@@ -96,7 +96,7 @@ class RemotePlatform(Platform):
 
     def _later(self, turn: Turn) -> Later:
         waited = (timezone.now() - turn.created_at).total_seconds()
-        return Later(min(max(waited / 10, self.poll_seconds), MAX_POLL_SECONDS))
+        return Later(min(max(waited / 5, self.poll_seconds), MAX_POLL_SECONDS))
 
 
 def _working_on(turn: Turn) -> QuerySet[Conversation]:

@@ -14,7 +14,7 @@ from tests.standins.cursor import Cursor
 from tests.standins.harness import Harness, call_tool
 from tests.standins.models import Models, UseTool, structured
 from tests.standins.remote_agent import BREAK, NEVER
-from tests.standins.server import Response
+from tests.standins.server import HANG_UP, Response
 
 
 class ScriptedHarness(Harness):
@@ -41,8 +41,8 @@ class ScriptedModel(Models):
         if last["role"] == "tool":
             self.script.insert(0, last["content"])
         elif self.script[:1] == [NEVER]:
-            time.sleep(2)
-            self.script[0] = "Too late."
+            time.sleep(3)
+            return HANG_UP
         elif self.script[:1] == [BREAK]:
             self.script[0] = Response(400, {"error": {"message": "No"}})
         elif b"final_result" in request.body:
@@ -70,6 +70,7 @@ def platform(request, dana, recall):
         if agent["signing_secret"]:
             standin.secret = agent["signing_secret"]
         yield standin
+    wait_for_held_runs()
 
 
 @pytest.fixture

@@ -1,11 +1,10 @@
 """Platforms that keep their own conversations."""
 
-import time
-
 import pytest
 
 from agents.platforms.models import Conversation
 from tests.client import AGENT
+from tests.process import eventually
 from tests.standins.harness import rpc
 from tests.standins.remote_agent import NEVER
 from tests.standins.server import HANG_UP, Response
@@ -96,6 +95,15 @@ def test_a_failed_poll_is_repeated_and_a_lost_conversation_reopened_with_its_his
     assert dana.texts(session, role="agent") == ["OK.", "OK."] and "Dana: first" in platform.runs[-1].prompt
 
 
+@on("cursor")
+def test_a_turn_that_has_queued_for_long_still_gets_a_second_try(platform, dana, settle):
+    session = dana.send("first")
+    dana.send("second", session)
+    platform.fail("POST", "/runs$", Response(503))
+    settle()
+    assert dana.texts(session, role="agent") == ["OK.", "OK."]
+
+
 @on("claude_managed")
 def test_a_tool_of_its_own_that_waits_for_a_person_is_denied_once(platform, dana, settle):
     platform.asks_first = True
@@ -123,8 +131,7 @@ def test_a_summary_whose_holder_died_is_started_again(platform, dana, bring, wor
     platform.script = [NEVER, "Second try."]
     call.end()
     work()
-    while not platform.runs:
-        time.sleep(0.01)
+    eventually(lambda: platform.runs)
     (task,) = _held.values()
     task.get_loop().call_soon_threadsafe(task.cancel)
     settle()
