@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
 from agents.kinds import turn_kinds
-from agents.models import Turn, TurnState
+from agents.models import Turn
 from agents.platforms.base import Platform, PlatformError
 from agents.platforms.erasure import erase_conversation, give_up
 from agents.platforms.models import Conversation
@@ -49,17 +49,20 @@ class RemotePlatform(Platform):
         if not (conversation := _working_on(briefing.turn).filter(platform=self.name).first()):
             raise ConversationGone
         try:
-            return self.look(conversation, briefing) or self._later(briefing.turn)
+            outcome = self.look(conversation, briefing)
         except PlatformError as error:
             if not error.passing or isinstance(error, RunFailed):
                 raise
             return Later(2 * self.poll_seconds + 1)  # only the look failed, and the run goes on
+        if outcome:
+            conversation.set(run={**conversation.run, "ended": True})
+        return outcome or self._later(briefing.turn)
 
     def release(self, turn: Turn) -> None:
         if not (conversation := _working_on(turn).first()):
             return
-        # A run that is left unfinished must not go on, into the next turn and with its tools.
-        if turn.state == TurnState.FAILED or turn.error or conversation.single_use:
+        # A turn can end before its run does, by a time-out or to ask for approval. That run must not go on.
+        if not conversation.run.get("ended") or conversation.single_use:
             give_up(_working_on(turn))
         else:
             conversation.set(turn_id=None, run={}, told=conversation.run.get("told", {}), used_at=timezone.now())

@@ -13,7 +13,7 @@ from agents.platforms.agentcore.aws import Call, NotThere, qualifier
 from agents.platforms.base import PlatformError, mcp_url
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import read_answer, write_prompt
-from agents.tokens import session_token
+from agents.tokens import conversation_token
 
 SERVER = "willow"
 # AWS ends a session that has been idle for 15 minutes, and without a memory nothing of it is left.
@@ -36,7 +36,7 @@ def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> Non
         return
     config, turn = conversation.config, briefing.turn
     # A warm session may keep the header that it first saw, so one token serves all its turns.
-    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {session_token(turn)}"}}
+    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {conversation_token(conversation)}"}}
     tools: dict[str, Any] = {"tools": [{"type": "remote_mcp", "name": SERVER, "config": {"remoteMcp": server}}]}
     if conversation.guarded:
         tools |= {"allowedTools": [f"@{SERVER}"], "skills": []}

@@ -12,7 +12,7 @@ from agents.platforms.claude.client import NotThere, api, call
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import heading, read_answer, write_prompt
 from agents.platforms.remote import ConversationGone
-from agents.tokens import session_token
+from agents.tokens import conversation_token
 from willow.secrets import fingerprint, keys
 
 SERVER = "willow"
@@ -56,7 +56,7 @@ def _open(conversation: Conversation, briefing: Briefing) -> None:
     vault = conversation.remote["vault"]
     if "credential" not in conversation.remote:
         # A changed credential reaches a live session only after a while, so one token serves all its turns.
-        auth: Any = {"type": "static_bearer", "mcp_server_url": mcp_url(), "token": session_token(briefing.turn)}
+        auth: Any = {"type": "static_bearer", "mcp_server_url": mcp_url(), "token": conversation_token(conversation)}
         conversation.note(
             credential=call(claude.vaults.credentials.create(vault, auth=auth)).id, signed_by=fingerprint(keys()[0])
         )

@@ -4,9 +4,9 @@ import json
 
 from agents.models import Turn
 from tests.client import AGENT, MEET
+from tests.standins.mcp_server import Tracker
 from tests.standins.models import UseTool
 from tests.standins.remote_agent import BREAK, NEVER
-from willow.orgs.models import AuditEntry
 from willow.outbox.models import Job
 
 SORRY = "Sorry, I couldn't answer that. Please try again."
@@ -37,12 +37,6 @@ def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle)
     assert call.answers == ["On Friday."]
     assert "ship on Friday" in knew(platform) and "4711" not in knew(platform)
 
-    platform.script = [UseTool("read_transcript", {})]
-    call.write("Dana", "@Support Agent read it back")
-    settle()
-    assert "Priya: We decided" in call.answers[1]
-    assert AuditEntry.objects.filter(action="tool.called").latest("pk").actor == lee.member
-
     platform.script = [json.dumps(SUMMARY)]
     if platform.name in ("custom", "custom_managed", "agentcore runtime"):
         platform.script = ["Ship on Friday, they said."]
@@ -60,6 +54,29 @@ def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle)
     assert "ship on Friday" in knew(platform)
     if platform.name != "custom":  # which keeps its own history
         assert "4711" in knew(platform) and "Ship on Friday" in knew(platform)
+
+
+def test_a_tool_runs_as_the_bringer_and_waits_for_their_approval(platform, dana, lee, bring, settle):
+    with Tracker() as tracker:
+        dana.put("/connections/tracker", {"name": "Tracker", "url": tracker.url, "auth": "token"})
+        dana.put(f"/connections/tracker/grants/agents/{AGENT}", {})
+        dana.put("/connections/tracker/grants/members/everyone", {})
+        dana.put("/connections/tracker/credential", {"token": "dana-token"})
+        lee.put("/connections/tracker/credential", {"token": "lee-token"})
+        dana.post("/connections/tracker/mark-read-only-safe")
+        _, call = bring(by=lee)
+        for use in (UseTool("tracker__find_ticket", {"number": 7}), UseTool("tracker__create_ticket", {"title": "A"})):
+            platform.script = [use]
+            call.write("Dana", f"@Support Agent please use {use.name}")
+            settle()
+        assert call.answers[0] == "Ticket 7 is open." and "asking Lee" in call.answers[1] and len(tracker.calls) == 1
+
+        platform.script = ["It is filed."]
+        (approval,) = lee.get("/approvals")["items"]
+        lee.post(f"/approvals/{approval['id']}", {"decision": "allow_once"})
+        settle()
+    assert [(each.tool, each.by) for each in tracker.calls] == [("find_ticket", "lee"), ("create_ticket", "lee")]
+    assert call.answers[2:] == ["It is filed."] and "Filed as ticket" in knew(platform)
 
 
 def test_a_slow_answer_says_so_holds_no_worker_and_times_out(platform, impatient, bring, work, settle):

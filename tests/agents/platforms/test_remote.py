@@ -95,6 +95,22 @@ def test_a_failed_poll_is_repeated_and_a_lost_conversation_reopened_with_its_his
     assert dana.texts(session, role="agent") == ["OK.", "OK."] and "Dana: first" in platform.runs[-1].prompt
 
 
+@on("claude_managed", "agentcore harness")
+def test_an_abandoned_run_cannot_act_in_the_next_turn_even_if_it_cannot_be_stopped(platform, dana, work):
+    def runs(count):
+        work(seconds=1)
+        return len(platform.runs) == count
+
+    platform.script = [NEVER, NEVER]
+    platform.fail("DELETE", "", Response(503), times=100)
+    session = dana.send("first")
+    eventually(lambda: runs(1))
+    dana.send("second", session)
+    work(minutes=11)
+    eventually(lambda: runs(2))
+    assert [rpc({"tools": run.tools}, "tools/list").status_code for run in platform.runs] == [401, 200]
+
+
 @on("cursor")
 def test_a_turn_that_has_queued_for_long_still_gets_a_second_try(platform, dana, settle):
     session = dana.send("first")

@@ -3,8 +3,6 @@
 import pytest
 import requests
 
-from agents.models import Turn
-from agents.tokens import session_token
 from agents.tools.base import member_tools, tools
 from tests.client import TEAMS, ZOOM
 from tests.standins.harness import call_tool, reply_later, rpc
@@ -130,13 +128,13 @@ def test_its_tokens_stop_with_the_turn(world, lee, harness, ending):
     world.start()
     world.work()
     turn = harness.turns[-1]
-    tokens = [turn["tools"]["token"], session_token(Turn.objects.get(public_id=turn["turn_id"]))]
-    assert turn["kind"] == world.kind and [status(token) for token in tokens] == [200, 200]
+    token = turn["tools"]["token"]
+    assert turn["kind"] == world.kind and status(token) == 200
     if ending == "answered":
         reply_later(turn, {"text": "Done."})
     world.work(minutes=0 if ending == "answered" else 11)
-    assert [status(token) for token in tokens] == [401, 401]
+    assert status(token) == 401
 
     lee.send("A later turn, with more rights, is under way", world.meeting["session_id"])
     world.work()
-    assert status(harness.turns[-1]["tools"]["token"]) == 200 and [status(token) for token in tokens] == [401, 401]
+    assert status(harness.turns[-1]["tools"]["token"]) == 200 and status(token) == 401
