@@ -35,6 +35,8 @@ class TriggerKind:
     private_rank: int | None = None
     # Shown in its block on the agent's page, above the form made from `Settings`, with `block_context`.
     block_template = ""
+    # Whether members who only use the agent see that part too.
+    block_is_for_all = False
 
     def why_ineligible(self, agent: Agent) -> str | None:
         return None

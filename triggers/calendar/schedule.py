@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from triggers.calendar.events import NO_LINK, OVER, Event
 from triggers.calendar.reading.rules import expand
@@ -24,7 +24,7 @@ class Schedule:
     def __init__(self, events: Iterable[Event]) -> None:
         by_slot = {event.slot: event for event in events}
         self.whole = by_slot.pop(None, None)
-        self.changes = {slot: event for slot, event in by_slot.items() if slot and self._outlives(slot, event)}
+        self.changes = self._outliving({slot: event for slot, event in by_slot.items() if slot})
         self._onwards = sorted((slot for slot, event in self.changes.items() if event.onwards), reverse=True)
 
     @property
@@ -55,13 +55,16 @@ class Schedule:
     def has_slot(self, slot: datetime) -> bool:
         return next((each for each in self._slots(slot) if each >= slot), None) == slot
 
-    def _outlives(self, slot: datetime, change: Event) -> bool:
+    def _outliving(self, changes: dict[datetime, Event]) -> dict[datetime, Event]:
         """A change to one occurrence goes when a later version of the series no longer has that occurrence."""
         if not (whole := self.whole):
-            return True
+            return changes
         if whole.cancelled:
-            return change.rank > whole.rank
-        return change.cancelled or change.stamp >= whole.stamp or self.has_slot(slot)
+            return {slot: change for slot, change in changes.items() if change.rank > whole.rank}
+        gone = {slot for slot, change in changes.items() if change.stamp < whole.stamp and not change.cancelled}
+        if gone:
+            gone.difference_update(takewhile(max(gone).__ge__, self._slots(min(gone))))
+        return {slot: change for slot, change in changes.items() if slot not in gone}
 
     def _slots(self, since: datetime) -> Iterator[datetime]:
         if not (whole := self.whole) or not whole.start or not whole.recurring:

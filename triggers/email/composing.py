@@ -53,3 +53,7 @@ def compose(draft: Draft, sender: str) -> EmailMultiAlternatives:
     else:
         mail.attach_alternative(render_to_string("email/mail.html", {"draft": draft, "notes": notes}), "text/html")
     return mail
+
+
+def as_bytes(mail: EmailMultiAlternatives) -> bytes:
+    return mail.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]

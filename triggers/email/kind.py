@@ -46,6 +46,7 @@ class EmailTrigger(TriggerKind):
     delivery_queue = "default"
     private_rank = 20
     block_template = "email/block.html"
+    block_is_for_all = True
 
     def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
         given = settings["address"].lower()

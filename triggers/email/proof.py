@@ -1,6 +1,7 @@
 """Whether a mail is really from the address in its From header, and was meant for this agent."""
 
 import logging
+import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -17,6 +18,7 @@ from willow.text import digest
 # Older than this, a mail could be a replay that Willow no longer remembers.
 MAX_AGE = timedelta(days=7)
 MAX_SIGNATURES = 5
+MAX_SIGNATURE_CHARS = 4000
 COVERABLE = frozenset({"to", "cc", "date", "message-id", "subject"})
 
 _quiet = logging.Logger("dkim", logging.CRITICAL)  # the library logs parts of the mail
@@ -31,6 +33,8 @@ class Proof:
 def prove(mail: Mail, address: str, *, vouched_for: bool, guests: frozenset[str]) -> Proof | None:
     """`vouched_for` is the provider's own verdict; `guests` are those whom the body invites. Raises Retry for DNS."""
     if not mail.author or mail.repeats_a_header:
+        return None
+    if any(len(each) > MAX_SIGNATURE_CHARS for each in mail.all("dkim-signature", unfolded=False)):
         return None
     signatures = _own_signatures(mail)
     if vouched_for:
@@ -87,6 +91,9 @@ def _verifies(mail: Mail, index: int) -> bool:
 
     try:
         verifier = dkim.DKIM(mail.raw, logger=_quiet)
+        if verifier.verify_headerprep(index)[0].get(b"c", b"").endswith(b"/relaxed"):
+            # The library does the same, but only after a step whose time is the square of each run's length.
+            verifier.body = re.sub(rb"[ \t]{2,}", b" ", verifier.body)
         if not verifier.verify(index, dnsfunc=_public_key):
             return False
     except (dkim.DKIMException, ValueError, LookupError, TypeError, AssertionError):

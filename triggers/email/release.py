@@ -1,5 +1,7 @@
 """Notes for the people whom an invitation copied. Outsiders get them only once the bringer releases them."""
 
+from uuid import UUID
+
 from django.utils import timezone
 
 from agents.access import require_use
@@ -30,7 +32,7 @@ def on_message_settled(message: Message, **_: object) -> None:
     session = message.session
     if message.kind != "summary" or session.trigger != TRIGGER:
         return
-    bookings = Booking.objects.filter(request__session=session, request__meeting=message.subject)
+    bookings = Booking.objects.filter(request__session=session, request__meeting=UUID(message.subject))
     if not (booked := list(bookings.filter(request__meeting__bringer=message.member, request__standing=True))):
         return
     meeting = lifecycle.lock(message.subject)

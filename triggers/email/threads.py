@@ -18,7 +18,7 @@ def find(agent: Agent, mail: Mail) -> Thread | None:
     keys = [_key(each) for each in (*mail.ancestors, mail.message_id) if each]
     letters = Letter.objects.filter(key__in=keys, thread__agent=agent).select_related("thread")
     nearest = min(letters, key=lambda letter: keys.index(letter.key), default=None)
-    return nearest and nearest.thread
+    return nearest.thread if nearest else None
 
 
 def open_for(agent: Agent, mail: Mail) -> Thread:

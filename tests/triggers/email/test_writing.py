@@ -99,6 +99,12 @@ def test_a_signature_counts_behind_others_and_a_replay_does_nothing(post, harnes
     assert len(post.send(no_id)) == 1 and post.send(b"Message-ID: <new@a>\r\n" + no_id) == []
 
 
+@pytest.mark.parametrize("body", [b"simple", b"relaxed"])
+def test_runs_of_spaces_are_signed_like_anything_else(post, body):
+    raw = sign(letter("a  \t b  \n", signed=False), "acme.example", canonicalize=(b"relaxed", body))
+    assert "You asked: a" in post.send(raw)[0].text
+
+
 def test_an_unproved_mail_waits_for_a_post_to_the_link_sent_to_the_stored_address(post, recall):
     (doubt,) = post.send(_unsigned(Reply_To=PRIYA, cc=[PRIYA]))
     assert doubt.recipients == [DANA] and MEET not in doubt.text

@@ -58,7 +58,7 @@ def read_calendar(data: bytes, charset: str) -> Component:
     stack = [root := Component("")]
     for line in filter(None, map(str.strip, lines)):
         try:
-            name, parameters, value = Contentline(line).parts()
+            name, parameters, value = Contentline(line).parts()  # type: ignore[no-untyped-call]
         except ValueError:
             continue  # calendars skip a line they cannot read, too
         if (name := name.upper()) == "BEGIN":

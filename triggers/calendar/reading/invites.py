@@ -108,7 +108,7 @@ def _times(component: Component, zones: Zones, *, in_series: bool) -> dict[str, 
 
     length = moments("DTEND")[0] - start if component.text("DTEND") else timedelta()
     if component.text("DURATION"):
-        length = vDuration.from_ical(component.text("DURATION"))
+        length = vDuration.from_ical(component.text("DURATION"))  # type: ignore[no-untyped-call]
     times = {"start": start, "zone": zone, "length": min(length, MAX_LENGTH) if length > timedelta() else USUAL_LENGTH}
     if in_series:
         return {**times}

@@ -6,7 +6,7 @@ from email.message import Message
 from email.parser import BytesParser
 from functools import cached_property
 from html import unescape
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from django.utils import timezone
@@ -16,11 +16,13 @@ from triggers.calendar.events import Invite
 from triggers.calendar.reading.invites import read_invite
 from triggers.email.reading.headers import MAX_BYTES, Mail
 from willow.errors import Refusal
-from willow.text import storable
+from willow.text import one_line, storable
 
 MAX_DEPTH = 12
 MAX_PARTS = 200
-MAX_TEXT_CHARS = 500_000
+MAX_LINES = 250_000
+MAX_TEXTS = 10
+MAX_TEXT_CHARS = 300_000
 MAX_PARAMETERS_CHARS = 4000
 CALENDAR_TYPES = ("text/calendar", "application/ics", "text/x-vcalendar")
 
@@ -34,12 +36,14 @@ class Body:
     def __init__(self, mail: Mail) -> None:
         if len(mail.raw) > MAX_BYTES:
             raise Refusal("It is over the limit of 10 MB. Send it without its attachments.")
+        if mail.raw.count(b"\n") > MAX_LINES:
+            raise Refusal(f"It is over the limit of {MAX_LINES:,} lines.")
         self.mail, self._root = mail, _parse(mail.raw)
 
     @cached_property
     def text(self) -> str:
         """What its sender wrote, and whatever they quoted. Attached mails are left out."""
-        parts = list(_text_parts(self._root))
+        parts = list(islice(_text_parts(self._root), MAX_TEXTS))
         plain = "\n".join(_decoded(part) for part in parts if part.get_content_subtype() == "plain")
         html = (_from_html(_decoded(part)) for part in parts if part.get_content_subtype() == "html")
         return (plain if plain.strip() else "\n".join(html)).replace("\r\n", "\n").strip()
@@ -60,7 +64,8 @@ class Body:
             return None
         texts = (each for each in self._root.walk() if each.get_content_type() in ("text/plain", "text/html"))
         sent = self.mail.date or timezone.now()
-        return read_invite(_bytes(part), sent=sent, charset=_charset(part), bodies=map(_decoded, texts))
+        bodies = map(_decoded, islice(texts, MAX_TEXTS))
+        return read_invite(_bytes(part), sent=sent, charset=_charset(part), bodies=bodies)
 
 
 def _parse(raw: bytes) -> Message:
@@ -121,4 +126,5 @@ def _from_html(html: str) -> str:
         return "\n" if tag[2].lower() in BLOCKS else ""
 
     text = TAG.sub(replace, " ".join(UNSHOWN.sub("", html).split()))
-    return re.sub(r"\n[ \n]+", "\n", storable(unescape(re.sub(r"&#\d{8,}", "", text))))
+    text = storable(unescape(re.sub(r"&#\d{8,}", "", text)))  # Python refuses a number of thousands of digits
+    return "\n".join(filter(None, map(one_line, text.split("\n"))))

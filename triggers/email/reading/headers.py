@@ -32,8 +32,8 @@ class Mail:
     def header(self, name: str) -> str:
         return one_line(self._headers.get(name, ""))
 
-    def all(self, name: str) -> list[str]:
-        return [one_line(value) for value in self._headers.get_all(name, [])]
+    def all(self, name: str, *, unfolded: bool = True) -> list[str]:
+        return [one_line(value) if unfolded else value for value in self._headers.get_all(name, [])]
 
     def has(self, name: str) -> bool:
         return name in self._headers

@@ -11,6 +11,7 @@ from django.core.mail import EmailMultiAlternatives
 
 from agents.triggers import Undeliverable
 from triggers.calendar.google import GoogleCalendar
+from triggers.email.composing import as_bytes
 from triggers.email.models import Mailbox
 from triggers.email.ways.base import MAX_PAGES, TIMEOUT_SECONDS, Account, Broken, seconds_to_wait
 from willow.database import release_connection
@@ -55,7 +56,7 @@ class Google(Account):
         return base64.urlsafe_b64decode(found["raw"] + "==") if found else None
 
     def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> None:
-        raw = base64.urlsafe_b64encode(mail.message().as_bytes(linesep="\r\n")).decode()
+        raw = base64.urlsafe_b64encode(as_bytes(mail)).decode()
         if not _execute(mailbox.trigger.settings, _gmail().messages().send(userId="me", body={"raw": raw})):
             raise Undeliverable("Gmail did not take the mail.")
 

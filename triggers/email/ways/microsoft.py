@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from agents.triggers import Undeliverable
 from triggers.calendar.microsoft import MicrosoftCalendar
+from triggers.email.composing import as_bytes
 from triggers.email.models import Mailbox
 from triggers.email.reading.headers import Mail
 from triggers.email.ways.base import MAX_PAGES, Account, Broken
@@ -64,7 +65,7 @@ class Microsoft(Account):
 
     def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> None:
         # As MIME, since JSON allows no header that does not begin with "x-".
-        mime = base64.b64encode(mail.message().as_bytes(linesep="\r\n"))
+        mime = base64.b64encode(as_bytes(mail))
         if _graph(mailbox.trigger.settings).call("POST", "/sendMail", mime) is None:
             raise Undeliverable("Microsoft no longer has this mailbox.")
 

@@ -33,7 +33,7 @@ def _page(request: PageRequest, agent: Agent, opened: dict[str, Form[Any]], stat
             continue
         if manages:
             block["form"] = opened.get(kind.name) or _form(request, kind, trigger)
-        if manages and kind.block_template:
+        if kind.block_template and (manages or kind.block_is_for_all):
             context = {"agent": agent, "trigger": trigger, **kind.block_context(agent, trigger)}
             block["own_part"] = render_to_string(kind.block_template, context, request)
         blocks.append(block)
