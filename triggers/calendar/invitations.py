@@ -84,7 +84,9 @@ def _apply(invitation: Invitation, address: str, invite: Invite, sender: Member 
     attending.tell(invitation, lines, buttons)
     if invitation.following_since:
         invitation.wake()
-    if outcome.coming and _stands(invite, outcome):
+    # An outsider must not be able to have the agent write to someone else.
+    answerable = sender or invite.answer_to.lower() == invitation.organizer
+    if outcome.coming and answerable and _stands(invite, outcome):
         answers.accept(invitation, invite, address)
 
 

@@ -61,6 +61,8 @@ class Schedule:
             return changes
         if whole.cancelled:
             return {slot: change for slot, change in changes.items() if change.rank > whole.rank}
+        if not whole.recurring:
+            return {}
         gone = {slot for slot, change in changes.items() if change.stamp < whole.stamp and not change.cancelled}
         if gone:
             gone.difference_update(takewhile(max(gone).__ge__, self._slots(min(gone))))

@@ -48,13 +48,17 @@ def versions_of(invitation: Invitation) -> QuerySet[Version]:
 
 def schedule_of(invitation: Invitation) -> Schedule:
     said: dict[datetime | None, dict[str, Event]] = defaultdict(dict)
-    for version in versions_of(invitation):
-        said[version.slot][version.sender] = _event(version)
+    stored = list(versions_of(invitation))
+    invited_to = {version.slot for version in stored if version.copied is not None}
+    for version in stored:
+        # Only a member can bring the agent to more of a series than it was invited to.
+        if (event := _event(version)).cancelled or invited_to & {None, version.slot}:
+            said[version.slot][version.sender] = event
     bringer = invitation.session.member.email
     mailed = {
-        slot: event
+        slot: later
         for slot, by in said.items()
-        if (event := _later(by.get(bringer), by.get(invitation.organizer))) is not None
+        if (later := _later(by.get(bringer), by.get(invitation.organizer))) is not None
     }
     standing = dict(mailed)
     for slot, by in said.items():

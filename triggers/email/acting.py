@@ -107,9 +107,7 @@ def _from_member(arrival: Arrival, member: Member, proof: Proof) -> None:
     if arrival.invite:
         _invite(arrival, arrival.invite, member, proof)
         return
-    earlier = threads.find(arrival.agent, arrival.mail)
-    opens_thread = not earlier or not earlier.letters.exclude(message_id__in=["", arrival.mail.message_id]).exists()
-    own, quoted = words_of(arrival, opens_thread=opens_thread and not (earlier and arrival.mail.ancestors))
+    own, quoted = words_of(arrival, opens_thread=not threads.is_reply(arrival.agent, arrival.mail))
     if not own and not quoted:
         raise Refusal("It has no text of your own.")
     if thread := _thread_to_answer(arrival, member):

@@ -32,7 +32,7 @@ def hold(incoming: Incoming, arrival: Arrival, member: Member) -> None:
     mail, earlier = arrival.mail, arrival.mailbox.incoming
     acted, held = acting.fingerprint_of(identity_of(mail), member), digest("held", identity_of(mail))
     recent = Incoming.objects.filter(doubted=member, received_at__gt=timezone.now() - timedelta(hours=1))
-    if earlier.filter(fingerprint__in=[acted, held]).exists() or recent.count() >= ASKS_AN_HOUR:
+    if earlier.filter(fingerprint__in=[acted, held]).exists() or (asked := recent.count()) >= ASKS_AN_HOUR:
         return
     thread = threads.open_for(arrival.agent, mail)
     threads.note_received(thread, mail, member)
@@ -46,6 +46,8 @@ def hold(incoming: Incoming, arrival: Arrival, member: Member) -> None:
         f"{'An invitation' if arrival.invite else 'A mail'} came in your name, and I can't prove that you sent it. "
         "If you did, confirm it and I'll act on it. If not, ignore this."
     )
+    if asked + 1 == ASKS_AN_HOUR:
+        text += f" I ask this {ASKS_AN_HOUR} times an hour at most, so more such mails will be dropped for a while."
     post(session, member, text, buttons=[Button(label="Confirm", action=ACTION, target=str(incoming.pk))])
 
 

@@ -21,6 +21,11 @@ def find(agent: Agent, mail: Mail) -> Thread | None:
     return nearest.thread if nearest else None
 
 
+def is_reply(agent: Agent, mail: Mail) -> bool:
+    """To a mail that the agent sent or was sent."""
+    return Letter.objects.filter(key__in=list(map(_key, mail.ancestors)), thread__agent=agent).exists()
+
+
 def open_for(agent: Agent, mail: Mail) -> Thread:
     return find(agent, mail) or Thread.objects.create(agent=agent, subject=REPLY_PREFIX.sub("", mail.subject)[:300])
 

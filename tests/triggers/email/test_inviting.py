@@ -112,6 +112,17 @@ def test_an_outside_organizers_new_link_waits_for_the_bringer(post, recall):
     assert booked(recall) == [(start, TEAMS)]
 
 
+def test_an_outside_organizer_cannot_add_meetings_or_have_a_third_party_mailed(post, recall):
+    start, extra = soon(hours=1), soon(hours=5)
+    forward(post, start)
+    post.invite(start, f"RECURRENCE-ID:{letters.utc(start)}", uid="one", url=ZOOM, organizer=PRIYA, guests=[DANA])
+    for uid in ("e1@google.com", "one"):
+        post.invite(extra, f"RECURRENCE-ID:{letters.utc(extra)}", by=PRIYA, uid=uid, sequence=1)
+    post.invite(extra, "RRULE:FREQ=DAILY", by=PRIYA, uid="one", sequence=2)
+    assert post.invite(start, by=PRIYA, organizer="victim@other.example", sequence=2) == []
+    assert booked(recall) == [(start, MEET), (start, ZOOM)]
+
+
 def test_the_bringer_moves_and_cancels_by_reply_and_the_event_does_not_undo_it(post, dana, recall):
     dana.patch("/agents/support-agent", {"platform": "willow"})
     (confirmation,) = forward(post, start := soon(hours=1))

@@ -38,7 +38,9 @@ def test_join_by_mail_gets_a_reply_and_then_the_summary_in_the_same_thread(post,
 def test_a_forwarded_link_is_joined_and_a_link_in_the_subject_too(post, dana, recall):
     dana.patch("/agents/support-agent", {"platform": "willow"})
     headers = f"From: Priya <{PRIYA}>\nDate: Mon, 4 Jan 2021 at 10:00\nSubject: Call\nTo: <{DANA}>"
-    post.write(f"Please join this.\n\n---------- Forwarded message ---------\n{headers}\n\nWe are here: {ZOOM}")
+    text = f"Please join this.\n\n---------- Forwarded message ---------\n{headers}\n\nWe are here: {ZOOM}"
+    (doubt,) = post.write(text, References="<call@customer.example>", signed=False)
+    post.press(doubt, "Confirm")
     post.write("", subject=f"join {MEET}")
     assert booked(recall) == [(None, ZOOM), (None, MEET)]
 
@@ -122,7 +124,7 @@ def test_a_forgery_neither_blocks_the_real_mail_nor_floods_the_member(post, work
     for _ in range(15):
         post.deliver(_unsigned())
     asks = post.news()
-    assert len(asks) == 9
+    assert len(asks) == 9 and "will be dropped" in asks[-1].text
     work(days=4)
     assert click(asks[0].link("Confirm")).status_code == 404
 

@@ -35,33 +35,33 @@ class Google(Account):
             raise Invalid({"address": "must be the primary address of the account that this key opens"})
 
     def new_mail(self, mailbox: Mailbox) -> tuple[list[str], str]:
-        settings, gmail = mailbox.trigger.settings, _gmail()
+        settings = mailbox.trigger.settings
         if mailbox.cursor:
             wanted = {"startHistoryId": mailbox.cursor, "historyTypes": "messageAdded", "labelId": "INBOX"}
-            if pages := list(_pages(settings, gmail.history(), wanted)):  # none once the cursor has expired
+            if pages := list(_pages(settings, _gmail("history"), wanted)):  # none once the cursor has expired
                 records = (record for page in pages for record in page.get("history", []))
                 added = [each["message"]["id"] for record in records for each in record.get("messagesAdded", [])]
                 return added, pages[-1]["historyId"]
         # Taken before the listing, so that a mail which comes meanwhile is in one or the other.
-        profile = _execute(settings, gmail.getProfile(userId="me")) or {}
+        profile = _execute(settings, _gmail().getProfile(userId="me")) or {}
         wanted = {"labelIds": "INBOX", "q": f"after:{int(mailbox.read_since.timestamp()) - 1}"}
         listed = [
-            each["id"] for page in _pages(settings, gmail.messages(), wanted) for each in page.get("messages", [])
+            each["id"] for page in _pages(settings, _gmail("messages"), wanted) for each in page.get("messages", [])
         ]
         return listed[::-1], profile.get("historyId", "")
 
     def fetch(self, mailbox: Mailbox, source: dict[str, str]) -> bytes | None:
-        request = _gmail().messages().get(userId="me", id=source.get("id", "none"), format="raw")
+        request = _gmail("messages").get(userId="me", id=source.get("id", "none"), format="raw")
         found = _execute(mailbox.trigger.settings, request)
         return base64.urlsafe_b64decode(found["raw"] + "==") if found else None
 
     def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> None:
         raw = base64.urlsafe_b64encode(as_bytes(mail)).decode()
-        if not _execute(mailbox.trigger.settings, _gmail().messages().send(userId="me", body={"raw": raw})):
+        if not _execute(mailbox.trigger.settings, _gmail("messages").send(userId="me", body={"raw": raw})):
             raise Undeliverable("Gmail did not take the mail.")
 
     def calendar(self, mailbox: Mailbox) -> GoogleCalendar:
-        events = _service("calendar", "v3", server_settings.EMAIL_GOOGLE_URL).events()
+        events = _collection("calendar", "v3", server_settings.EMAIL_GOOGLE_URL, "events")
         return GoogleCalendar(events, partial(_execute, mailbox.trigger.settings))
 
 
@@ -128,18 +128,21 @@ def _credentials(key: str, address: str, base_url: str) -> Any:
         raise Invalid({"google_key": "must be the whole JSON key file of a service account or a user"}) from None
 
 
-def _gmail() -> Any:
-    return _service("gmail", "v1", server_settings.EMAIL_GOOGLE_URL).users()
+def _gmail(*path: str) -> Any:
+    return _collection("gmail", "v1", server_settings.EMAIL_GOOGLE_URL, "users", *path)
 
 
 @cache
-def _service(name: str, version: str, base_url: str) -> Any:
+def _collection(name: str, version: str, base_url: str, *path: str) -> Any:
     """Built with no credentials and never asked to find any; each request is given its account's."""
     import httplib2
     from googleapiclient.discovery import build
 
     endpoint = f"{base_url}/calendar/v3/" if name == "calendar" else f"{base_url}/"
     options = {"api_endpoint": endpoint} if base_url else None
-    return build(
-        name, version, http=httplib2.Http(), client_options=options, static_discovery=True, cache_discovery=False
+    found = build(
+        name, version, http=httplib2.Http(), client_options=options, cache_discovery=False, static_discovery=True
     )
+    for step in path:
+        found = getattr(found, step)()
+    return found
