@@ -39,7 +39,8 @@ FRAMING = re.compile(
 @lru_cache(maxsize=64)
 def _names(language: str) -> list[tuple[str, str]]:
     """A language's days and months beside the English ones, from the translations that Django ships."""
-    root, names = Path(django.__file__).parent, {}
+    root = Path(django.__file__).parent
+    names: dict[str, str] = {}
     for folder, words in ("conf", (*WEEKDAYS, *MONTHS)), ("contrib/humanize", ("today", "tomorrow")):
         catalog = gettext.translation("django", root / folder / "locale", [language, f"{language}_Hans"], fallback=True)
         names |= {catalog.gettext(word).casefold(): word.casefold() for word in words}

@@ -1,7 +1,8 @@
 """Notes for someone outside the organization."""
 
 import math
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
 
 from meetings.material import MeetingMaterial
 from meetings.models import Meeting
@@ -17,9 +18,21 @@ Stay = tuple[float, float]  # seconds from the start of recording
 P = TypeVar("P", bound=Point)
 
 
-def for_outsiders(notes: Notes) -> Notes:
-    """Without the bringer's brief, other meetings' items, or the agent's answers, which may hold tools' results."""
-    return notes.model_copy(update={"progress": [], "carried_over": [], "chat": [], "page_url": ""})
+class Recap(NamedTuple):
+    summary: str
+    # None for a harness's plain text.
+    notes: dict[str, Any] | None
+
+
+def for_outsider(meeting: Meeting, present_as: str = "") -> Recap:
+    """Never with the bringer's brief, other meetings' items, or the agent's answers, which may hold tools' results."""
+    if present_as:
+        notes = _cut_by_presence(meeting, present_as)
+    elif meeting.notes:
+        notes = Notes.model_validate({**meeting.notes, "progress": [], "carried_over": [], "chat": [], "page_url": ""})
+    else:
+        return Recap(meeting.summary, None)
+    return Recap(notes.as_text(), notes.model_dump(mode="json"))
 
 
 def attendees(meeting: Meeting) -> list[str]:
@@ -28,10 +41,10 @@ def attendees(meeting: Meeting) -> list[str]:
     return sorted({name for name in names if bare_name(name) != bare_name(meeting.agent.name)}, key=str.casefold)
 
 
-def stays(material: MeetingMaterial, name: str) -> list[Stay]:
+def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
     """When that name was in the room, on any of their devices."""
     found: list[Stay] = []
-    inside: set[tuple[object, str]] = set()
+    inside: set[tuple[UUID, str]] = set()
     since = 0.0
     for movement in material.meeting.presence.filter(name=name).order_by("at", "-present"):
         was_in, at = bool(inside), material.seconds_in(movement.at)
@@ -49,16 +62,16 @@ def stays(material: MeetingMaterial, name: str) -> list[Stay]:
     return found
 
 
-def recap(meeting: Meeting, name: str) -> Notes:
+def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
     """Only what was said while `name` was in the room. The overview is left out, as it draws on the whole call."""
     material = MeetingMaterial(meeting)
-    if not (times := stays(material, name)):
+    if not (times := _stays(material, name)):
         raise Refusal("Nobody of that name was seen in the call.")
 
     def heard(start: float, finish: float) -> bool:
         return any(since <= start and finish <= until for since, until in times)
 
-    said = material.record.said
+    said = material.record.lines
     if meeting.notes:
         whole = Notes.model_validate(meeting.notes)
     else:  # a harness's plain text cannot be cut

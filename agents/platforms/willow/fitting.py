@@ -30,7 +30,7 @@ def tokens(text: str) -> int:
 
 def joined(outputs: Sequence[BaseModel]) -> BaseModel:
     """One structure from several: lists and sentences follow each other, and of anything else the last counts."""
-    fields = {}
+    fields: dict[str, object] = {}
     for name, last in outputs[-1]:
         values = [getattr(output, name) for output in outputs]
         if isinstance(last, list):
