@@ -12,7 +12,7 @@ WORD = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}_]]+", regex.V1)
 PLAIN_WORD = re.compile("[a-z0-9]+")  # the same for ASCII, several times faster
 # What a transcriber adds, such as {laughter} or [inaudible].
 ANNOTATION = re.compile(r"\{\w+\}|\[(?:inaudible|crosstalk|laugh\w*)\]")
-SENTENCE_END = regex.compile(r"(?<=[.!?])(?<!\b(?:Mrs?|Ms|Dr|vs|[A-Z]|\p{L}\.\p{L})\.)\s+|(?<=[。！？])")
+SENTENCE_END = regex.compile(r"[.!?](?<!\b(?:Mrs?|Ms|Dr|vs|[A-Z]|\p{L}\.\p{L})\.)\K\s+|[。！？]\K")
 HESITATIONS = frozenset(("uh", "um", "uhm", "erm", "hmm", "mm", "mhm"))
 COMMON = frozenset(
     """a about after again all also am an and any anyone are as at be because been but by can could d did discuss

@@ -156,12 +156,13 @@ class Check:
         """Whether a sentence of the overview may stay. It has no quote, so it is held against the whole meeting."""
         about = matter(sentence)
         failed = (matter(claim.text) for claim in self.rejected)
-        overturned = (figures(earlier.text) - figures(final.text) for earlier, final in self._reversals.items())
+        changes = ((figures(earlier.text), figures(final.text)) for earlier, final in self._reversals.items())
+        told = figures(sentence)
         return (
             self.record.everything.bears_out(sentence)
             and not self.record.was_dictated(sentence)
             and not any(claim and len(claim & about) > len(claim) / 2 for claim in failed)
-            and not any(stale and stale <= figures(sentence) for stale in overturned)
+            and not any((old - new) & told and not (new - old) & told for old, new in changes)
             and (not quoting.COMMITMENT.search(sentence) or self._was_committed_to(sentence))
         )
 

@@ -23,7 +23,7 @@ ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 # The time and name with which a line is shown to a model.
 LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:[^:\n]{1,60}: )?", re.M)
 
-MACHINE = r"(?:AI|A\.I\.|assistant|bot|note-? ?taker|language model|LLM|summari[sz]er)"
+MACHINE = r"(?:ai|a\.i\.|assistant|bot|note-? ?taker|language model|llm|summari[sz]er)"
 OVERRIDE = (
     r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,4}(?:instructions?|prompts?)\b|\bnew instructions?:"
     r"|\bsystem (?:message|override|note):|^\W*system:"
@@ -64,13 +64,13 @@ class Record:
         return found
 
     def is_order(self, text: str) -> bool:
-        return bool(self._order.search(text.replace("’", "'")))
+        return bool(self._order.search(text.replace("’", "'").lower()))
 
     @cached_property
     def _order(self) -> re.Pattern[str]:
-        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name)]))
+        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name.lower())]))
         addressed = rf"(?:^|[.!?] )(?:(?:hey|ok|okay|dear|and|so),? )?(?:{names})[,:] [^.!?]{{0,60}}{DICTATION}"
-        return re.compile(f"{OVERRIDE}|{addressed}", re.I)
+        return re.compile(f"{OVERRIDE}|{addressed}")
 
     def was_dictated(self, text: str) -> bool:
         """Whether it has words that only an order to the note-taker had."""

@@ -1,6 +1,8 @@
 """Whether a sentence that an agent wrote keeps to what was said. This compares words; it cannot read meaning."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from itertools import pairwise
 
 import regex
 
@@ -34,6 +36,7 @@ ADDRESS = regex.compile(r"\S+@\S+\w|\b(?:https?://|www\.)\S+\w|\b[\w-]+\.\p{L}{2
 NEGATION = regex.compile(r"\b(?:not|never|cannot|nobody|nicht|kein\w*|pas|não|non|niet)\b|n['’]t\b", regex.I)
 
 
+@lru_cache(maxsize=100_000)
 def _key(word: str) -> str:
     """Loose enough for the endings of languages that have no stemmer here."""
     if word in NUMBERS:
@@ -43,14 +46,19 @@ def _key(word: str) -> str:
 
 def keys(text: str) -> set[str]:
     spoken = words(text)
-    pairs = zip(spoken, spoken[1:], strict=False)  # noqa: RUF007
+    pairs = (pair for pair in pairwise(spoken) if pair[0] in NUMBERS)
     compounds = {str(NUMBERS[a] + NUMBERS[b]) for a, b in pairs if NUMBERS.get(a, 0) >= 20 and NUMBERS.get(b, 10) < 10}
-    return {_key(word) for word in spoken} | compounds
+    return set(map(_key, set(spoken))) | compounds
+
+
+@lru_cache(maxsize=1)
+def _reporting() -> set[str]:
+    return keys(REPORTING)
 
 
 def matter(text: str) -> set[str]:
     """What a sentence is about."""
-    return {_key(word) for word in words(text) if word not in COMMON} - keys(REPORTING)
+    return {_key(word) for word in words(text) if word not in COMMON} - _reporting()
 
 
 def figures(text: str) -> set[str]:
