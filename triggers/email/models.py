@@ -94,6 +94,8 @@ class Copy(models.Model):
     thread = models.ForeignKey(Thread, models.CASCADE, related_name="+")
     address = models.CharField(max_length=254)
     member = models.ForeignKey(Member, models.CASCADE, null=True, related_name="+")  # null for an outsider
+    # The outsider's name in the call, if their notes are cut to the time that they were in it.
+    present_as = models.CharField(max_length=200, blank=True, default="")
     released_at = models.DateTimeField(null=True)
     settled = models.BooleanField(default=False)
 

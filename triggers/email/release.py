@@ -11,6 +11,7 @@ from agents.models import Message
 from agents.triggers import Undeliverable
 from meetings import access, lifecycle
 from meetings.models import Meeting
+from meetings.summary.recap import for_outsider
 from triggers.calendar import versions
 from triggers.calendar.models import Booking
 from triggers.email import sending, threads
@@ -23,8 +24,6 @@ from willow.outbox.jobs import Retry, job
 from willow.outbox.leases import atomic
 
 ACTION = "release_notes"
-# An outsider cannot open the meeting's page, and was not sent earlier meetings' notes or the bringer's brief.
-MEMBERS_ONLY = {"page_url": "", "carried_over": [], "progress": []}
 
 
 def on_message_settled(message: Message, **_: object) -> None:
@@ -51,21 +50,25 @@ def on_message_settled(message: Message, **_: object) -> None:
     if outsiders := ", ".join(copy.address for copy in waiting(meeting)):
         text = f"Your invitation also went to people outside the organization: {outsiders}. They have no notes yet."
         button = Button(label="Release the notes", action=ACTION, target=str(meeting.pk))
-        post(session, message.member, text, buttons=[button], subject=str(meeting.pk), confidential=True)
+        look = Button(label="Preview or limit them", url=f"{meeting.page_url}/recaps")
+        post(session, message.member, text, buttons=[button, look], subject=str(meeting.pk), confidential=True)
 
 
 def waiting(meeting: Meeting) -> list[Copy]:
     return list(meeting.mail_copies.filter(released_at=None).order_by("address"))
 
 
-def release(member: Member, target: str) -> str:
+def release(member: Member, target: str, *, address: str | None = None, present_as: str = "") -> str:
+    """To everyone who waits, or to one `address`. With `present_as`, only what was said while that name was there."""
     with atomic():
         meeting = lifecycle.lock(access.find_meeting(member, target).pk)
         access.require_bringer(member, meeting)
         require_use(member, meeting.agent)
-        if not (copies := waiting(meeting)):
-            raise Conflict("Nobody is waiting for these notes.")
+        if not (copies := [copy for copy in waiting(meeting) if address in (None, copy.address)]):
+            raise Conflict(f"Nobody{' at that address' if address else ''} is waiting for these notes.")
+        for_outsider(meeting, present_as)  # it refuses a name that was not there
         for copy in copies:
+            copy.present_as = present_as
             _release(copy)
         audit.record(member, "meeting.released", meeting.pk, people=len(copies))
     return f"The notes are on their way to {', '.join(copy.address for copy in copies)}."
@@ -75,13 +78,13 @@ def draft_for(copy: Copy) -> Draft:
     """What this one person is sent."""
     meeting, agent, bringer = copy.meeting, copy.meeting.agent, copy.meeting.bringer
     closing = "Reply to ask about this meeting." if copy.member else f"Replies go to {bringer.display_name}."
-    notes = {**meeting.notes, **({} if copy.member else MEMBERS_ONLY)} if meeting.notes else {}
+    text, notes = (meeting.summary, meeting.notes) if copy.member else for_outsider(meeting, copy.present_as)
     draft = Draft(
         identity=f"copy:{meeting.pk}:{copy.address}",
         to=copy.address,
         subject=f"Notes: {meeting.title or copy.thread.subject}",
-        text=meeting.summary,
-        notes=notes,
+        text=text,
+        notes=notes or {},
         signature=f"{agent.name}, an AI agent that {bringer.display_name} brought to the meeting. {closing}",
         links=[("Open", meeting.page_url)] if copy.member else [],
         headers=threads.reply_headers(copy.thread, None),
@@ -118,5 +121,5 @@ def send_copy(copy_id: str) -> None:
 
 def _release(copy: Copy) -> None:
     copy.released_at = timezone.now()
-    copy.save(update_fields=["released_at"])
+    copy.save(update_fields=["released_at", "present_as"])
     send_copy.enqueue(copy.pk)

@@ -1,0 +1,73 @@
+"""Notes for an outsider, cut to the time that they were in the room."""
+
+import pytest
+
+from tests.standins.letters import PRIYA
+from tests.standins.post import soon
+from tests.standins.server import Response
+from tests.web.conftest import fresh_throttles, visit  # noqa: F401
+
+BEFORE, DURING, AFTER = (
+    "We decided to offer the walrus discount at most.",
+    "We decided to offer a trial in March.",
+    "We decided to drop the giraffe account.",
+)
+WRITTEN = {
+    "overview": "The team discussed the walrus discount.",
+    "decisions": [
+        {"text": BEFORE, "quote": BEFORE},
+        {"text": "Offer a trial in March, and the walrus discount.", "quote": DURING},
+        {"text": AFTER, "quote": AFTER},
+    ],
+}
+
+
+@pytest.fixture
+def visited(post, dana, recall, harness, work):
+    """Priya, an outsider, is there for the middle minute of three."""
+
+    def visited(summary):
+        harness.answer = lambda turn: summary if turn["kind"] == "meeting_summary" else "Our CRM says zebra."
+        post.invite(soon(minutes=5), also_to=[PRIYA])
+        work(minutes=5)
+        call = recall.bot.admit()
+        for minute, (words, then) in enumerate([(BEFORE, call.arrive), (DURING, call.depart), (AFTER, None)]):
+            call.clock = minute * 60 + 45
+            call.speak("Dana", words)
+            call.write("Dana", f"@Support Agent question {minute}?")
+            work(minutes=1)
+            if then:
+                then("Priya N")
+        call.end()
+        post.news()
+        return f"/meetings/{dana.get('/meetings')['items'][0]['id']}"
+
+    return visited
+
+
+@pytest.mark.parametrize("summary", [Response(200, {"output": WRITTEN}), f"{BEFORE} {AFTER}"], ids=["notes", "text"])
+def test_a_recap_holds_only_what_was_said_while_they_were_there(visited, post, dana, lee, summary):
+    path = visited(summary)
+    whole, cut = dana.get(f"{path}/recaps"), dana.get(f"{path}/recaps?present_as=Priya N")
+    assert (whole["waiting"], whole["attendees"]) == ([PRIYA], ["Priya N"]) and post.news() == []
+    assert "walrus" in whole["summary"] and "zebra" not in str(whole)
+    dana.post(f"{path}/share", {"member_id": str(lee.member.pk)})
+    lee.get(f"{path}/recaps", expect=403)
+    lee.post(f"{path}/recaps", {"address": PRIYA}, expect=403)
+    dana.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Nobody"}, expect=422)
+    dana.post(f"{path}/recaps", {"address": "rival@other.example"}, expect=409)
+
+    dana.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Priya N"})
+    (mail,) = [mail for mail in post.news() if mail.recipients == [PRIYA]]
+    assert cut["summary"] in mail.text.replace("\r\n", "\n") and DURING in mail.text
+    assert not any(word in mail.text + mail.html for word in ("walrus", "giraffe", "zebra"))
+
+
+def test_the_bringer_previews_and_releases_on_a_page(visited, post, dana, visit):  # noqa: F811
+    path, browser = visited(Response(200, {"output": WRITTEN})), visit(dana)
+    assert "Preview and release" in browser.get(path).text
+    page = browser.get(f"{path}/recaps?present_as=Priya N")
+    assert DURING in page.text and "giraffe" not in page.text
+    assert "Nobody is waiting" in browser.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Priya N"}).text
+    (mail,) = post.news()
+    assert DURING in mail.text and "giraffe" not in mail.text
