@@ -1,5 +1,7 @@
 """What members can do with action items."""
 
+from uuid import UUID
+
 from django.db.models import QuerySet
 
 from agents.access import require_use
@@ -18,9 +20,12 @@ from willow.orgs.models import Member
 from willow.outbox.leases import atomic
 
 
-def items_for(member: Member, *, mine: bool = False) -> QuerySet[Item]:
+def items_for(member: Member, *, mine: bool = False, meeting_id: UUID | None = None) -> QuerySet[Item]:
     """Those of the meetings that they may read. A name in a call only sorts these; it opens nothing."""
-    items = Item.objects.filter(meeting__in=access.readable_meetings(member)).select_related("meeting", "turn")
+    readable = access.readable_meetings(member)
+    # Narrowed here, or SQLite lists all their meetings first.
+    readable = readable.filter(pk=meeting_id) if meeting_id else readable
+    items = Item.objects.filter(meeting__in=readable).select_related("meeting", "turn")
     name = member.name.casefold()
     names = {name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
     items = items.defer("meeting__url", "meeting__summary", "meeting__notes")

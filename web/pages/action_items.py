@@ -49,7 +49,7 @@ def do(request: PageRequest, item_id: int) -> HttpResponse:
 
 
 def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
-    found = list(items.items_for(member).filter(meeting=meeting).order_by("pk"))
+    found = list(items.items_for(member, meeting_id=meeting.pk).order_by("pk"))
     return {"items": found} if found else None
 
 
