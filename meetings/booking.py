@@ -2,9 +2,10 @@
 
 from datetime import datetime, timedelta
 from typing import Annotated
+from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import Field
 
@@ -18,6 +19,7 @@ from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
 from meetings.reading.links import Link, find_link, why_no_link
 from meetings.services import CHAT_LIMITS
+from willow import rows
 from willow.errors import Conflict, Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -64,7 +66,7 @@ def request_join(
             return _add_request(meeting, session, member, brief)
         limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
-        meeting = Meeting.objects.create(
+        meeting = Meeting(
             organization_id=agent.organization_id,
             agent=agent,
             bringer=member,
@@ -79,7 +81,8 @@ def request_join(
             starts_at=starts_at,
             state=State.SCHEDULED,
         )
-        request = Request.objects.create(meeting=meeting, session=session, member=member, brief=brief)
+        rows.insert(meeting)
+        request = rows.insert(Request(meeting=meeting, session=session, member=member, brief=brief))
         lifecycle.move(meeting, State.SCHEDULED if starts_at > timezone.now() else State.JOINING)
         lifecycle.send_bot(meeting)
         audit.record(member, "meeting.requested", meeting.pk)
@@ -163,10 +166,21 @@ def check_link(link: Link, provider: str) -> None:
         raise Refusal(why)
 
 
+@rows.prepared
+def _agent(pk: UUID) -> QuerySet[Agent]:
+    return Agent.objects.select_related("organization").filter(pk=pk)
+
+
+@rows.prepared
+def _booked_in(room: str, agent_id: UUID) -> QuerySet[Meeting, tuple[UUID, datetime, str]]:
+    meetings = Meeting.objects.filter(room=room, agent_id=agent_id, state__in=Meeting.OPEN)
+    return meetings.order_by("starts_at").values_list("pk", "starts_at", "state")
+
+
 def _lock_agent(agent_id: object, member: Member) -> Agent:
     """Two requests for one call at the same moment must make one meeting."""
-    agents = Agent.objects.select_related("organization").select_for_update(of=["self"], no_key=True)
-    agent = agents.get(pk=agent_id)  # type: ignore[misc]
+    rows.lock(Agent, agent_id)
+    (agent,) = _agent(agent_id)
     require_use(member, agent)
     if why := why_not_bring(member, agent):
         raise Conflict(why)
@@ -178,12 +192,10 @@ def _room(link: Link) -> str:
 
 
 def _same_meeting(agent: Agent, link: Link, starts_at: datetime, other_than: Meeting | None = None) -> Meeting | None:
-    near = Q(starts_at__range=(starts_at - SAME_MEETING, starts_at + SAME_MEETING))
-    if starts_at <= timezone.now():
-        near |= Q(state__in=Meeting.ARRIVED)
-    candidates = Meeting.objects.filter(near, room=_room(link), agent=agent, state__in=Meeting.OPEN)
-    for meeting_id in candidates.order_by("starts_at").values_list("pk", flat=True):
-        if other_than is None or meeting_id != other_than.pk:
+    right_now = starts_at <= timezone.now()
+    for meeting_id, its_start, state in _booked_in(_room(link), agent.pk):
+        near = abs(its_start - starts_at) <= SAME_MEETING or (right_now and state in Meeting.ARRIVED)
+        if near and (other_than is None or meeting_id != other_than.pk):
             meeting = lifecycle.lock(meeting_id)
             if meeting.state in Meeting.OPEN:
                 if meeting.state == State.SCHEDULED and starts_at < meeting.starts_at:

@@ -34,6 +34,11 @@ def _standing(meeting_id: UUID) -> QuerySet[Request]:
     return requests.select_related("session", "member").order_by("pk")
 
 
+@rows.prepared
+def _arrived_in(room: str, agent_id: UUID) -> QuerySet[Meeting, UUID]:
+    return Meeting.objects.filter(room=room, agent_id=agent_id, state__in=Meeting.ARRIVED).values_list("pk", flat=True)
+
+
 def lock(meeting_id: object) -> Meeting:
     """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
     rows.lock(Meeting, meeting_id)
@@ -67,7 +72,7 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
     meeting.state, meeting.reason = state, reason
     if state not in Meeting.OPEN:
         meeting.ended_at, meeting.paused_until = meeting.ended_at or timezone.now(), None
-    meeting.save()
+    rows.update(meeting, **{field.attname: getattr(meeting, field.attname) for field in Meeting._meta.fields[1:]})
     if arriving:
         make_room(meeting)
     show_status(meeting)
@@ -76,9 +81,9 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
 
 def make_room(meeting: Meeting) -> None:
     """One agent has one bot in one call, so a later booking's start ends the earlier one."""
-    there = Meeting.objects.filter(agent_id=meeting.agent_id, room=meeting.room, state__in=Meeting.ARRIVED)
-    for earlier in there.exclude(pk=meeting.pk).values_list("pk", flat=True):
-        stop(lock(earlier), "The agent's next booking on the same link began.")
+    for earlier in _arrived_in(meeting.room, meeting.agent_id):
+        if earlier != meeting.pk:
+            stop(lock(earlier), "The agent's next booking on the same link began.")
 
 
 def send_bot(meeting: Meeting) -> None:

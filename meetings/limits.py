@@ -27,6 +27,13 @@ _unmeasured: Counter[UUID] = Counter()
 
 
 @rows.prepared
+def _open(organization_id: UUID) -> QuerySet[Meeting, int]:
+    """Read from an index alone, which is all that an organization below the limit pays."""
+    meetings = Meeting.objects.filter(organization_id=organization_id, state__in=Meeting.OPEN)
+    return meetings.values("organization_id").annotate(count=Count("*")).values_list("count", flat=True)
+
+
+@rows.prepared
 def _open_between(organization_id: UUID, since: datetime, until: datetime) -> QuerySet[Meeting, int]:
     meetings = Meeting.objects.filter(
         organization_id=organization_id, state__in=Meeting.OPEN, starts_at__gte=since, starts_at__lte=until
@@ -36,7 +43,7 @@ def _open_between(organization_id: UUID, since: datetime, until: datetime) -> Qu
 
 def require_free_bot(organization_id: UUID, starts_at: datetime) -> None:
     """Refuses when the booking is made, which is while the member can still do something about it."""
-    if not (limit := settings.LIMIT_LIVE_BOTS):
+    if not (limit := settings.LIMIT_LIVE_BOTS) or (_open.first(organization_id) or 0) < limit:
         return
     since = starts_at - (LONGEST_MEETING if starts_at < timezone.now() + OVERLAP else OVERLAP)
     if (_open_between.first(organization_id, since, starts_at + OVERLAP) or 0) >= limit:

@@ -4,26 +4,47 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
 from agents.models import Turn
 from agents.platforms.willow.fitting import tokens
-from meetings.models import Meeting
+from meetings.models import ChatLine, Meeting, Request
 from meetings.quoting.search import search
 from meetings.summary.checking import Check
 from meetings.summary.record import Record
 from meetings.summary.structure import Summary
 from meetings.transcript import lines as transcript
+from willow.rows import prepared
 
 LINES_A_BLOCK = 40
 # A part repeats the end of the one before, so that no exchange is only ever seen cut in two.
 OVERLAP = 3
 
 
+@prepared
+def _meeting(pk: UUID) -> QuerySet[Meeting]:
+    return Meeting.objects.defer("url").filter(pk=pk)
+
+
+@prepared
+def _open_chat(meeting_id: UUID) -> QuerySet[ChatLine, tuple[str, str]]:
+    return (
+        ChatLine.objects.filter(meeting_id=meeting_id, private=False).order_by("at", "pk").values_list("sender", "text")
+    )
+
+
+@prepared
+def _briefs(meeting_id: UUID, member_id: UUID) -> QuerySet[Request, str]:
+    requests = Request.objects.filter(meeting_id=meeting_id, member_id=member_id, standing=True)
+    return requests.order_by("pk").values_list("brief", flat=True)
+
+
 def meeting_of(turn: Turn) -> Meeting:
-    return Meeting.objects.defer("url").get(pk=turn.subject)
+    return _meeting(turn.subject)[0]
 
 
 class MeetingMaterial:
@@ -36,12 +57,11 @@ class MeetingMaterial:
 
     @cached_property
     def chat(self) -> list[tuple[str, str]]:
-        return list(self.meeting.chat.filter(private=False).order_by("at", "pk").values_list("sender", "text"))
+        return _open_chat(self.meeting.pk)
 
     @cached_property
     def brief(self) -> str:
-        requests = self.meeting.requests.filter(standing=True, member_id=self.meeting.bringer_id).exclude(brief="")
-        return "\n".join(requests.order_by("pk").values_list("brief", flat=True))
+        return "\n".join(filter(None, _briefs(self.meeting.pk, self.meeting.bringer_id)))
 
     @cached_property
     def record(self) -> Record:

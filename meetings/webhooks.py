@@ -21,6 +21,6 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         return refusal_response(refusal)
     if event:
         events.receive(event)
-        if isinstance(event.what, Status):
+        if isinstance(event.what, Status) and not Mark.last(status_webhooks_mark(provider)):
             Mark.touch(status_webhooks_mark(provider))
     return json_response({})

@@ -5,6 +5,8 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from willow import rows
+from willow.database import database, execute
 from willow.secrets import EncryptedField, keys
 
 
@@ -16,12 +18,20 @@ class Mark(models.Model):
 
     @classmethod
     def last(cls, name: str) -> datetime | None:
-        return cls.objects.filter(name=name).values_list("at", flat=True).first()
+        return _marked.first(name)
 
     @classmethod
     def touch(cls, name: str) -> None:
-        mark = Mark(name=name, at=timezone.now())
-        Mark.objects.bulk_create([mark], update_conflicts=True, update_fields=["at"], unique_fields=["name"])
+        now = database().ops.adapt_datetimefield_value(timezone.now())
+        execute(
+            "INSERT INTO willow_mark (name, at) VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET at = excluded.at",
+            [name, now],
+        )
+
+
+@rows.prepared
+def _marked(name: str) -> models.QuerySet[Mark, datetime]:
+    return Mark.objects.filter(name=name).values_list("at", flat=True)
 
 
 class Pepper(models.Model):

@@ -64,7 +64,7 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
 def answer_aloud(argument: str) -> None:
     bot_id, line_id = argument.split(":")
     with atomic():
-        bot = events.locked(UUID(bot_id))
+        bot = events.lock_bot(UUID(bot_id))
         if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting, on=True).first()):
             return
         first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()

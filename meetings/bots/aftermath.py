@@ -48,7 +48,7 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
         bot.refresh_from_db(fields=["recording_since"])
     recording = provider.recording(bot)
     with atomic():
-        if not (current := lock_bot(Bot.objects.filter(pk=bot.pk))) or current.meeting.erased:
+        if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return now
         if recording.passages and not current.has_final_transcript:
             merge(current, recording.passages)

@@ -35,7 +35,7 @@ def receive(event: BotEvent) -> None:
             return
     bot_id = event.bot_id or Bot.objects.filter(remote_id=event.remote_id).values_list("pk", flat=True).first()
     with atomic():
-        if not (bot := locked(bot_id)):
+        if not (bot := lock_bot(bot_id)):
             return  # another installation's, in the same workspace
         if bot.remote_id not in ("", event.remote_id):
             dismiss_twin(bot, event.remote_id)
@@ -65,11 +65,7 @@ def _meeting_id(bot_id: UUID) -> QuerySet[Bot, UUID]:
     return Bot.objects.filter(pk=bot_id).values_list("meeting_id", flat=True)
 
 
-def lock_bot(bots: QuerySet[Bot]) -> Bot | None:
-    return locked(bots.values_list("pk", flat=True).first())
-
-
-def locked(bot_id: UUID | None) -> Bot | None:
+def lock_bot(bot_id: UUID | None) -> Bot | None:
     """The bot as it is now, with its meeting locked."""
     if not (meeting_id := _meeting_id.first(bot_id)):
         return None
@@ -174,7 +170,7 @@ def apply_status(bot: Bot, status: Status) -> None:
         bot.set(ending=status.ending, ending_code=status.code)
     if advanced := status.stage > bot.stage:
         bot.set(stage=status.stage, stage_at=at, check_at=None)
-    if before != (bot.stage, bot.ending, bot.recording_since):
+    if status.stage > Stage.BOOKED and before != (bot.stage, bot.ending, bot.recording_since):
         bot.wake()
     if not advanced or meeting.state not in Meeting.OPEN:
         return
@@ -264,6 +260,6 @@ def on_outage_ended(length: timedelta, **_: object) -> None:
     # Those whose call began or ended unseen meanwhile lost their feed as well.
     started = Bot.objects.filter(meeting__state__in=Meeting.OPEN, meeting__starts_at__lte=timezone.now(), wanted=True)
     for bot_id in started.exclude(remote_id="").values_list("pk", flat=True):
-        if bot := locked(bot_id):
+        if bot := lock_bot(bot_id):
             bot.set(unheard_until=timezone.now(), check_at=timezone.now())
             bot.wake()

@@ -1,17 +1,18 @@
 """One job for each bot brings the provider in line with the bot's row, from ordering it to deleting its recording."""
 
-import uuid
 from datetime import datetime, timedelta
+from uuid import UUID, uuid4
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from meetings import lifecycle
 from meetings.bots import aftermath, pacing, watching
-from meetings.bots.events import apply_status, dismiss_twin, lock_bot
+from meetings.bots.events import apply_status, bot_with_id, dismiss_twin, lock_bot
 from meetings.chat import outgoing
 from meetings.models import Bot, Stage, State
 from meetings.providers.base import Provider, ProviderDown, ProviderRefused, Status, providers
+from willow import rows
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
 
@@ -26,9 +27,7 @@ SETTING_OUT = timedelta(seconds=30)
 
 @job("meetings.tend_bot", max_pause=30)
 def tend_bot(bot_id: str) -> datetime | None:
-    if not (
-        bot := Bot.objects.select_related("meeting__agent__organization", "meeting__bringer").filter(pk=bot_id).first()
-    ):
+    if not (bot := bot_with_id.first(bot_id)):
         return None
     provider = providers[bot.meeting.provider]
     if bot.stage == Stage.ENDED:
@@ -40,6 +39,11 @@ def tend_bot(bot_id: str) -> datetime | None:
     return watching.watch(bot, provider)
 
 
+@rows.prepared
+def _wanted(bot_id: UUID) -> QuerySet[Bot, bool]:
+    return Bot.objects.filter(pk=bot_id).values_list("wanted", flat=True)
+
+
 def _order(bot: Bot, provider: Provider) -> datetime | None:
     now = timezone.now()
     if bot.ordered_at and (next_step := _look_for(bot, provider)):
@@ -47,8 +51,7 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
     with atomic():
         meeting = lifecycle.lock(bot.meeting_id)
         lifecycle.enforce_access(meeting)
-        bot.refresh_from_db(fields=["wanted"])
-        if not bot.wanted:
+        if not _wanted.first(bot.pk):
             return now
         if max(meeting.starts_at, bot.created_at) + ORDER_PATIENCE < now:
             lifecycle.give_up(
@@ -57,7 +60,7 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
             return now
         if meeting.state == State.SCHEDULED and meeting.starts_at <= now:
             lifecycle.move(meeting, State.JOINING)
-        if meeting.starts_at <= now + IMMINENT and _another_is_leaving(bot):
+        if meeting.starts_at <= now + IMMINENT and _leaving(meeting.room, meeting.agent_id, now - SETTING_OUT):
             return now + timedelta(seconds=1)
         if now + IMMINENT < meeting.starts_at < now + provider.least_lead:
             return meeting.starts_at - IMMINENT
@@ -71,14 +74,14 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
     except ProviderRefused as why:
         with atomic():
             bot.set(ordered_at=ordered_before)
-            if current := lock_bot(Bot.objects.filter(pk=bot.pk, wanted=True)):
+            if (current := lock_bot(bot.pk)) and current.wanted:
                 lifecycle.give_up(current.meeting, str(why))
         return now
     except ProviderDown as why:
         if why.did_nothing and not ordered_before:
             bot.set(ordered_at=None)
         if why.key_is_spent:
-            bot.set(order_key=uuid.uuid4())
+            bot.set(order_key=uuid4())
         raise
 
 
@@ -90,21 +93,25 @@ def _look_for(bot: Bot, provider: Provider) -> datetime | None:
     return _booked(bot, remote_id) if remote_id else None
 
 
-def _another_is_leaving(bot: Bot) -> bool:
-    same_call = Bot.objects.filter(meeting__room=bot.meeting.room, meeting__agent_id=bot.meeting.agent_id)
-    # One booked for some minutes ahead can't be taken back until it sets out, and must not hold this one up so long.
-    setting_out = Q(stage=Stage.BOOKED, ordered_at__gt=timezone.now() - SETTING_OUT)
-    return same_call.filter(setting_out | Q(stage__range=(Stage.JOINING, Stage.RECORDING)), wanted=False).exists()
+@rows.prepared
+def _leaving(room: str, agent_id: UUID, ordered_since: datetime) -> QuerySet[Bot, UUID]:
+    # One booked for some minutes ahead can't be taken back until it sets out, and must not hold another up so long.
+    setting_out = Q(stage=Stage.BOOKED, ordered_at__gt=ordered_since)
+    there = setting_out | Q(stage__range=(Stage.JOINING, Stage.RECORDING))
+    bots = Bot.objects.filter(there, wanted=False, meeting__room=room, meeting__agent_id=agent_id)
+    return bots.values_list("pk", flat=True)
 
 
 def _booked(bot: Bot, remote_id: str) -> datetime:
     with atomic():
-        if current := lock_bot(Bot.objects.filter(pk=bot.pk)):
+        if current := lock_bot(bot.pk):
             if not current.remote_id:
                 current.set(remote_id=remote_id)
             elif current.remote_id != remote_id:
                 dismiss_twin(current, remote_id)
             apply_status(current, Status(Stage.BOOKED, timezone.now()))
+            if current.wanted and current.meeting.state == State.SCHEDULED:
+                return current.meeting.starts_at  # nothing is due before, and any change wakes it
     return timezone.now()
 
 
@@ -122,7 +129,7 @@ def _withdraw(bot: Bot, provider: Provider) -> datetime:
             outgoing.say_if_possible(bot, "farewell", farewell)
         dismissed = provider.withdraw(bot)
     with atomic():
-        if current := lock_bot(Bot.objects.filter(pk=bot.pk)):
+        if current := lock_bot(bot.pk):
             current.set(dismissed=dismissed)
             apply_status(current, Status(Stage.ENDED, timezone.now()))
             if current.meeting.erased:

@@ -36,7 +36,7 @@ def watch(bot: Bot, provider: Provider) -> datetime:
     if bot.check_at and bot.check_at <= timezone.now():
         _ask_provider(bot, provider)
     with atomic():
-        current = lock_bot(Bot.objects.filter(pk=bot.pk))
+        current = lock_bot(bot.pk)
         if not current or not current.wanted or current.stage == Stage.ENDED:
             return timezone.now()
         if not current.check_at:
@@ -77,7 +77,7 @@ def _read_what_was_missed(bot: Bot, provider: Provider) -> None:
     began = timezone.now()
     captions, chat = provider.heard_since(bot, bot.read_until and bot.read_until - OVERLAP)
     with atomic():
-        if not (current := lock_bot(Bot.objects.filter(pk=bot.pk))) or current.meeting.erased:
+        if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return
         store_captions(current, captions)
         for each in chat:
@@ -88,7 +88,7 @@ def _read_what_was_missed(bot: Bot, provider: Provider) -> None:
 
 def catch_up(bot: Bot, statuses: list[Status]) -> None:
     with atomic():
-        if not (current := lock_bot(Bot.objects.filter(pk=bot.pk))):
+        if not (current := lock_bot(bot.pk)):
             return
         for each in statuses:
             apply_status(current, each)

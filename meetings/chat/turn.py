@@ -50,6 +50,7 @@ class ChatTurn(TurnKind):
         return Reply(quoted_answer(lines_of(meeting_of(briefing.turn)), briefing.turn.text, why))
 
     def finish(self, turn: Turn, reply: Reply) -> None:
+        say_on_it.cancel(turn.pk)
         meeting = meeting_of(turn)
         if not reply.text or meeting.muted:
             return

@@ -67,6 +67,10 @@ class Task:
         if due <= now:
             transaction.on_commit(partial(wake, key, queue))
 
+    def cancel(self, argument: object) -> None:
+        """Spares a run that would find nothing to do."""
+        execute("DELETE FROM outbox_job WHERE key = %s AND lease IS NULL", [f"{self.name}:{argument}"])
+
 
 tasks: dict[str, Task] = {}
 
