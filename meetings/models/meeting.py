@@ -68,7 +68,8 @@ class Meeting(models.Model):
 
     class Meta:
         indexes = [
-            models.Index(fields=["room", "starts_at"]),
+            # Without statistics SQLite takes the index that matches most columns, so this one names the agent too.
+            models.Index(fields=["room", "agent", "state"]),
             models.Index(fields=["agent", "state"]),
             models.Index(fields=["organization", "state"]),
             models.Index(fields=["organization", "starts_at"]),
@@ -86,10 +87,13 @@ class Meeting(models.Model):
 class Request(models.Model):
     """One member's wish, from one session, for the agent to be in a call."""
 
-    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="requests")
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="requests", db_index=False)
     member = models.ForeignKey(Member, models.CASCADE, related_name="requests")
     session = models.ForeignKey(Session, models.CASCADE, related_name="requests")
     brief = models.TextField(blank=True)
     # One that no longer stands only ties the session to the meeting, for follow-up questions.
     standing = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [models.Index(fields=["meeting", "member"])]
