@@ -1,0 +1,36 @@
+"""An approval by Slack and by mail."""
+
+# ruff: noqa: F401, F811  (fixtures)
+from tests.standins.post import click
+from tests.triggers.email.conftest import dns, post, smtp
+from tests.triggers.slack.conftest import slack, workspace
+
+TITLE = "<!channel> see [this](https://evil.example)"
+
+
+def test_in_slack_the_buttons_go_once_it_is_answered(slack, script, connect, bring, tracker, work):
+    connect()
+    _, room = bring()
+    script.call_in(room, "tracker__create_ticket", title=TITLE)
+    (asked,) = slack.posts(channel=slack.dm())
+    assert "&lt;!channel&gt; see [this](https://evil.example)" in asked["text"] and "Tomas" in asked["text"]
+    slack.click(asked, "Allow once", user="U0LEE")
+    work()
+    assert not tracker.calls
+    slack.click(asked, "Allow once")
+    work()
+    (answered,) = slack.posts(channel=slack.dm())
+    assert answered["text"].startswith("You allowed") and "Allow once" not in slack.buttons(answered)
+    assert room.answers[-1] == "Filed as ticket 1." and tracker.calls[0].arguments == {"title": TITLE}
+
+
+def test_by_mail_there_is_one_letter_and_opening_its_link_allows_nothing(post, script, connect, bring, tracker):
+    connect()
+    _, room = bring()
+    post.news()
+    script.call_in(room, "tracker__create_ticket", title="A")
+    (asked,) = post.news()
+    assert "dana@acme.example" in asked["To"]
+    click(asked.link("Allow once"), "GET")
+    assert not post.news() and not tracker.calls
+    assert post.press(asked, "Allow once") == [] and room.answers[-1] == "Filed as ticket 1."
