@@ -87,11 +87,13 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
         """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
            SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
            WHERE id = %s AND remote_id = %s AND stage = %s AND wanted
-           ON CONFLICT DO NOTHING RETURNING (SELECT id FROM meetings_meeting WHERE id = meeting_id AND followed)""",
+           ON CONFLICT DO NOTHING RETURNING (
+               SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
+               WHERE b.id = %s AND m.followed)""",
         [
             *(_fingerprint(event, speech), speech.speaker, speech.text),
             *(speech.start, max(speech.finish or 0, speech.start)),
-            *(event.bot_id, event.remote_id, Stage.RECORDING.value),
+            *(event.bot_id, event.remote_id, Stage.RECORDING.value, event.bot_id),
         ],
     )
     if stored and (followed := stored[0][0]):
