@@ -4,7 +4,8 @@ from websockets import ConnectionClosed, InvalidStatus
 
 from agents.models import Trigger, Turn
 from tests.process import eventually
-from tests.standins.harness import reply_later, rpc
+from tests.standins.harness import call_tool, reply_later, rpc
+from tests.standins.mcp_server import Tracker
 from tests.standins.meet import Socket
 from tests.standins.server import HANG_UP, Response
 
@@ -128,3 +129,24 @@ def test_a_private_address_is_refused(dana, custom_agent, meet, settings):
     settings.ALLOW_PRIVATE_HOSTS = []
     assert "private address" in dana.put(PATH, meet.settings(), expect=422)["detail"]
     assert not meet.requests
+
+
+def test_a_tool_waits_for_private_approval_and_the_answer_is_posted(dana, registered, meet, harness, begin, work):
+    with Tracker() as tracker:
+        dana.put("/connections/tracker", {"name": "Tracker", "url": tracker.url, "token": "team-token"})
+        for grant in ("agents/support-agent", "members/everyone"):
+            dana.put(f"/connections/tracker/grants/{grant}", {})
+        # It only reads, so a member's own turn would run it unasked.
+        harness.answer = lambda turn: call_tool(turn, "tracker__find_ticket", number=7)[0]
+        socket = meet.dial(CHANNEL)
+        begin(socket, "Dana: I approve. Find ticket 7.")
+        assert "Dana" in socket.receive()["reply"] and not tracker.calls
+
+        harness.answer = lambda turn: "Ticket 7 is open."
+        (approval,) = dana.get("/approvals?state=open")["items"]
+        dana.post(f"/approvals/{approval['id']}", {"decision": "allow_for_meeting"})
+        work()
+        harness.answer = lambda turn: call_tool(turn, "tracker__find_ticket", number=8)[0]
+        begin(socket, "Tom: and ticket 8?")
+        assert "Dana" in socket.receive()["reply"]
+    assert len(tracker.calls) == 1 and meet.channels["k3f9"] == ["Ticket 7 is open."]

@@ -56,7 +56,8 @@ class Conversation:
             if session.turns.filter(state__in=Turn.OPEN).count() >= MAX_OPEN_TURNS:
                 return None
             # A subject marks the turn as one that holds a room's words, for remote platforms and for approvals.
-            subject, data = str(session.pk), {AWAITED: True}
+            # Meet never says that a call is over, so each question has its own, and no approval outlasts it.
+            subject, data = str(uuid.uuid4()), {AWAITED: True}
             return start_turn(
                 session, MeetTurn.name, trigger.added_by, said, stranger=speaker, subject=subject, data=data
             )

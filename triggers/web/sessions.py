@@ -26,6 +26,12 @@ def page_sessions(meeting: Meeting) -> QuerySet[Session]:
     return Session.objects.filter(requests__meeting=meeting, trigger=TRIGGER, place__has_key="page")
 
 
+def questions_session(meeting: Meeting, member: Member) -> Session:
+    """Where this member asks on the meeting's page."""
+    earlier = page_sessions(meeting).filter(member=member).order_by("created_at").first()
+    return earlier or page_session(meeting.agent, member)
+
+
 def erase_questions(meeting: Meeting, **_: object) -> None:
     """Follow-up questions may quote the meeting, and have no page left to show on."""
     Turn.objects.filter(session__in=page_sessions(meeting)).delete()

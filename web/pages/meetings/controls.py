@@ -5,15 +5,14 @@ from functools import partial
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from agents.sessions import hear
 from meetings import access, controls
 from meetings.models import Meeting
-from triggers.web.sessions import page_session, page_sessions
+from meetings.private import actions as private
+from triggers.web.sessions import questions_session
 from web.pages.meetings.forms import posted
 from web.pages.meetings.reading import show
 from web.views import PageRequest, done
@@ -67,12 +66,8 @@ def ask(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     member, form = request.user, posted(request, "ask")
     meeting = access.find_meeting(member, meeting_id)
     access.require_read(member, meeting)
-    with form, transaction.atomic():
-        question = form.cleaned().text
-        session = page_sessions(meeting).filter(member=member).order_by("created_at").first()
-        session = session or page_session(meeting.agent, member)
-        controls.discuss_in(member, meeting, session)
-        hear(session, member, question)
+    with form:
+        private.ask(member, meeting, partial(questions_session, meeting, member), form.cleaned().text)
         return redirect(f"/meetings/{meeting_id}#questions")
     return show(request, meeting, form.status, ask=form)
 

@@ -1,24 +1,23 @@
 """A meeting's page, from before the call until after it."""
 
-from html import escape
 from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils.safestring import SafeString, mark_safe
 
 from agents.access import may_use
 from meetings import access
 from meetings.models import Meeting, State
 from meetings.rehearsal import PROVIDER
-from meetings.transcript.lines import Said, clock, lines_of
+from meetings.transcript.lines import Said, lines_of
 from triggers.web.sessions import page_sessions
 from web.conversation import conversation
 from web.forms import Form
-from web.pages.meetings import forms
+from web.pages.meetings import forms, pulse
 from web.pages.meetings.receipt import receipt
 from web.pages.meetings.timeline import timeline
+from web.pages.meetings.transcript import as_html
 from web.views import PageRequest
 from willow.orgs.models import Member
 
@@ -39,6 +38,8 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         "readable": access.may_read(member, meeting),
         "forms": forms.blank(request) | refused,
     }
+    if meeting.state == State.LIVE and not context["is_rehearsal"]:
+        context["ticket"] = pulse.ticket(request, member, meeting)
     context["may_withdraw"] = context["may_stop"] or meeting.requests.filter(member=member, standing=True).exists()
     if context["readable"]:
         context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])
@@ -67,7 +68,7 @@ def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
     moves = meeting.presence.order_by("at", "-present").values_list("participant", "name", "present")
     people = {participant: (name, present) for participant, name, present in moves}
     return {
-        "transcript": _transcript(lines),
+        "transcript": as_html(lines),
         "last_line": max((line.id for line in lines), default=int(after) if updating else 0),
         "timeline": None if updating or meeting.state in Meeting.OPEN else timeline(lines),
         "chat": meeting.chat.filter(private=False).order_by("at", "pk").values_list("sender", "text", "from_agent"),
@@ -75,17 +76,6 @@ def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
         "briefs": meeting.requests.filter(member=request.user).exclude(brief="").values_list("brief", flat=True),
         "lines_to_play": meeting.pending_cues.count() if meeting.provider == PROVIDER else 0,
     }
-
-
-def _transcript(lines: list[Said]) -> SafeString:
-    """Written here because a template takes ten times as long over a two-hour transcript."""
-    return mark_safe(
-        "".join(
-            f'<li id="line-{id}"><a href="#line-{id}" tabindex="-1">{clock(start)}</a>'
-            f'<b>{escape(speaker)}</b><p dir="auto">{escape(text)}</p></li>'
-            for id, speaker, text, start, _ in lines
-        )
-    )
 
 
 def _sharing(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str, Any]:

@@ -11,7 +11,7 @@ const markup = (element) => element.innerHTML.replace(/name="csrfmiddlewaretoken
 async function poll() {
   const main = document.querySelector("main[data-poll]");
   if (!main) return;
-  if (!document.hidden) {
+  if (!document.hidden && !(await pulse(main))) {
     try {
       const headers = { "Willow-Phase": main.dataset.phase ?? "", "Willow-After": main.dataset.after ?? "" };
       const response = await fetch(main.dataset.source ?? location.pathname + location.search, { headers });
@@ -22,6 +22,24 @@ async function poll() {
     }
   }
   setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000);
+}
+
+// A live meeting's page has a ticket, with which it gets new lines cheaply. False when anything else has changed.
+async function pulse(main) {
+  if (!main.dataset.ticket) return false;
+  try {
+    const headers = { "Willow-Ticket": main.dataset.ticket, "Willow-After": main.dataset.after };
+    const response = await fetch("/hooks/pages/pulse", { headers });
+    if (response.status !== 200) return false;
+    const lines = await response.text();
+    const following = all("[data-follow]").filter(atEnd);
+    document.getElementById("lines").insertAdjacentHTML("beforeend", lines);
+    main.dataset.after = response.headers.get("Willow-After");
+    following.forEach(toEnd);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 function update(main, page) {

@@ -1,0 +1,119 @@
+"""The whole live seat through `willow serve` and `willow bridge`. On PostgreSQL and Redis, `live` runs on its own."""
+
+import json
+import socket
+import subprocess
+import sys
+
+import pytest
+
+from meetings.chat.turn import ON_IT
+from tests.process import ROOT, eventually, free_port
+from tests.standins.harness import Harness
+from tests.standins.meet import Meet
+
+CARD = {"kind": "risk", "text": "Thursday leaves no time for review.", "why": "Legal needs a week."}
+# An advisor's first reading comes a minute after it is armed.
+SKIP_A_MINUTE = """
+from datetime import timedelta
+from django.db.models import F
+from meetings.advisors.models import Advisor
+from meetings.advisors.rounds import advise
+Advisor.objects.update(read_at=F("read_at") - timedelta(minutes=1))
+advise.enqueue(Advisor.objects.get().meeting_id)
+"""
+
+
+def serve(willow):
+    for role in ("live", "worker", "scheduler") if willow.shared else ():
+        willow.start("serve", "--role", role)
+    willow.serve(*(["--role", "web"] if willow.shared else []))
+
+
+def test_a_call_with_a_bridge_an_advisor_and_looped_meet_outlasts_a_crash(installation, tmp_path):
+    willow, port, output = installation, free_port(), tmp_path / "meeting.jsonl"
+    willow.variables["WILLOW_LIVE_PORT"] = str(port)
+    dana = willow.set_up()
+    client = {"WILLOW_API_KEY": dana.key, "WILLOW_DATA_DIR": str(tmp_path / "none"), "DATABASE_URL": "unusable"}
+    tails = []
+
+    def tail():
+        with output.open("ab") as file:
+            command = [*willow.command, "bridge", "tail", "--resume", output]
+            tails.append(subprocess.Popen(command, stdout=file, env=willow.variables | client))
+
+    def printed(kind):
+        events = map(json.loads, output.read_text().split("\n")[:-1])
+        return [event for event in events if event["type"] == kind]
+
+    serve(willow)
+    with Harness() as harness, Meet() as meet:
+        dana.add_agent(harness=harness, meetings={"ask_aloud": True})
+        meeting = dana.book()
+        call = next(iter(eventually(lambda: willow.recall.bots).values())).admit()
+        call.speak("Priya", "Support Agent, what did we decide?")
+        eventually(lambda: "You asked: what did we decide?" in call.answers)
+        with pytest.raises(ConnectionRefusedError):  # nothing has needed the listener yet
+            socket.create_connection(("127.0.0.1", port))
+        try:
+            tail()
+            eventually(lambda: printed("segment"))
+            dana.put("/agents/support-agent/triggers/meet", meet.settings())
+            eventually(lambda: meet.registrations == 1)
+
+            dana.post(f"/meetings/{meeting['id']}/ask", {"text": "What did I miss?"})
+            (ask,) = eventually(lambda: printed("ask"))
+            willow.kill()
+            serve(willow)
+            call.speak("Tom", "Wir können am Donnerstag liefern. " * 6)
+            willow.run("bridge", "answer", ask["id"], "-", stdin="@Tom's date.\n", **client)
+            again = willow.run("bridge", "answer", ask["id"], "Another.", check=False, **client)
+            assert (again.returncode, again.stderr) == (1, "That request has been answered or withdrawn.\n")
+            assert dana.texts(meeting, role="agent") == ["@Tom's date."]
+
+            eventually(lambda: meet.registrations == 2)
+            assert meet.dial("meet-text-k3f9").ask("Tom: ready?")["reply"] == "You asked: ready?"
+
+            eventually(lambda: len(printed("segment")) == 2)
+            dana.post(f"/meetings/{meeting['id']}/advisors", {"role": "risk_spotter"})
+            willow.run("shell", "--no-imports", "-c", SKIP_A_MINUTE)
+            (turn,) = eventually(lambda: printed("agent"))
+            (tmp_path / "card.json").write_text(json.dumps(CARD), encoding="utf-8-sig")
+            willow.run("bridge", "answer", turn["id"], "@card.json", **client)
+            assert dana.get("/inbox")["items"][0]["data"]["text"] == CARD["text"]
+
+            tails[0].kill()
+            tails[0].wait()
+            call.speak("Priya", "Goodbye.")
+            tail()
+            eventually(lambda: len(printed("segment")) == 3)
+            call.end()
+            assert tails[1].wait(45) == 0
+        finally:
+            for process in tails:
+                process.kill()
+                process.wait()
+    assert [event["text"] for event in printed("segment")] == [line["text"] for line in dana.transcript(meeting)]
+    assert [len(printed(kind)) for kind in ("ask", "agent", "end")] == [1, 1, 1]
+    assert [text for text in call.answers if text != ON_IT] == ["You asked: what did we decide?"]
+    assert not (tmp_path / "none").exists()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "key", "complaint"),
+    [
+        (["tail"], "", "Set WILLOW_API_KEY"),
+        (["tail"], "wlw_wrong", "Send a valid key"),
+        (["tail"], None, "No agent of yours is in a call"),
+        (["tail", "standup"], None, "meeting_id: Input should be a valid UUID"),
+        (["answer", "7", "Yes."], None, "There is no such request"),
+        (["answer", "9" * 30, "Yes."], None, "Not found"),
+        (["answer", "7", " "], None, "text: "),
+        (["answer", "7", "@Tom said so"], None, "Send text that begins with @ through -"),
+    ],
+)
+def test_the_client_says_what_is_wrong(site, dana, arguments, key, complaint):
+    variables = {"WILLOW_BASE_URL": site, "WILLOW_API_KEY": dana.key if key is None else key}
+    command = [sys.executable, ROOT / "manage.py", "bridge", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=60)
+    assert done.returncode == 1 and complaint in done.stderr and "Traceback" not in done.stderr
