@@ -157,8 +157,8 @@ def main():
     samples = [json.loads(path.read_bytes()) for path in sorted(arguments.folder.glob("*.json"))]
     samples = sorted(samples, key=word_count)[: arguments.shortest]
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
         os.environ.update(
+            DJANGO_SETTINGS_MODULE="willow.settings",
             WILLOW_DATA_DIR=folder,
             WILLOW_MODEL="" if arguments.base_url else arguments.model,
             WILLOW_ALLOW_PRIVATE_HOSTS=urlsplit(arguments.base_url or "").hostname or "",

@@ -35,13 +35,17 @@ def run(bench):
         "a question of five words": lambda: " ".join(chance.sample(words[:30], 2) + chance.sample(words[:3000], 3)),
     }
     with bench.serving() as willow:
-        willow.shell(f"from benchmarks.search import fill; fill({count}, {LINES})")
+        for _ in range(4):  # one command may take only so long
+            willow.shell(f"from benchmarks.search import fill; fill({count // 4}, {LINES})")
+        willow.dana.get("/search?q=warm")
         for name, query in queries.items():
             found = []
 
             def search(query=query, found=found):
                 found.extend(willow.dana.get(f"/search?q={quote(query())}")["items"])
 
-            took = timed(search, bench.repeats(200))
+            before, took = willow.cpu_seconds(), timed(search, bench.repeats(100), warm_up=0)
+            cpu = 1000 * (willow.cpu_seconds() - before) / len(took)
             assert found, name
-            yield Figure(f"Search {count:,} meetings of {LINES} lines for {name}", took.summary(), target="100 ms")
+            work = f"Search {count:,} meetings of {LINES} lines for {name}"
+            yield Figure(work, f"{took.summary()}; {cpu:.0f} ms of CPU", target="100 ms")

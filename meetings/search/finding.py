@@ -11,7 +11,7 @@ from django.db.models import Q
 from pydantic import BaseModel, Field
 
 from meetings import access
-from meetings.models import Line
+from meetings.models import Line, Meeting
 from meetings.quoting.summary import gist
 from meetings.search.index import BETWEEN, reader_token, tokens_of
 from meetings.transcript.lines import Said, clock
@@ -55,16 +55,21 @@ class Hit(BaseModel):
 
 def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
     """Lines that have the most of the words come first, and of those the latest."""
-    wanted = tokens_of(query.q)[:MAX_TERMS]
-    best = _best_lines(member, wanted)
+    best = _best_lines(member, tokens_of(query.q)[:MAX_TERMS])
     # The index only narrows the search: who may read is decided here, as everywhere else.
-    readable = access.readable_meetings(member).filter(among or Q(), pk__in=set(best.values()), erased=False)
-    meetings = {meeting.pk: meeting for meeting in readable.only("title", "platform", "starts_at")}
+    readable = access.readable_meetings(member).filter(among or Q(), erased=False)
+    readable = readable.only("title", "platform", "starts_at")
+    ranked = list(dict.fromkeys(best.values()))
+    most = HITS_A_MEETING if ranked[1:] else query.limit
+    meetings: dict[UUID, Meeting] = {}
+    while ranked and len(meetings) < query.limit:
+        meetings |= {meeting.pk: meeting for meeting in readable.filter(pk__in=ranked[: query.limit])}
+        del ranked[: query.limit]
     shown: Counter[UUID] = Counter()
     chosen = []
     for line_id, meeting_id in best.items():
         shown[meeting_id] += 1
-        if meeting_id in meetings and (shown[meeting_id] <= HITS_A_MEETING or len(meetings) == 1):
+        if meeting_id in meetings and shown[meeting_id] <= most:
             chosen.append(line_id)
     rows = Line.objects.filter(pk__in=chosen[: query.limit]).values_list(*Said._fields)
     lines = sorted(map(Said._make, rows), key=lambda line: chosen.index(line.id))
@@ -87,9 +92,11 @@ def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
 def _best_lines(member: Member, wanted: list[str]) -> dict[int, UUID]:
     """The ids of the best lines of the passages that match, the best first, each with its meeting's."""
     found = []
-    for meeting_id, line_ids, tokens in _matching(member, wanted):
-        counts = [sum(token in line for token in wanted) for line in tokens.split(BETWEEN)[:-1]]
-        most, meeting_id = max(counts), UUID(str(meeting_id))
+    rows = _matching(member, wanted)
+    ids = {stored: UUID(str(stored)) for stored in {row[0] for row in rows}}
+    for stored, line_ids, tokens in rows:
+        counts = [sum(map(line.__contains__, wanted)) for line in tokens.split(BETWEEN)[:-1]]
+        most, meeting_id = max(counts), ids[stored]
         pairs = zip(orjson.loads(line_ids), counts, strict=True)
         found += [(most, line_id, meeting_id) for line_id, count in pairs if count == most]
     return {line_id: meeting_id for _, line_id, meeting_id in sorted(found, reverse=True)}
