@@ -87,7 +87,7 @@ def _owners(keys: list[str]) -> dict[str, UUID]:
     for key in keys:
         task, argument, *_ = key.split(":")
         named[NAMED_BY.get(task)][key] = argument
-    owners = {}
+    owners: dict[str, UUID] = {}
     for column, arguments in named.items():
         places = [(apps.get_model(column[0]), column[1])] if column else _uuid_columns()
         found = dict(pair for model, field in places for pair in _look_up(model, field, set(arguments.values())))
@@ -113,7 +113,7 @@ def _paths() -> dict[type[Model], str]:
     """From each model to its organization's id, by the fewest foreign keys."""
     paths: dict[type[Model], str] = {Organization: "id"}
     while found := {
-        model: f"{field.name}__{paths[field.related_model]}"  # type: ignore[index]
+        model: f"{field.name}__{paths[field.related_model]}"
         for model in apps.get_models()
         if model not in paths
         # A key that is never null comes last, and so wins.

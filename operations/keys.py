@@ -1,11 +1,12 @@
 """Rotating the secret key: every encrypted value is written again under the current one."""
 
 import secrets as random
+from contextlib import nullcontext
 from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection
+from django.db import connection, transaction
 from django.db.models import Model, TextField
 from django.db.models.functions import Cast
 
@@ -40,12 +41,14 @@ def _reencrypt(model: type[Model], field: secrets.EncryptedField) -> int:
     rows = model._base_manager.filter(**{f"{field.name}__isnull": False}).order_by("pk")
     tokens = left = rows.values_list("pk", Cast(field.name, TextField()))
     while batch := list(left[:BATCH]):
-        for pk, token in batch:
-            # A value that changed meanwhile was written with the current key, and is left alone.
-            execute(
-                f"UPDATE {table} SET {column} = %s WHERE {key} = %s AND {column} = %s",
-                [secrets.reencrypt(token), pk, token],
-            )
+        # SQLite would wait for the disk at each row. On PostgreSQL, holding many rows could deadlock with a server.
+        with transaction.atomic() if connection.vendor == "sqlite" else nullcontext():
+            for pk, token in batch:
+                # A value that changed meanwhile was written with the current key, and is left alone.
+                execute(
+                    f"UPDATE {table} SET {column} = %s WHERE {key} = %s AND {column} = %s",
+                    [secrets.reencrypt(token), pk, token],
+                )
         done, left = done + len(batch), tokens.filter(pk__gt=batch[-1][0])
     return done
 

@@ -1,6 +1,7 @@
 """Deletes an organization's meetings once they are older than its retention period."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
@@ -46,7 +47,7 @@ def set_period(actor: Member, period: Period) -> None:
 
 @job("operations.expire_meetings")
 def expire_meetings(organization_id: str) -> datetime | None:
-    if not (retention := Retention.objects.filter(pk=organization_id).first()):
+    if not (retention := Retention.objects.filter(pk=UUID(organization_id)).first()):
         return None
     if timezone.now() < retention.applies_from:
         return retention.applies_from
@@ -56,5 +57,7 @@ def expire_meetings(organization_id: str) -> datetime | None:
     for meeting_id in expired:
         with atomic():
             controls.wipe(lifecycle.lock(meeting_id), "The organization's retention period ended.")
-            AuditEntry.objects.create(organization_id=organization_id, action="meeting.expired", subject=meeting_id)
+            AuditEntry.objects.create(
+                organization_id=organization_id, action="meeting.expired", subject=str(meeting_id)
+            )
     return timezone.now() + timedelta(hours=0 if len(expired) == BATCH else 1)

@@ -44,7 +44,9 @@ def usage(organizations: QuerySet[Organization], month: date) -> list[Used]:
             row.minutes_recorded = round(max(each["length"].total_seconds() - each["off"], 0) / 60, 1)
 
     turns = Usage.objects.filter(organization__in=organizations, created_at__gte=since, created_at__lt=until)
-    sums = turns.values_list("organization_id").annotate(*map(Sum, ("input_tokens", "cached_tokens", "output_tokens")))
+    sums = turns.values_list("organization_id").annotate(
+        Sum("input_tokens"), Sum("cached_tokens"), Sum("output_tokens")
+    )
     for organization_id, *tokens in sums:
         if row := used.get(organization_id):
             row.input_tokens, row.cached_tokens, row.output_tokens = tokens

@@ -22,6 +22,7 @@ LIMIT_API_CALLS_PER_MINUTE = _env.number("WILLOW_LIMIT_API_CALLS_PER_MINUTE", 30
 
 METRICS_TOKENS = _env.items("WILLOW_METRICS_TOKEN")
 
+OWN_PACKAGES = ("willow", "agents", "meetings", "triggers", "operations", "web")
 _level = _env.choice("WILLOW_LOG_LEVEL", "warning", "info", "error").upper()
 LOGGING = {
     "version": 1,
@@ -33,6 +34,6 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        **{package: {"level": _level} for package in ("willow", "agents", "meetings", "triggers", "operations", "web")},
+        **{package: {"level": _level} for package in OWN_PACKAGES},
     },
 }

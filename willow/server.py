@@ -59,7 +59,7 @@ def start(roles: Collection[str], host: str, port: int) -> None:
 def stop(patience_seconds: float) -> None:
     """Gives running jobs a moment to finish, and hands the rest back so that they run elsewhere at once."""
     if settings.REDIS_URL:
-        state.should_stop = 0  # type: ignore[attr-defined]  # Celery's workers take nothing more from the broker
+        state.should_stop = 0  # type: ignore[assignment]  # Celery's workers take nothing more from the broker
     deadline = time.monotonic() + patience_seconds
     while leases.held and time.monotonic() < deadline:
         time.sleep(0.05)

@@ -34,7 +34,7 @@ def known_key(site, settings):
 @pytest.fixture
 def records(site, settings, caplog):
     """All that is logged from here on, at the most talkative level that an operator can choose."""
-    for package in settings.LOGGING["loggers"].keys() - {"django"}:
+    for package in settings.OWN_PACKAGES:
         caplog.set_level(logging.INFO, package)
     logging.root.addHandler(kept := BufferingHandler(100_000))
     yield kept.buffer
@@ -55,7 +55,8 @@ def history(known_key, request, settings):
 
 def _settle_in(story):
     dana = story.dana
-    story.connect()
+    story.connect(auth="token")
+    dana.put("/connections/tracker/credential", {"token": "dana-token"})
     story.receiver.secret = dana.post("/webhooks", {"url": f"{story.receiver.url}/in"})["secret"]
     dana.put("/retention", {"days": 36_500})
     dana.put("/mail-policy", {"release_always": False})
@@ -81,6 +82,13 @@ def _hold_the_meeting(story):
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Feed the walrus")
     story.decide("allow_once")
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Wash the walrus")
+
+    dana.put(f"{story.path}/ask-aloud", {"on": True})
+    dana.post(f"{story.path}/advisors", {"instructions": "Think of the marmot."})
+    harness.answer = lambda turn: '{"kind": "risk", "text": "The walrus may leave.", "why": "Ottoline says so."}'
+    dana.post(f"{story.path}/ask", {"text": "Is the pelican a risk?"})
+    call.speak("Tom", "This is about the launch. " + "It goes on and on. " * 10)
+    work(seconds=61)
 
     task = "I'll send the walrus contract tomorrow."
     notes = {"overview": "The walrus stays.", "action_items": [{"text": task, "quote": task}]}
@@ -126,4 +134,4 @@ def _do_other_things(story, cursor, settings):
 
     rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
     work()
-    story.rehearsal = rehearsal
+    story.browser.post(f"{rehearsal}/play", {"sample": "1"})  # left unplayed, so that some work is owed

@@ -20,15 +20,16 @@ CHANGED = set()
 
 DESCRIBE = """
 import json
-from django.test import Client
+from meetings.search.finding import Query, find
 from tests.operations.tables import everything
 from willow.orgs.keys import create_key
 from willow.orgs.models import Member
 
-rows = sorted(json.dumps([t, row], default=str, sort_keys=True) for t, rows in everything().items() for row in rows)
-key = create_key(Member.objects.get(email="dana@acme.example"))  # its audit entry needs the next id to be free
-found = Client(headers={"Authorization": f"Bearer {key}", "Host": "localhost"}).get("/api/v1/search?q=walrus")
-print(json.dumps({"rows": rows, "found": [hit["text"] for hit in found.json()["items"]]}))
+rows = [[model, row] for model, rows in everything().items() for row in rows]
+dana = Member.objects.get(email="dana@acme.example")
+create_key(dana)  # its audit entry needs the next id to be free
+found = [hit.text for hit in find(dana, Query(q="walrus"))]
+print(json.dumps({"rows": sorted(json.dumps(row, default=str, sort_keys=True) for row in rows), "found": found}))
 """
 
 

@@ -26,7 +26,8 @@ from willow.validation import validate
 
 def failing_work(request: PageRequest) -> HttpResponse:
     page = Paginator(failures.failures_for(request.user), PAGE_SIZE).get_page(request.GET.get("page"))
-    names = dict(Organization.objects.filter(pk__in={each.organization_id for each in page}).values_list("pk", "name"))
+    owners = {each.organization_id for each in page if each.organization_id}
+    names = dict(Organization.objects.filter(pk__in=owners).values_list("pk", "name"))
     rows = [
         (each, each.task.partition(".")[2].replace("_", " "), names.get(each.organization_id))  # type: ignore[arg-type]
         for each in page
