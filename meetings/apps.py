@@ -18,6 +18,7 @@ class MeetingsConfig(AppConfig):
         from meetings.checks import check_provider
         from meetings.conversation import ConversationTurn
         from meetings.explain import SUBJECTS
+        from meetings.private.actions import erase_questions
         from meetings.providers.attendee.provider import Attendee
         from meetings.providers.base import providers
         from meetings.providers.recall.provider import Recall
@@ -39,5 +40,6 @@ class MeetingsConfig(AppConfig):
 
         access_changed.connect(lifecycle.on_access_changed)
         lifecycle.state_changed.connect(approvals.on_state_changed)
+        lifecycle.erased.connect(erase_questions)
         messages.settled.connect(aftermath.on_message_settled)
         outage.ended.connect(events.on_outage_ended)

@@ -9,6 +9,7 @@ from meetings import access, controls, lifecycle
 from meetings.chat.sessions import chat_session
 from meetings.models import Meeting, Stage, State
 from meetings.quoting.live import JUST_SAID
+from willow import rows
 from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.outbox.leases import atomic
@@ -21,8 +22,14 @@ def ask(member: Member, meeting: Meeting, place: Place, question: str) -> Sessio
     with atomic():
         session = place()
         controls.discuss_in(member, meeting, session)
-        hear(session, member, question)
+        turn = hear(session, member, question)
+        rows.update(turn, data={**turn.data, "asked_about": str(meeting.pk)})
     return session
+
+
+def erase_questions(meeting: Meeting, **_: object) -> None:
+    """They may quote the meeting."""
+    Turn.objects.filter(session__in=meeting.requests.values("session_id"), data__asked_about=str(meeting.pk)).delete()
 
 
 def answer_now(member: Member, meeting: Meeting, place: Place | None) -> Session | None:

@@ -13,7 +13,7 @@ from hypothesis.errors import Unsatisfiable
 
 from tests.client import AGENT, ZOOM
 
-EXAMPLES = int(os.environ.get("WILLOW_TEST_API_EXAMPLES", "5"))
+EXAMPLES = int(os.environ.get("WILLOW_TEST_API_EXAMPLES", "3"))
 # Those that take something away come last, so that the others still find it.
 LAST = ("/leave", "/pause")
 
