@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Without cached bytecode each start takes several times longer.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: install run test lint bench
 
@@ -9,7 +11,7 @@ run: .venv/installed
 	$(BIN)/willow serve $(ARGS)
 
 test: .venv/installed-test
-	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+	$(BIN)/pytest -n 4 --dist worksteal $(ARGS)
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .
@@ -24,6 +26,7 @@ bench: .venv/installed-test
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e .
+	$(BIN)/python -m compileall -q willow agents meetings triggers web operations
 	@touch $@
 
 .venv/installed-%: requirements-%.txt .venv/installed

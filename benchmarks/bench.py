@@ -75,6 +75,7 @@ class Measured(Installation):
 class Bench:
     shared: bool
     quick: bool = False
+    history: bool = False
 
     def repeats(self, full):
         return max(full // 10, 3) if self.quick else full
@@ -95,4 +96,6 @@ class Bench:
             willow.recall, willow.harness, willow.dana = recall, harness, willow.set_up()
             willow.serve_all()
             willow.dana.add_agent(harness=harness)
+            if self.history:
+                willow.shell("from benchmarks.history import fill; fill(10_000, 100)")
             yield willow
