@@ -3,7 +3,7 @@
 import logging
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db.models import QuerySet
 from django.dispatch import Signal
@@ -84,8 +84,21 @@ def fail_turn(turn: Turn, why: str) -> None:
             turn_kinds[turn.kind].fail(turn, why)
 
 
+def start_over(turn: Turn) -> None:
+    """Queues the turn again, in its place. Under a new id, so the run that is dropped can neither act nor answer."""
+    running = Turn.objects.filter(public_id=turn.public_id, state__in=Turn.UNDER_WAY)
+    with atomic():
+        if running.update(public_id=uuid4(), state=TurnState.QUEUED, retry_at=timezone.now()):
+            platforms[turn.session.agent.platform].release(turn)
+            run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
+
+
+def _still_open(turn: Turn) -> dict[str, tuple[object, ...]]:
+    return {"state": Turn.OPEN, "public_id": (turn.public_id,)}
+
+
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
-    if closed := rows.update(turn, {"state": Turn.OPEN}, state=state, error=error):
+    if closed := rows.update(turn, _still_open(turn), state=state, error=error):
         platforms[turn.session.agent.platform].release(turn)
     return closed
 
@@ -184,4 +197,4 @@ def _without_model(kind: TurnKind, briefing: Briefing, why: str) -> Reply:
 def _move(turn: Turn, state: TurnState, **fields: Any) -> bool:
     """False if the turn is over: a quick remote reply or an erasure may come at any moment."""
     with atomic():
-        return rows.update(turn, {"state": Turn.OPEN}, state=state, **fields)
+        return rows.update(turn, _still_open(turn), state=state, **fields)

@@ -53,8 +53,12 @@ class Platform:
         """Looks at a run for which `Later` asked to be polled. Raises PlatformError."""
         return Later()
 
+    def is_unguarded(self, turn: Turn) -> bool:
+        """Whether this run has tools or memory of the platform's own, which are off once a transcript has been read."""
+        return False
+
     def release(self, turn: Turn) -> None:
-        """Runs in the transaction that closes a turn, however it ended."""
+        """Runs in the transaction that closes a turn or starts it over."""
 
     def erase(self, conversation: Conversation) -> None:
         """Stops and deletes the platform's own copy, as far as it allows. Raises PlatformError."""

@@ -58,6 +58,9 @@ class RemotePlatform(Platform):
             conversation.set(run={**conversation.run, "ended": True})
         return outcome or self._later(briefing.turn)
 
+    def is_unguarded(self, turn: Turn) -> bool:
+        return not _working_on(turn).filter(guarded=True).exists()
+
     def release(self, turn: Turn) -> None:
         if not (conversation := _working_on(turn).first()):
             return

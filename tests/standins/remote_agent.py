@@ -26,6 +26,7 @@ class RemoteAgent(StandIn):
         super().__init__()
         self.script = []  # the next answers: text, NEVER, BREAK, or a UseTool whose result is the answer
         self.runs = []
+        self.results = []  # all that Willow's tools have told it
         self.closing = threading.Event()
 
     def __exit__(self, *details):
@@ -36,4 +37,7 @@ class RemoteAgent(StandIn):
         with self.lock:
             self.runs.append(run)
             step = self.script.pop(0) if self.script else "OK."
-        return call_tool({"tools": run.tools}, step.name, **step.arguments)[0] if isinstance(step, UseTool) else step
+        if isinstance(step, UseTool):
+            step = call_tool({"tools": run.tools}, step.name, **step.arguments)[0]
+            self.results.append(step)
+        return step

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from agents.briefing import Briefing, Later, Reply
-from agents.models import Agent
+from agents.models import Agent, Turn
 from agents.platforms.base import Key
 from agents.platforms.models import Conversation
 from agents.platforms.remote import RemotePlatform
@@ -29,6 +29,10 @@ class AgentCore(RemotePlatform):
         if is_harness(agent.config):
             return ""
         return "Tools built into your container remain, and anyone in the call can ask for them without approval."
+
+    def is_unguarded(self, turn: Turn) -> bool:
+        """A runtime's container would keep its tools in any other run too."""
+        return is_harness(turn.session.agent.config) and super().is_unguarded(turn)
 
     def check(self, briefing: Briefing) -> str:
         from agents.platforms.agentcore import harness, runtime  # on first use, for boto3's sake

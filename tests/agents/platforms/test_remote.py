@@ -5,7 +5,8 @@ import pytest
 from agents.platforms.models import Conversation
 from tests.client import AGENT
 from tests.process import eventually
-from tests.standins.harness import rpc
+from tests.standins.harness import call_tool, rpc
+from tests.standins.models import UseTool
 from tests.standins.remote_agent import NEVER
 from tests.standins.server import HANG_UP, Response
 
@@ -54,6 +55,49 @@ def test_each_key_has_its_own_conversation_and_meetings_get_no_tools_or_memory(p
     dana.send("still there?", session)
     settle()
     assert "second" in platform.runs[-1].knows and "Pears" not in platform.runs[-1].knows
+
+
+@on(*REMOTE)
+@pytest.mark.parametrize("tool", ["search_meetings", "read_transcript"])
+def test_a_transcript_is_withheld_until_the_platforms_own_tools_are_off(platform, dana, bring, settle, tool):
+    meeting, call = bring()
+    call.speak("Priya", "We decided on pears.")
+    call.end()
+    settle()
+    del platform.runs[:], platform.results[:]
+    use = UseTool(tool, {"question": "decided"} if tool == "search_meetings" else {"meeting_id": meeting["id"]})
+    can_guard = platform.name != "agentcore runtime"
+    platform.script = [*[use] * can_guard, use, "Welcome."]
+    session = dana.send("What did we decide?")
+    dana.send("Thanks.", session)
+    settle()
+
+    answer, next_answer = dana.texts(session, role="agent")
+    assert "pears" in answer and next_answer == "Welcome." and len(dana.texts(session)) == 4
+    if can_guard:
+        dropped, again, _ = platform.runs
+        assert dropped.own_tools and not again.own_tools and not again.memory
+        assert sorted("pears" in result for result in platform.results) == [False, True]
+        assert "What did we decide?" in again.prompt and dropped.conversation not in platform.held()
+
+
+@on("claude_managed", "agentcore harness", "cursor")
+def test_the_run_that_was_refused_a_transcript_cannot_ask_again(platform, dana, bring, settle, work):
+    def runs(count):
+        work(seconds=1)
+        return len(platform.runs) == count
+
+    meeting, call = bring()
+    call.speak("Priya", "Pears.")
+    call.end()
+    settle()
+    platform.runs, platform.script = [], [NEVER, NEVER]
+    platform.fail("DELETE", "", Response(503), times=100)
+    dana.send("What did we decide?")
+    eventually(lambda: runs(1))
+    assert "Pears" not in call_tool({"tools": platform.runs[0].tools}, "read_transcript", meeting_id=meeting["id"])[0]
+    eventually(lambda: runs(2))
+    assert [rpc({"tools": run.tools}, "tools/list").status_code for run in platform.runs] == [401, 200]
 
 
 @on("claude_managed", "cursor")
