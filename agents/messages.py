@@ -21,6 +21,8 @@ from willow.outbox.leases import atomic
 
 # After this long a place that keeps failing is given up, and the member is reached another way.
 PATIENCE = timedelta(hours=6)
+# The kind of a notice that an agent wrote, in Markdown.
+REPLY = "reply"
 
 # Sent with `message`, inside the transaction, once it has been delivered or cannot be.
 settled = Signal()
@@ -68,6 +70,18 @@ def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) 
     return notice
 
 
+def pass_on(message: Message, member: Member, *, preface: str = "", **changes: Unpack[Details]) -> Notice:
+    """Gives a member a message privately. A notice has no role, so the agent's own words are marked by their kind."""
+    details = Details(
+        kind=REPLY if message.role == Role.AGENT and message.kind == "text" else message.kind,
+        data=message.data,
+        buttons=message.buttons,
+        subject=message.subject,
+        confidential=message.confidential,
+    )
+    return notify(member, message.session.agent, preface + message.text, **(details | changes))
+
+
 @rows.prepared
 def _pending(session_id: UUID) -> QuerySet[Message]:
     pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
@@ -112,16 +126,7 @@ def _send_another_way(message: Message, failure: str) -> None:
     agent, place = message.session.agent, trigger_kinds[message.session.trigger].label
     notify(message.member, agent, f"{agent.name} could not reach you through {place}. {failure}")
     if may_use(message.member, agent):
-        notify(
-            message.member,
-            agent,
-            message.text,
-            kind=message.kind,
-            data=message.data,
-            buttons=message.buttons,
-            subject=message.subject,
-            confidential=message.confidential,
-        )
+        pass_on(message, message.member)
 
 
 @job("agents.deliver_notice", max_pause=60)

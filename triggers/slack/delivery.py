@@ -6,7 +6,7 @@ from django.db import transaction
 
 from agents.access import may_use, require_use
 from agents.buttons import Button
-from agents.messages import notify
+from agents.messages import notify, pass_on
 from agents.models import Message, Notice
 from agents.triggers import Undeliverable
 from meetings import access
@@ -78,9 +78,8 @@ def _hold(install: Install, message: Message, channel: Json) -> None:
         posting = Posting(install, message, session.place["channel"], session.place["thread"], slot="explanation")
         posting.send(pack([markup.literal(why)]))
 
-    text = message.text
-    if message.turn and not is_summary:
-        text = f"{message.turn.author_name} asked in {name}: {message.turn.text}\n\n{text}"
+    turn = None if is_summary else message.turn
+    preface = f"{turn.author_name} asked in {name}: {turn.text}\n\n" if turn else ""
     release = Button(label=f"Post in {name}", action=RELEASE, target=str(message.pk))
     readers = {bringer: [*message.buttons, release]}
     if meeting and access.may_read(message.member, meeting):
@@ -88,16 +87,7 @@ def _hold(install: Install, message: Message, channel: Json) -> None:
     with atomic():
         if note(message, "held_for", str(bringer.pk)):
             for reader, buttons in readers.items():
-                notify(
-                    reader,
-                    session.agent,
-                    text,
-                    kind=message.kind,
-                    data=message.data,
-                    buttons=buttons,
-                    subject=message.subject,
-                    confidential=True,
-                )
+                pass_on(message, reader, preface=preface, buttons=buttons)
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agents.buttons import Button
+from agents.messages import REPLY
 from agents.models import Message, Notice, Role
 from meetings.summary.structure import Entry, Notes
 from triggers.slack import markup
@@ -67,7 +68,7 @@ def _paragraphs(content: Message | Notice) -> list[str]:
         body = _notes(Notes.model_validate(content.data)) if content.data else [markup.from_markdown(content.text)]
         page = [f"<{markup.escape(each['url'])}|Transcript and notes>" for each in content.buttons if "url" in each]
         return ["*Meeting summary*", *body, *page[:1]]
-    by_agent = isinstance(content, Message) and content.role == Role.AGENT
+    by_agent = content.role == Role.AGENT if isinstance(content, Message) else content.kind == REPLY
     text = markup.from_markdown(content.text) if by_agent else markup.literal(content.text)
     # What came from a meeting is never made a link; nor is what may be edited in, as an edit cannot forbid a preview.
     return [text if content.confidential or content.key else markup.with_links(text)]

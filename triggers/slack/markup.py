@@ -9,6 +9,7 @@ JOINER = "\u2060"  # invisible
 FENCE = "```"
 ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[^\s|`*\u2060])+")
+EMOJI = re.compile(r":(?=(?!\d\d:)[a-z0-9_+'-]+:)", re.I)  # its opening colon; a time of day is none
 MAX_LINK_CHARS = 1400  # so that a link always fits in one piece of a split
 MARKDOWN = [
     (re.compile(r"^( *)[-*+] +", re.M), r"\1• "),
@@ -50,8 +51,9 @@ def escape(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """As `escape`, and an asterisk stays an asterisk."""
-    return re.sub(r"(?<![\w/])[*_~`](?=\S)", rf"{JOINER}\g<0>{JOINER}", escape(text))
+    """As `escape`, and an asterisk stays an asterisk, and `:key:` is no picture."""
+    text = EMOJI.sub(f":{JOINER}", escape(text))
+    return re.sub(r"(?<![\w/])[*_~`](?=\S)", rf"{JOINER}\g<0>{JOINER}", text)
 
 
 def from_markdown(text: str) -> str:

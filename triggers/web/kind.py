@@ -1,4 +1,4 @@
-from agents.messages import notify
+from agents.messages import pass_on
 from agents.models import Message
 from agents.triggers import TriggerKind
 from willow.outbox.leases import atomic
@@ -18,13 +18,4 @@ class WebTrigger(TriggerKind):
         if is_news and message.session.place.get("inbox") and not message.receipt:
             with atomic():
                 if Message.objects.filter(pk=message.pk).update(receipt={"inbox": True}):  # unless erased meanwhile
-                    notify(
-                        message.member,
-                        message.session.agent,
-                        message.text,
-                        kind=message.kind,
-                        data=message.data,
-                        buttons=message.buttons,
-                        subject=message.subject,
-                        confidential=message.confidential,
-                    )
+                    pass_on(message, message.member)

@@ -160,6 +160,16 @@ def test_in_a_channel_shared_by_then_the_bringer_decides_what_is_posted(slack, a
     assert slack.texts(thread)[-1] == "You asked: what is the price?"
 
 
+@pytest.mark.parametrize("why", ["shared", "archived"])
+def test_an_answer_that_goes_by_direct_message_is_laid_out_as_in_the_thread(slack, attend, harness, work, why):
+    thread, _ = attend()
+    harness.answer = lambda _: "- **Friday**, <!channel>"
+    slack.say("when?", thread=thread)
+    setattr(slack.channels[CHANNEL], why, True)
+    work()
+    assert slack.texts(channel=slack.dm())[-1].endswith("• *Friday*, &lt;!channel&gt;")
+
+
 def test_the_audience_is_checked_again_at_a_retry(slack, attend, end, work):
     thread, call = attend()
     slack.fail("POST", "chat.postMessage", rate_limited(60))

@@ -54,6 +54,12 @@ def test_a_models_markdown_becomes_slacks(markdown, mrkdwn):
     assert markup.from_markdown(markdown) == mrkdwn
 
 
+def test_literal_text_shows_no_emoji_in_place_of_words():
+    written = markup.literal("arn:aws:kms:key:x: at 10:30:45")
+    assert written.replace(markup.JOINER, "") == "arn:aws:kms:key:x: at 10:30:45"
+    assert re.findall(r":\w+:", written) == [":30:"]
+
+
 def test_a_link_is_read_by_its_address_and_not_its_label():
     text = "<@UBOT>: join <https://a.example/?a=1&amp;b=2|https://b.example> with <@U2> in <#C1|sales>"
     assert markup.read(text, "UBOT", "Agent") == "join https://a.example/?a=1&b=2 with @U2 in #sales"
