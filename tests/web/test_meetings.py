@@ -138,7 +138,7 @@ def test_a_finished_meeting_has_anchors_a_receipt_and_downloads(dana, member, fi
 def test_the_receipt_shows_who_is_waiting_for_the_notes(member, finished):
     path, meeting = finished(), Meeting.objects.get()
     meeting.mail_copies.create(address="kim@client.example", thread=Thread.objects.create(agent=meeting.agent))
-    assert "kim@client.example, addressed by mail Not released" in member.get(path).text
+    assert "kim@client.example, by mail Not released" in member.get(path).text
 
 
 def test_the_receipt_names_the_tools_that_ran(dana, visit, custom_agent, harness, bring, work):

@@ -98,6 +98,7 @@ class Copy(models.Model):
     present_as = models.CharField(max_length=200, blank=True, default="")
     released_at = models.DateTimeField(null=True)
     settled = models.BooleanField(default=False)
+    failed = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["meeting", "address"], name="one_copy_per_address")]

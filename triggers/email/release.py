@@ -114,7 +114,7 @@ def send_copy(copy_id: str) -> None:
             raise
         failure = str(why)
     with atomic():
-        if due.update(settled=True) and failure:
+        if due.update(settled=True, failed=bool(failure)) and failure:
             text = f"The notes could not be mailed to {copy.address}. {failure}"
             notify(meeting.bringer, meeting.agent, text, subject=str(meeting.pk))
 

@@ -7,6 +7,7 @@ from tests.client import MEET, TEAMS, ZOOM
 from tests.standins import letters
 from tests.standins.letters import AGENT, DANA, LEE, PRIYA
 from tests.standins.post import booked, click, hold_meeting, soon
+from tests.web.conftest import visit  # noqa: F401
 from triggers.calendar.models import Invitation, Version
 from triggers.email.models import Copy, Thread
 
@@ -224,6 +225,17 @@ def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post,
     by_address = {mail.recipients[0]: mail for mail in post.news()}
     assert by_address.keys() == {DANA, PRIYA} and "/meetings/" in by_address[DANA].html
     assert "ship on Friday" in by_address[PRIYA].html and "/meetings/" not in by_address[PRIYA].html
+
+
+def test_the_receipt_shows_which_copy_could_not_be_mailed(post, smtp, dana, recall, work, visit):  # noqa: F811
+    dana.put("/mail-policy", {"release_always": True})
+    smtp.refusals[PRIYA] = "550 No such user"
+    post.invite(soon(minutes=5), also_to=[LEE, PRIYA])
+    work(minutes=5)
+    hold_meeting(recall.bot)
+    assert any(f"could not be mailed to {PRIYA}" in mail.text for mail in post.news())
+    page = visit(dana).get(f"/meetings/{dana.get('/meetings')['items'][0]['id']}")
+    assert f"{LEE}, by mail {PRIYA}, by mail Not delivered" in page.text
 
 
 def test_deleting_the_meeting_erases_the_invitation_and_ends_the_release(post, dana, recall, work):

@@ -17,14 +17,16 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
     calls = AuditEntry.objects.filter(subject=subject, action="tool.called").values_list("detail", flat=True)
     summaries = Message.objects.filter(subject=subject, kind="summary").select_related("member", "session")
     sent = [(message, trigger_kinds[message.session.trigger].label) for message in summaries.order_by("pk")]
+    copies = list(meeting.mail_copies.order_by("address"))
+    mailing = any(copy.released_at and not copy.settled for copy in copies)
     kept = len(deletions) < len(recorded)
     return {
         "notices": [bot.recording_since for bot in recorded],
         "asked": asked.values_list("author_name", "text"),
         "tools": Counter(call["tool"] for call in calls).most_common(),
         "sent": sent,
-        "copies": meeting.mail_copies.order_by("address"),
+        "copies": copies,
         "recording_kept": kept,
         "recording_deleted_at": max(deletions, default=None),
-        "unsettled": kept or any(message.delivery == Delivery.PENDING for message, _ in sent),
+        "unsettled": kept or mailing or any(message.delivery == Delivery.PENDING for message, _ in sent),
     }
