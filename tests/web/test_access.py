@@ -1,7 +1,6 @@
 """Every URL, as everyone. The URLs are found by themselves, so a new page is covered from the start."""
 
 import re
-import uuid
 from types import SimpleNamespace
 
 import pytest
@@ -16,6 +15,9 @@ from agents.models import Agent
 from benchmarks.history import add_lines, fill
 from meetings.models import Meeting
 from tests.client import AGENT, ZOOM
+from tests.standins.harness import call_tool
+from tests.standins.mcp_server import Tracker
+from tests.standins.receiver import Receiver
 from willow.orgs.actions import NewMember, add_member
 from willow.orgs.models import AuditEntry
 from willow.wsgi import MACHINE_PATHS
@@ -25,6 +27,7 @@ PRIVATE = "walrus"
 # Enough to get past the forms that are read before the object is looked up.
 TYPED = {"state": "done"}
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
+LEES_OWN = r":(session|key|item|advisor|webhook|note|approval)_id>"
 MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
 
 
@@ -42,8 +45,35 @@ def routes(patterns=None, prefix="/"):
 
 
 @pytest.fixture
-def acme(dana, lee, recall, work, visit, bring):
-    """Lee, one of few who may use the agent, has a finished meeting, a live one, a chat, a notice and a key."""
+def tools(dana, lee, recall, harness, work):
+    """Lee has a connection, a note in an agent's memory, and a call that waits for approval."""
+
+    def answer(turn):
+        call_tool(turn, "remember", text=PRIVATE)
+        call_tool(turn, "tracker__create_ticket", title=PRIVATE)
+
+    harness.answer = answer
+    slug = dana.add_agent("Filer", harness, access="restricted", members=[str(lee.member.pk)])["slug"]
+    with Tracker() as tracker:
+        dana.put("/connections/tracker", {"name": "Tracker", "url": tracker.url, "token": "team-token"})
+        for holder in (f"agents/{slug}", f"members/{lee.member.pk}"):
+            dana.put(f"/connections/tracker/grants/{holder}", {})
+        lee.send(PRIVATE, agent=slug)
+        work()
+        yield {"note_id": lee.get("/memory")["items"][0]["id"], "approval_id": lee.get("/approvals")["items"][0]["id"]}
+
+
+@pytest.fixture
+def webhook(lee):
+    with Receiver() as receiver:
+        made = lee.post("/webhooks", {"url": f"{receiver.url}/{PRIVATE}"})
+        receiver.secret = made["secret"]
+        yield made["id"]
+
+
+@pytest.fixture
+def acme(dana, lee, recall, work, visit, bring, tools, webhook):
+    """Lee, one of few who may use the agent, has a finished meeting, a live one, and one of all that has a URL."""
     dana.add_agent(access="restricted", members=[str(lee.member.pk)])
     ids = []
     for url in (ZOOM, ZOOM.replace("852", "853")):
@@ -58,7 +88,7 @@ def acme(dana, lee, recall, work, visit, bring):
     work(seconds=30)
     member = visit(lee)
     session_id = member.post(f"/agents/{AGENT}/chat", {"text": PRIVATE}).path.rpartition("/")[2]
-    notify(lee.member, Agent.objects.get(), PRIVATE)
+    notify(lee.member, Agent.objects.get(slug=AGENT), PRIVATE)
     work()
     known = {
         "slug": AGENT,
@@ -67,13 +97,20 @@ def acme(dana, lee, recall, work, visit, bring):
         "organization_id": lee.member.organization_id,
         "key_id": lee.member.api_keys.get().pk,
         "item_id": lee.get("/action-items")["items"][0]["id"],
+        "advisor_id": lee.post(f"/meetings/{ids[0]}/advisors", {"instructions": PRIVATE})["id"],
+        "webhook_id": webhook,
+        "delivery_id": lee.get(f"/webhooks/{webhook}/deliveries")["items"][0]["id"],
+        **tools,
         "kind": "meetings",
         "extension": "json",
+        "token": "x",
+        "provider_id": "x",
     }
 
     def paths(route):
         def value(found):
-            return str(values.get(found[2], {"uuid": uuid.UUID(int=1), "int": 1}.get(found[1], "x")))
+            assert found[2] in values, f"Give this test a real {found[2]}, for {route}"
+            return "tracker" if route.startswith("/tools/") else str(values[found[2]])
 
         filled = set()
         for meeting_id in ids:
@@ -93,7 +130,7 @@ def acme(dana, lee, recall, work, visit, bring):
 
 
 def names_an_object(route):
-    return bool(re.search(r":(slug|meeting_id|session_id|member_id|key_id|item_id)>", route))
+    return bool(re.search(r":(slug|(?!organization)\w+_id)>", route))
 
 
 def test_every_url_as_everyone(acme, dana, outsider, visit):
@@ -118,6 +155,9 @@ def test_every_url_as_everyone(acme, dana, outsider, visit):
     seen = {route: page for route, _, page in acme.answers(acme.member, "get")}
     for route in (MEETING, f"{MEETING}/download.<slug:extension>", "/meetings", "/inbox", f"{AN_AGENT}/chat"):
         assert PRIVATE in seen[route].html, route
+    for route in ("/approvals/<uuid:approval_id>", "/settings/memory", "/settings/webhooks/<uuid:webhook_id>"):
+        assert PRIVATE in seen[route].html, route
+    assert "create_ticket" in seen["/tools/<slug:slug>"].text
     for route in (f"{AN_AGENT}/settings", f"{AN_AGENT}/triggers/<slug:kind>/remove", "/settings/members"):
         assert seen[route].status == acme.member.post(acme.paths(route)[0]).status == 403, route
     assert seen["/settings/set-up"].status == seen["/settings/organizations"].status == 403
@@ -132,6 +172,7 @@ def test_every_url_as_everyone(acme, dana, outsider, visit):
     # Last, since an admin's bare POST may well delete something.
     for route, _, page in acme.answers(admin, "post"):
         assert PRIVATE not in page.html, route
+        assert not re.search(LEES_OWN, route) or page.status in (403, 404), route
     assert not Meeting.objects.filter(deleted=False).exists()
     assert all(page.status < 500 for _, _, page in acme.answers(acme.member, "post"))
 
