@@ -107,7 +107,7 @@ def count_speech(bot_id: UUID | None, text: str) -> None:
 @job("meetings.measure_transcript", max_pause=10)
 def measure_transcript(bot_id: str) -> None:
     limit = settings.LIMIT_TRANSCRIPT_CHARACTERS
-    meeting = Meeting.objects.filter(bots=bot_id, state=State.LIVE).first()
+    meeting = Meeting.objects.filter(bots=UUID(bot_id), state=State.LIVE).first()
     if meeting and 0 < limit <= (meeting.lines.aggregate(size=Sum(Length("text")))["size"] or 0):
         with atomic():
             lifecycle.stop(

@@ -5,7 +5,8 @@ import subprocess
 from collections import Counter
 
 import pytest
-from django.core.management import call_command
+from django.core.management import CommandError, call_command
+from django.db import connection
 
 from operations import backup
 from tests import environment
@@ -55,6 +56,22 @@ def test_a_backup_restores_every_row_or_none(history, settings):
     backup.restore(io.BytesIO(whole))
     assert everything() == before
     assert history.dana.get("/search?q=walrus")["items"] and history.browser.get("/inbox").path == "/inbox"
+
+
+def test_a_backup_is_of_one_moment_and_holds_nobody_up(dana, agent, tmp_path):
+    booked = []
+
+    def book_meanwhile(execute, sql, *arguments):
+        if "orgs_member" in sql and not booked:
+            booked.append(dana.book())
+        return execute(sql, *arguments)
+
+    with connection.execute_wrapper(book_meanwhile):
+        call_command("backup", tmp_path / "willow.backup")
+    tables = {table for table, _ in _cells(tmp_path / "willow.backup")}
+    assert booked and "agents_agent" in tables and not tables & {"meetings_meeting", "agents_session", "outbox_job"}
+    with pytest.raises(CommandError, match="exists already"):
+        call_command("backup", tmp_path / "willow.backup")
 
 
 def _cells(path):

@@ -4,7 +4,9 @@ from standardwebhooks import Webhook, WebhookVerificationError
 
 from tests.client import AGENT, ZOOM
 from tests.operations.tables import everything
+from tests.standins.claude import Claude
 from tests.standins.harness import reply_later
+from tests.standins.models import UseTool
 from tests.standins.server import Response
 from willow import secrets
 from willow.errors import Refusal
@@ -55,6 +57,23 @@ def test_the_secret_key_changes_in_mid_meeting_and_nothing_is_lost(
     settings.SECRET_KEY = old
     with pytest.raises(Refusal, match="another secret key"):
         migrate()
+
+
+def test_a_claude_conversation_keeps_its_tools_when_the_old_key_goes(dana, recall, work, settings):
+    with Claude() as claude:
+        migrate()
+        dana.add_agent(platform="claude_managed", config=claude.config())
+        session = dana.send("hello")
+        for _ in range(3):
+            work(seconds=3)
+        settings.SECRET_KEY_FALLBACKS, settings.SECRET_KEY = [settings.SECRET_KEY], NEW
+        settings.SECRET_KEY_IS_GENERATED = False
+        call_command("rotatekey")
+        settings.SECRET_KEY_FALLBACKS, claude.script = [], [UseTool("join_meeting", {"url": ZOOM})]
+        dana.send(f"join {ZOOM}", session)
+        for _ in range(3):
+            work(seconds=3)
+        assert len(recall.bots) == 1 and len(claude.calls("POST", "/sessions$")) == 2
 
 
 def test_turns_carry_both_signatures_during_an_overlap(dana, lee, outsider, custom_agent, harness, work, visit):

@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import OperationalError
 
 from willow.errors import Refusal
 
@@ -24,3 +25,6 @@ class WillowCommand(BaseCommand):
             return super().execute(*args, **options)
         except Refusal as refusal:
             raise CommandError(str(refusal)) from None
+        except OperationalError as error:
+            why = str(error).partition("\n")[0]
+            raise CommandError(f"The database failed: {why}. Check DATABASE_URL, or WILLOW_DATA_DIR.") from None
