@@ -18,6 +18,7 @@ class Queue(NamedTuple):
 QUEUES = {
     "chat": Queue(threads=640, at_work=3),
     "turns": Queue(threads=640, at_work=2),
+    "mail": Queue(threads=32, at_work=2),  # anyone can send a flood of it
     "default": Queue(threads=128, at_work=2),
 }
 

@@ -65,7 +65,8 @@ class Schedule:
             return {}
         gone = {slot for slot, change in changes.items() if change.stamp < whole.stamp and not change.cancelled}
         if gone:
-            gone.difference_update(takewhile(max(gone).__ge__, self._slots(min(gone))))
+            last = max(gone)
+            gone -= set(takewhile(lambda slot: slot <= last, self._slots(min(gone))))
         return {slot: change for slot, change in changes.items() if slot not in gone}
 
     def _slots(self, since: datetime) -> Iterator[datetime]:

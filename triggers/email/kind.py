@@ -43,7 +43,7 @@ class EmailTrigger(TriggerKind):
     label = "Email"
     description = "Members can write to the agent and, with Meetings on, invite its address to an event."
     Settings = EmailSettings
-    delivery_queue = "default"
+    delivery_queue = "mail"
     private_rank = 20
     block_template = "email/block.html"
     block_is_for_all = True

@@ -32,7 +32,7 @@ class Verdict:
     proof: proof.Proof | None
 
 
-@job("email.read_mail", max_pause=60)
+@job("email.read_mail", queue="mail", max_pause=60)
 def read_mail(incoming_id: str) -> None:
     pending = Incoming.objects.filter(pk=incoming_id, pending=True)
     if not (incoming := pending.select_related("mailbox__agent__organization", "mailbox__trigger").first()):

@@ -94,7 +94,7 @@ def draft_for(copy: Copy) -> Draft:
     return draft
 
 
-@job("email.send_copy", max_pause=60)
+@job("email.send_copy", queue="mail", max_pause=60)
 def send_copy(copy_id: str) -> None:
     due = Copy.objects.filter(pk=copy_id, settled=False, released_at__isnull=False)
     if not (copy := due.select_related("meeting__agent", "meeting__bringer", "member", "thread").first()):

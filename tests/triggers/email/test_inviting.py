@@ -10,6 +10,7 @@ from tests.standins.post import booked, click, hold_meeting, soon
 from tests.web.conftest import visit  # noqa: F401
 from triggers.calendar.models import Invitation, Version
 from triggers.email.models import Copy, Thread
+from willow.outbox.models import Job
 
 CASES = Path(__file__).parents[2] / "cases" / "invites"
 
@@ -249,6 +250,13 @@ def test_deleting_the_meeting_erases_the_invitation_and_ends_the_release(post, d
     invitation = Invitation.objects.get()
     assert (invitation.links, invitation.organizer, Thread.objects.get().subject) == ([], "", "")
     assert "Pricing" not in str(list(invitation.session.messages.values()))
+
+
+def test_a_flood_of_mail_is_not_in_the_queue_that_books_bots(post, dana):
+    post.deliver(post.invitation(soon(hours=1)))
+    dana.book()
+    queues = {key.partition(":")[0]: queue for key, queue in Job.objects.values_list("key", "queue")}
+    assert queues["email.read_mail"] != queues["meetings.tend_bot"]
 
 
 def test_removing_email_takes_back_what_it_could_no_longer_hear_cancelled(post, dana, recall):
