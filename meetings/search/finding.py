@@ -31,7 +31,7 @@ MATCHING = {
                  FROM search_index JOIN search_passage AS passage ON passage.id = search_index.rowid
                  WHERE search_index MATCH %s ORDER BY search_index.rowid DESC LIMIT %s""",
     "postgresql": """SELECT meeting_id, line_ids::text, tokens FROM search_passage
-                     WHERE array_to_tsvector(string_to_array(tokens, ' ')) @@ %s::tsquery ORDER BY id DESC LIMIT %s""",
+                     WHERE vector @@ %s::tsquery ORDER BY id DESC LIMIT %s""",
 }
 OPERATORS = {"sqlite": (" AND ", " OR "), "postgresql": (" & ", " | ")}
 
