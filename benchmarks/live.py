@@ -23,6 +23,7 @@ from tests.web.visitor import PASSWORD, Visitor
 
 CROWD = 200
 SECONDS_A_LINE = 6
+TICKET_SECONDS = 300
 CARD = json.dumps({"kind": "risk", "text": "Thursday leaves no time for review.", "why": "Legal needs a week."})
 MAKE_ADVISOR_DUE = """
 from datetime import timedelta
@@ -144,10 +145,13 @@ async def fetch(connection, port, path, headers):
 
 
 async def watch_page(port, cookie, meeting_id, ready):
-    """As willow.js does. The pages are opened over a minute, so that their tickets run out evenly."""
-    await asyncio.sleep(random.uniform(0, 60))
+    """As willow.js does. The first ticket is dropped early, as if the pages had been opened at any time."""
+    await asyncio.sleep(random.uniform(0, 15))
+    drop_at = time.monotonic() + random.uniform(0, TICKET_SECONDS)
     connection, ticket, after = await asyncio.open_connection("127.0.0.1", port), "", "0"
     while True:
+        if ticket and time.monotonic() > drop_at:
+            ticket, drop_at = "expired", float("inf")
         headers = {"Cookie": cookie, "Willow-Phase": "live", "Willow-After": after, "Willow-Ticket": ticket}
         head, _ = await fetch(connection, port, "/hooks/pages/pulse", headers)
         if head.startswith("http/1.1 200"):

@@ -1,5 +1,6 @@
 """Decides when an advisor reads, and what. They take turns, so a meeting never has two readings under way."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 from itertools import accumulate
 
@@ -16,6 +17,7 @@ from meetings.bridge.attaching import is_attached
 from meetings.bridge.requests import offer
 from meetings.models import Meeting, State
 from meetings.quoting.search import search
+from meetings.quoting.words import COMMON, words
 from meetings.transcript.lines import Said, lines_of
 from willow import rows
 from willow.outbox.jobs import job
@@ -27,6 +29,7 @@ MIN_NEW_CHARS = 150
 # About six minutes of talk, which covers the rest after a card.
 MAX_NEW_CHARS = 6000
 EARLIER_WORDS = 200
+TOPIC_WORDS = 25  # searching takes time for each
 # Willow cannot see what a remote platform spends, so it counts what it sends, on the high side.
 BYTES_A_TOKEN = 3
 REPLY_TOKENS = 150
@@ -40,7 +43,9 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
 
 @job("meetings.advise")
 def advise(meeting_id: str) -> datetime | None:
-    armed = Advisor.objects.filter(meeting=meeting_id, meeting__state=State.LIVE).select_related("session", "meeting")
+    armed = Advisor.objects.filter(meeting__pk=meeting_id, meeting__state=State.LIVE).select_related(
+        "session", "meeting"
+    )
     advisors = [each for each in armed.order_by("read_at") if each.session.member_id == each.meeting.bringer_id]
     if not advisors:
         return None
@@ -89,7 +94,8 @@ def _latest(lines: list[Said]) -> list[Said]:
 
 def _bearing_on(new: list[Said], earlier: list[Said]) -> list[Said]:
     """A contradiction can be seen only beside what it contradicts."""
-    talk = " ".join(line.text for line in new)
+    topics = Counter(word for line in new for word in words(line.text) if word not in COMMON)
+    talk = " ".join(word for word, _ in topics.most_common(TOPIC_WORDS))
     return [earlier[index] for index in search([(line.speaker, line.text) for line in earlier], talk, EARLIER_WORDS)]
 
 

@@ -1,6 +1,5 @@
 """What one bridge has yet to be sent, in the shapes of MidMeeting's bridge."""
 
-import heapq
 from uuid import UUID
 
 from django.db.models import Count, QuerySet
@@ -57,7 +56,7 @@ class Feed:
 
     def _new_lines(self, meeting: Meeting) -> list[Said]:
         """With those that have grown: some providers send a caption again as its speaker goes on."""
-        settled = heapq.nlargest(GROWING_LINES + 1, self.lines)[GROWING_LINES:] or [0]
+        settled = sorted(self.lines)[-GROWING_LINES - 1 : -GROWING_LINES] or [0]
         lines = list(map(Said._make, _lines_after(meeting.pk, settled[0])))
         # On PostgreSQL a line can commit after one with a higher id, and only the count gives that away.
         if (_line_count.first(meeting.pk) or 0) != len(self.lines) + sum(line.id not in self.lines for line in lines):

@@ -167,3 +167,15 @@ def test_a_card_is_cut_to_its_limits(words):
     text = " ".join(["x", *words])
     card = read_card(json.dumps({"kind": "idea", "text": text, "why": text}))
     assert len(card.text.split()) <= 40 and len(card.why.split()) <= 20 and len(card.text) <= 400
+
+
+def test_a_reading_brings_the_earlier_lines_that_bear_on_it(custom_agent, harness, advised):
+    harness.answer = lambda turn: "PASS"
+    _, call, talk = advised({"role": "fact_checker"})
+    call.speak("Ana", "Penguins cost nine dollars.")
+    for number in range(60):
+        call.speak("Tom", f"Slide {number} shows rain over the hills again.")
+    talk("nothing")
+    talk("penguins at ninety dollars")
+    shown = [line["text"] for line in harness.turns[-1]["meeting"]["transcript"]]
+    assert "Penguins cost nine dollars." in shown and len(shown) < 40

@@ -38,7 +38,9 @@ def test_the_bringer_alone_has_the_live_controls(dana, lee, custom_agent, harnes
     assert call.answers == ["meeting_chat answer"]
 
 
-@pytest.mark.parametrize("change", ["chat", "ending", "signing out", "unsharing", "a minute", "another cookie"])
+@pytest.mark.parametrize(
+    "change", ["chat", "ending", "signing out", "unsharing", "five minutes", "a new password", "another cookie"]
+)
 def test_an_open_page_gets_lines_cheaply_until_anything_else_changes(dana, lee, agent, bring, work, visit, change):
     meeting, call = bring()
     dana.post(f"/meetings/{meeting['id']}/share", {"member_id": str(lee.member.pk)})
@@ -62,8 +64,11 @@ def test_an_open_page_gets_lines_cheaply_until_anything_else_changes(dana, lee, 
             reader.http.cookies = cookies
         case "unsharing":
             lee.member.shared_meetings.clear()
-        case "a minute":
-            work(seconds=61)
+        case "five minutes":
+            work(seconds=301)
+        case "a new password":
+            lee.member.set_password("another")
+            lee.member.save(update_fields=["password"])
         case "another cookie":
             reader = visit(dana)
     assert (pulse().status, pulse().html) == (205, "")

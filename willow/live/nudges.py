@@ -80,7 +80,7 @@ def subscribe() -> None:
     def relay() -> None:
         while True:
             try:
-                with _redis().pubsub(ignore_subscribe_messages=True) as subscription:  # type: ignore[no-untyped-call]
+                with _redis().pubsub(ignore_subscribe_messages=True) as subscription:
                     subscription.subscribe(_channel())
                     tried.set()
                     while True:

@@ -17,11 +17,12 @@ from willow.orgs.models import Member
 from willow.text import digest
 
 # The whole page is fetched this often in any case, for changes that the query does not watch.
-TICKET_SECONDS = 60
+TICKET_SECONDS = 300
 
 STANDING = """
 SELECT (SELECT max(id) FROM meetings_line WHERE meeting_id = meeting.id),
-       muted, paused_until, instructions,
+       muted, paused_until, instructions, member.password,
+       (SELECT "on" FROM aloud_listening WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM meetings_chatline WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM meetings_presence WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM bridge_attachment WHERE meeting_id = meeting.id),
