@@ -85,6 +85,7 @@ def _keep_beating() -> asyncio.Task[None]:
     async def forever() -> None:
         while True:
             await asyncio.sleep(attaching.HEARTBEAT.seconds)
-            await off_the_loop(beat, list(_attached))
+            if _attached:
+                await off_the_loop(beat, list(_attached))
 
     return asyncio.create_task(forever())
