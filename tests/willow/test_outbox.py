@@ -9,7 +9,7 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
-from willow.logs import Formatter
+from willow.logs import Text
 from willow.models import Mark
 from willow.outbox import jobs, leases
 from willow.outbox.models import Job
@@ -90,7 +90,7 @@ def test_a_job_that_was_told_to_wait_is_not_hurried(declare, work):
 def test_a_logged_error_shows_where_it_happened_but_not_its_message():
     with pytest.raises(ValueError) as raised:
         int("".join(["rose", "bud"]))
-    line = Formatter().format(logging.makeLogRecord({"exc_info": (raised.type, raised.value, raised.tb)}))
+    line = Text().format(logging.makeLogRecord({"exc_info": (raised.type, raised.value, raised.tb)}))
     assert "test_outbox.py" in line and "ValueError" in line and "rosebud" not in line
 
 
