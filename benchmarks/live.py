@@ -145,7 +145,7 @@ async def fetch(connection, port, path, headers):
 
 
 async def watch_page(port, cookie, meeting_id, ready):
-    """As willow.js does. The first ticket is dropped early, as if the pages had been opened at any time."""
+    """As willow.js does once a page has been open a while. Its first ticket may run out at any time."""
     await asyncio.sleep(random.uniform(0, 15))
     drop_at = time.monotonic() + random.uniform(0, TICKET_SECONDS)
     connection, ticket, after = await asyncio.open_connection("127.0.0.1", port), "", "0"
@@ -161,7 +161,7 @@ async def watch_page(port, cookie, meeting_id, ready):
             if not ticket:
                 ready.release()
             after, ticket = re.search(r'data-after="(\d+)" data-ticket="(.+?)"', page).groups()
-        await asyncio.sleep(1)
+        await asyncio.sleep(2)
 
 
 async def watch_stream(url, key, ready):

@@ -1,4 +1,4 @@
-"""What a live meeting's page asks every second. Rendering the page that often would swamp the server.
+"""What a live meeting's page asks every second or two. Rendering the page that often would swamp the server.
 
 The page holds a short-lived ticket that says how things stood when it was rendered. While nothing but the transcript
 has changed, one query answers, outside all middleware. Anything else sends the browser for the whole page.

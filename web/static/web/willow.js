@@ -21,7 +21,9 @@ async function poll() {
       // The server is restarting or the network is away; the next poll catches up.
     }
   }
-  setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000);
+  // Asking a question loads the page, so one that has been open for a while is seldom waiting for an answer.
+  const ease = main.dataset.ticket && performance.now() > 30_000 ? 2 : 1;
+  setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000 * ease);
 }
 
 // A live meeting's page has a ticket, with which it gets new lines cheaply. False when anything else has changed.
