@@ -11,6 +11,7 @@ from agents.briefing import Briefing, Reply
 from agents.models import Turn
 from agents.platforms.base import PlatformError, mcp_url, uses_run_gateway
 from agents.tokens import token_for
+from agents.tools.policy import transcript_read
 
 EXPECTED = 'a JSON object such as {"text": "..."}'
 
@@ -31,7 +32,8 @@ def turn_document(briefing: Briefing, *, with_history: bool) -> bytes:
         "author": {"name": turn.author_name, "verified": turn.author_verified},
         "acting_as": {"email": turn.member.email},
         "instructions": briefing.instructions,
-        "memory": briefing.memory,
+        # Nobody could approve what the harness writes to a memory of its own.
+        "memory": briefing.memory and not transcript_read(turn),
         "fresh": not briefing.has_history,
         "max_reply_chars": briefing.max_reply_chars,
         "meeting": None,

@@ -35,7 +35,7 @@ def test_the_summary_and_follow_ups_run_on_the_key_that_asked(dana, custom_agent
     assert [(turn["kind"], turn["session_key"], turn["memory"]) for turn in harness.turns] == [
         ("message", f"api:{session}", True),
         ("meeting_summary", f"api:{session}", False),
-        ("message", f"api:{session}", True),
+        ("message", f"api:{session}", False),  # it has met a transcript
     ]
     assert harness.turns[-1]["meeting"]["transcript"][0]["speaker"] == "Priya"
 

@@ -40,7 +40,7 @@ def test_each_key_has_its_own_conversation_and_meetings_get_no_tools_or_memory(p
     assert [list(dict.fromkeys(ids)).index(each) for each in ids] == [0, 0, 1, 2, 2, 3, 4]
     assert first.own_tools and bool(first.memory) == (platform.name != "cursor")
     if platform.name == "agentcore runtime":
-        assert not any(run.memory for run in runs[3:6])
+        assert not any(run.memory for run in runs[3:])
         assert "container" in dana.get(f"/agents/{AGENT}/triggers/meetings")["own_tools"]
     else:
         assert not any(run.own_tools or run.memory for run in runs[3:])
