@@ -11,6 +11,7 @@ from django.urls import path
 from agents.tools.approvals import wording
 from agents.tools.approvals.deciding import approvals_of, find_approval
 from agents.tools.models import ApprovalState
+from agents.tools.policy import venues
 from meetings.models import Meeting
 from web.layout import Panel
 from web.views import PageRequest, paged
@@ -26,19 +27,21 @@ def approvals(request: PageRequest) -> HttpResponse:
 
 def approval_page(request: PageRequest, approval_id: UUID) -> HttpResponse:
     approval = find_approval(request.user, approval_id)
+    venue = venues[approval.call.turn.kind]
     context = {
         "approval": approval,
         "asker": wording.asker(approval),
         "question": wording.question(approval),
         "arguments": wording.exact(approval.call.arguments),
+        "to_the_room": venue.is_meeting and venue.is_open(approval.call.turn),
         "decisions": wording.decisions(approval),
     }
     return render(request, "web/tools/approval.html", context)
 
 
-def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
-    found = approvals_of(member).filter(call__turn__subject=str(meeting.pk)).order_by(*OPEN_FIRST)[:50]
-    return {"approvals": found} if found else None
+def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any]:
+    """Even with none, so that a live page has a place for the first."""
+    return {"approvals": approvals_of(member).filter(call__turn__subject=str(meeting.pk)).order_by(*OPEN_FIRST)[:50]}
 
 
 urlpatterns = [

@@ -53,10 +53,12 @@ def test_a_member_pastes_and_removes_their_own_token(lee, agent, connect, browse
 def test_the_bringer_reads_the_exact_call_and_allows_it(dana, lee, script, connect, bring, browser, work):
     connect()
     meeting, room = bring()
+    assert '<div id="approvals" data-live></div>' in browser(dana).get(f"/meetings/{meeting['id']}").html
     script.call_in(room, "tracker__create_ticket", asker=SCRIPT, title=f"{SCRIPT}\u202e")
     danas, approval = browser(dana), dana.get("/approvals")["items"][0]["id"]
     page = danas.get(f"/approvals/{approval}")
     assert f'"title": "{SCRIPT}\\u202e"' in page.text and SCRIPT not in page.html and "not verified" in page.text
+    assert "everyone in it reads the answer" in page.text
     assert browser(lee).get(page.path).status == 404 and browser().get(page.path).path == "/sign-in"
     assert all(page.path in danas.get(path).html for path in ("/approvals", f"/meetings/{meeting['id']}"))
     danas.post("/buttons", {"action": "allow_once", "target": approval})
