@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import requests
 
 from tests.standins import letters
+from tests.web import visitor
 
 PASSWORD = "willow:hook-password"
 
@@ -28,6 +29,21 @@ def click(url, method="POST"):
     with requests.Session() as http:
         http.trust_env = False
         return http.request(method, url, timeout=30)
+
+
+def signed_in(address, site):
+    from django.core.cache import cache
+
+    from willow.orgs.models import Member
+
+    member = Member.objects.get(email=address)
+    if not member.check_password(visitor.PASSWORD):
+        member.set_password(visitor.PASSWORD)
+        member.save(update_fields=["password"])
+    cache.clear()  # sign-ins are throttled
+    browser = visitor.Visitor(site)
+    browser.sign_in(address)
+    return browser
 
 
 class Post:
@@ -59,8 +75,12 @@ class Post:
         return self.send(self.invitation(*arguments, **fields))
 
     def press(self, mail, label):
-        response = click(mail.link(label))
-        assert response.ok, response.text
+        """As its recipient, who signs in if asked to."""
+        browser = visitor.Visitor(link := mail.link(label))
+        if browser.get(link).path == "/sign-in":
+            browser = signed_in(mail.recipients[0], link)
+        page = browser.post(link)
+        assert page.status == 200 and "Done" in page.text, page.text
         return self.news()
 
 

@@ -1,4 +1,4 @@
-"""A button in a mail is a link to a page. Only the member's own mailbox is ever sent it, which is its authority."""
+"""A button in a mail is a link to a page. Only the member is sent it, but replies and forwards carry it further."""
 
 from collections.abc import Callable
 from datetime import timedelta
@@ -15,6 +15,9 @@ from willow.orgs.models import Member
 
 VALID_FOR = timedelta(days=30)
 TABLES: dict[str, type[Message | Notice]] = {"m": Message, "n": Notice}
+# What holding the link is enough for: stopping the agent, following a series that the member invited it to, and
+# confirming a mail, for which their mailbox is the proof. Any other action needs them signed in.
+WITHOUT_SIGN_IN = frozenset({"leave", "refuse", "stop_series", "follow_series", confirming.ACTION})
 
 # By action: the lines that its page shows above the button, given the member and the target.
 previews: dict[str, Callable[[Member, str], list[str]]] = {

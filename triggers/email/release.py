@@ -46,7 +46,7 @@ def on_message_settled(message: Message, **_: object) -> None:
             copy = Copy.objects.create(meeting=meeting, thread=thread, address=address, member=member)
             if member or always:
                 _release(copy)
-    # In a mail of its own, since a summary gets forwarded and this link must not go with it.
+    # In a mail of its own, since a summary gets forwarded.
     if outsiders := ", ".join(copy.address for copy in waiting(meeting)):
         text = f"Your invitation also went to people outside the organization: {outsiders}. They have no notes yet."
         button = Button(label="Release the notes", action=ACTION, target=str(meeting.pk))

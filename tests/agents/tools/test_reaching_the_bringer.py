@@ -4,7 +4,7 @@
 import re
 
 from tests.standins.harness import call_tool
-from tests.standins.post import click
+from tests.standins.post import click, signed_in
 from tests.triggers.email.conftest import dns, post, smtp
 from tests.triggers.slack.conftest import slack, workspace
 from tests.web.conftest import visit
@@ -35,7 +35,8 @@ def test_by_mail_there_is_one_letter_and_opening_its_link_allows_nothing(post, s
     script.call_in(room, "tracker__create_ticket", title="A")
     (asked,) = post.news()
     assert "dana@acme.example" in asked["To"]
-    click(asked.link("Allow once"), "GET")
+    signed_in("dana@acme.example", link := asked.link("Allow once")).get(link)
+    click(link)  # as someone who was forwarded it
     assert not post.news() and not tracker.calls
     assert post.press(asked, "Allow once") == [] and room.answers[-1] == "Filed as ticket 1."
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tests.client import MEET, TEAMS, ZOOM
 from tests.standins import letters
 from tests.standins.letters import AGENT, DANA, LEE, PRIYA
-from tests.standins.post import booked, click, hold_meeting, soon
+from tests.standins.post import booked, click, hold_meeting, signed_in, soon
 from tests.web.conftest import visit  # noqa: F401
 from triggers.calendar.models import Invitation, Version
 from triggers.email.models import Copy, Thread
@@ -105,11 +105,11 @@ def test_a_cancellation_that_overtakes_counts_only_from_the_organizer(post, reca
 def test_an_outside_organizers_new_link_waits_for_the_bringer(post, recall):
     forward(post, soon(hours=1))
     ask, _ = post.invite(start := soon(hours=2), by=PRIYA, sequence=1, url=ZOOM)
-    assert (
-        booked(recall) == [(start, MEET)] and "zoom.us/j/85288040723" in click(ask.link("Use the new link"), "GET").text
-    )
+    browser = signed_in(DANA, link := ask.link("Use the new link"))
+    assert "/sign-in" in click(link).url and post.news() == []
+    assert booked(recall) == [(start, MEET)] and "zoom.us/j/85288040723" in browser.get(link).text
     again, _ = post.invite(start, by=PRIYA, sequence=2, url=TEAMS)
-    assert click(ask.link("Use the new link")).status_code == 409
+    assert browser.post(link).status == 409
     post.press(again, "Use the new link")
     assert booked(recall) == [(start, TEAMS)]
 
@@ -209,10 +209,11 @@ def test_notes_go_to_those_copied_on_the_latest_version_less_agents_and_rooms(po
 
     (answer,) = post.write("Who said that?", by=LEE, reply_to=by_address[LEE])
     assert answer.recipients == [LEE] and lee.transcript(harness.turns[-1]["meeting"])
-    assert click(by_address[DANA].link("Release the notes"), "GET").ok and post.news() == []
+    browser = signed_in(DANA, link := by_address[DANA].link("Release the notes"))
+    assert "/sign-in" in click(link).url and browser.get(link).status == 200 and post.news() == []
     (notes,) = post.press(by_address[DANA], "Release the notes")
     assert (notes.recipients, notes["Reply-To"]) == ([PRIYA], DANA) and post.outbox.sent[-1] is notes
-    assert click(by_address[DANA].link("Release the notes")).status_code == 409 and post.news() == []
+    assert browser.post(link).status == 409 and post.news() == []
 
 
 def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post, dana, lee, recall, work):

@@ -2,6 +2,7 @@ import base64
 import hashlib
 import hmac
 import json
+import re
 
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
@@ -12,8 +13,9 @@ from tests.standins import google as google_answers
 from tests.standins import graph as graph_answers
 from tests.standins import letters
 from tests.standins.letters import AGENT, DANA, LEE, PRIYA, letter
-from tests.standins.post import PASSWORD, booked, click, hold_meeting, hook, soon
+from tests.standins.post import PASSWORD, booked, click, hold_meeting, hook, signed_in, soon
 from tests.standins.server import Response, StandIn
+from tests.web import visitor
 from triggers.email.checks import check_mail
 
 TRIGGER = "/agents/support-agent/triggers/email"
@@ -239,15 +241,20 @@ def test_a_busy_mail_server_is_tried_again_and_a_refusal_sends_the_summary_to_th
     assert dana.member.notices.get(kind="summary").text == "Summary of 1 lines." and recall.bot.media_deleted
 
 
-def test_a_private_notice_comes_by_mail_and_its_button_acts_only_on_a_post(post, dana, lee, bring):
+def test_a_private_notice_comes_by_mail_and_its_button_acts_only_on_a_post_by_its_member(post, dana, lee, bring):
     meeting, _ = bring()
     lee.book()
     (notice,) = post.news()
     assert notice.recipients == [DANA] and notice["From"] == "Willow <willow@acme.example>"
     link = notice.link("Share the notes")
-    page = click(link, "GET")
-    assert "Lee also asked" in page.text and '<form method="post">' in page.text and click(link, "HEAD").ok
+    assert "/sign-in" in click(link).url and signed_in(LEE, link).post(link).status == 403
+
+    assert signed_in(DANA, link).post(link, {"csrfmiddlewaretoken": ""}).status == 403
+    browser = visitor.Visitor(link)
+    (way_back,) = re.findall(r'name="next" value="(.+?)"', browser.get(link).html)
+    page = browser.post("/sign-in", {"login": DANA, "password": visitor.PASSWORD, "next": way_back})
+    assert "Lee also asked" in page.text and "csrfmiddlewaretoken" in page.html and browser.http.head(link).ok
     lee.get(f"/meetings/{meeting['id']}/transcript", expect=403)
     assert click(link.replace("/act/n-", "/act/m-")).status_code == 404
-    assert "Shared with Lee" in click(link).text
+    assert "Shared with Lee" in browser.post(link).text
     lee.get(f"/meetings/{meeting['id']}/transcript")
