@@ -33,12 +33,13 @@ def from_member(
     with atomic():
         versions.lock(agent.pk)
         invitation, called_off = find(agent, invite), all(event.cancelled for event in invite.events)
-        if invitation and member.email not in (invitation.session.member.email, invitation.organizer):
-            if not attending.why_cannot(invitation) or called_off:
+        if invitation and member != invitation.session.member:
+            if not called_off and attending.why_cannot(invitation):
+                invitation.delete()
+                invitation = None
+            elif member.email != invitation.organizer:
                 who = invitation.session.member.display_name
                 raise Conflict(f"{who} already invited me to it. Only they or its organizer can change that.")
-            invitation.delete()
-            invitation = None
         fresh = versions.record(agent, member.email, invite.events, copied)
         if not invitation and called_off:
             return None

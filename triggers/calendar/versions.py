@@ -69,10 +69,10 @@ def schedule_of(invitation: Invitation) -> Schedule:
 
 
 def copied_on(invitation: Invitation, slot: datetime | None) -> list[str]:
-    """Whom a member copied on the latest version that covers this occurrence."""
+    """The member who sent the latest version that covers this occurrence, and whom they copied."""
     covering = [each for each in versions_of(invitation) if each.copied is not None and each.slot in (slot, None)]
     latest = max(covering, key=lambda each: (_event(each).stamp, each.received_at), default=None)
-    return list(latest.copied) if latest else []
+    return list(dict.fromkeys([latest.sender, *latest.copied])) if latest else []
 
 
 def forget_unclaimed() -> None:

@@ -216,6 +216,23 @@ def test_notes_go_to_those_copied_on_the_latest_version_less_agents_and_rooms(po
     assert browser.post(link).status == 409 and post.news() == []
 
 
+def test_an_organizer_who_invites_it_after_a_colleague_did_gets_the_notes_too(post, recall, work):
+    post.invite(start := soon(minutes=5), organizer=LEE, guests=[DANA], stamp=soon(minutes=-1))
+    post.invite(start, by=LEE, also_to=[DANA])
+    work(minutes=5)
+    hold_meeting(recall.bot)
+    assert sorted(mail.recipients for mail in post.news() if "Summary of" in mail.text) == [[DANA], [LEE]]
+
+
+def test_an_organizer_takes_over_from_a_bringer_who_has_left(post, dana, lee, recall):
+    post.invite(start := soon(hours=1), by=LEE, organizer=DANA, guests=[LEE])
+    dana.patch(f"/members/{lee.member.pk}", {"is_active": False})
+    post.news()
+    assert booked(recall) == []
+    confirmation, *_ = post.invite(start, sequence=1)
+    assert booked(recall) == [(start, MEET)] and confirmation.recipients == [DANA] and "I'll join" in confirmation.text
+
+
 def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post, dana, lee, recall, work):
     lee.put("/mail-policy", {"release_always": True}, expect=403)
     dana.put("/mail-policy", {"release_always": True})
