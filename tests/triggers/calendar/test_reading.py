@@ -143,3 +143,15 @@ def test_exchanges_ids_name_the_same_event_as_the_mail():
     own = EXPECTED["13-outlook-teams.eml"]["uid"]
     assert plain_uid(f"{own[:32]}07EF070F{own[40:]}".lower()) == own
     assert plain_uid(own[:80] + b"vCal-Uid\x01\0\0\0e1@google.com\0".hex()) == "e1@google.com"
+
+
+def test_a_zone_may_name_the_hour_at_which_its_clocks_change():
+    changes = "".join(
+        f"BEGIN:{name}\r\nDTSTART:19500101T020000\r\nTZOFFSETFROM:{before}\r\nTZOFFSETTO:{after}\r\n"
+        f"RRULE:FREQ=YEARLY;BYMINUTE=0;BYHOUR=2;BYDAY=-1SU;BYMONTH={month}\r\nEND:{name}\r\n"
+        for name, before, after, month in [("STANDARD", "+0200", "+0100", 10), ("DAYLIGHT", "+0100", "+0200", 3)]
+    )
+    written = ics("DTSTART;TZID=W. Europe:20310324T100000", "RRULE:FREQ=WEEKLY").replace(
+        "BEGIN:VEVENT", f"BEGIN:VTIMEZONE\r\nTZID:W. Europe\r\n{changes}END:VTIMEZONE\r\nBEGIN:VEVENT"
+    )
+    assert starts(read_invite(written.encode(), sent=SENT).events, count=2) == ["03-24 09:00", "03-31 08:00"]

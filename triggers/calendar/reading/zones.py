@@ -15,6 +15,7 @@ MAX_ENDLESS_RULES = 4
 # Clocks change once a year, on a day that every year has. Any other rule could take minutes to work out.
 RULE_PART = re.compile(
     r"FREQ=YEARLY|INTERVAL=1|WKST=\w\w|UNTIL=\d{8}(T\d{6}Z?)?|BYMONTH=([1-9]|1[0-2])|BYDAY=(\+?[1-4]|-1)(MO|TU|WE|TH|FR|SA|SU)"
+    r"|BYHOUR=([01]?\d|2[0-3])|BYMINUTE=[0-5]?\d"
 )
 
 
