@@ -155,6 +155,7 @@ def serve_forever(listening: socket.socket) -> None:
             select_subprotocol=_choose_subprotocol,
             max_size=Peer.max_message_bytes,
             max_queue=2,
+            open_timeout=60,  # after a restart, every client queues to be admitted at once
             compression=None,
             server_header=None,
         ) as server:
