@@ -66,7 +66,8 @@ class Schedule:
         gone = {slot for slot, change in changes.items() if change.stamp < whole.stamp and not change.cancelled}
         if gone:
             last = max(gone)
-            gone -= set(takewhile(lambda slot: slot <= last, self._slots(min(gone))))
+            remaining = set(takewhile(lambda slot: slot <= last, self._slots(min(gone))))
+            gone -= remaining
         return {slot: change for slot, change in changes.items() if slot not in gone}
 
     def _slots(self, since: datetime) -> Iterator[datetime]:
