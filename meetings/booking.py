@@ -63,6 +63,8 @@ def request_join(
             if series and not meeting.series and member.pk == meeting.bringer_id:
                 meeting.series = series
                 meeting.save(update_fields=["series"])
+            if member.pk == meeting.bringer_id and meeting.state == State.SCHEDULED:
+                _correct_passcode(meeting, link)
             return _add_request(meeting, session, member, brief)
         limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
@@ -203,6 +205,12 @@ def _same_meeting(agent: Agent, link: Link, starts_at: datetime, other_than: Mee
                     lifecycle.rebook(meeting)
                 return meeting
     return None
+
+
+def _correct_passcode(meeting: Meeting, link: Link) -> None:
+    if link.passcode and link.passcode != read_link(meeting.url).passcode:
+        meeting.url = link.url
+        lifecycle.rebook(meeting)
 
 
 def _add_request(meeting: Meeting, session: Session, member: Member, brief: str) -> Request:

@@ -14,7 +14,7 @@ from meetings.models import Meeting, State
 from meetings.quoting.answers import quoted_answer
 from meetings.reading import links
 from meetings.reading.commands import read_command
-from meetings.reading.times import read_time
+from meetings.reading.times import EXAMPLE, read_time
 from meetings.tools import links_given
 from meetings.transcript.lines import Said
 from willow.errors import Refusal
@@ -70,10 +70,13 @@ def _act(turn: Turn) -> str | None:
 
     if not link and not JOIN.search(words) and not (upcoming and MOVE.search(words)):
         return None
-    if not link and links.names_a_place(turn.text):
+    if not link and (links.names_a_place(turn.text) or not (upcoming or next(links_given(turn), None))):
         return links.why_no_link(turn.text)
     join_at = read_time(words, timezone.localtime(turn.created_at, turn.member.zone))
-    if not link and upcoming and upcoming[0].state != State.LIVE:
+    moving = bool(upcoming and MOVE.search(words))
+    if moving and not join_at and not re.search(r"\bnow\b", words, re.I):
+        return f"To what time? {EXAMPLE}"
+    if upcoming and upcoming[0].state != State.LIVE and (not link or (moving and link.url == upcoming[0].url)):
         return gateway.call(turn, "reschedule_meeting", {"join_at": join_at}).text
     if not (link := link or next(links_given(turn), None)):
         return links.why_no_link(turn.text)

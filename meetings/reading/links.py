@@ -1,5 +1,6 @@
 """Finds meeting links in text as people send it: Slack markup, mail, HTML, Markdown or bare."""
 
+import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -13,10 +14,12 @@ MAX_WRAPPERS = 5
 
 URL_CHARACTERS = re.compile(r"[A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]+")
 BETWEEN_LINKS = re.compile(r"(?<=[,;()])(?=https?://)", re.I)
-SCHEME = re.compile(r"(?:https?|zoommtg|zoomus)://", re.I)
+SCHEME = re.compile(r"(?:https?|zoommtg|zoomus|msteams)://", re.I)
+# A word typed after a link without a space, as in "(link).Then", "link,thanks" or "link's".
+RUN_ON = re.compile(r"(?:\)[.,;:!?]?|[,'])[A-Za-z]+$")
 BEFORE_BARE_HOST = re.compile(r"[(*_~',;]*(?:[A-Za-z]+[:,(])?")
-ENTITIES = {"&amp;": "&", "&#38;": "&", "&#43;": "+", "&#61;": "="}
-ENTITY = re.compile(r"&(?:amp|lt|gt|quot|nbsp|#\d{2,3});")
+# Only whole ones: a parameter such as "&copy=1" is no entity.
+ENTITY = re.compile(r"&(?:amp|lt|gt|quot|apos|nbsp|#\d{2,4}|#x[0-9a-f]{2,4});", re.I)
 # A browser's address bar shows Teams' context as bare JSON.
 BARE_CONTEXT = re.compile(r'(?<=context=)\{[\w":,-]{1,300}\}')
 MEETING_NUMBER = re.compile(r"(?<![\w-])(?:\d{3}[ -]?\d{3,4}[ -]?\d{3,4}|[a-z]{3}-[a-z]{4}-[a-z]{3})(?![\w-])")
@@ -28,6 +31,10 @@ class Link:
     url: str
     # The same however the link is spelt.
     room: str
+
+    @property
+    def passcode(self) -> str:
+        return unquote(parameter(urlsplit(self.url).query, "(?:pwd|p)"))
 
 
 def find_link(text: str) -> Link | None:
@@ -57,7 +64,7 @@ def without_links(text: str) -> str:
 
 def _addresses(text: str) -> Iterator[str]:
     for _ in range(2):  # HTML that quotes HTML escapes twice
-        text = ENTITY.sub(lambda entity: ENTITIES.get(entity[0], " "), text)
+        text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
     text = BARE_CONTEXT.sub(lambda context: quote(context[0]), text)
     for run in URL_CHARACTERS.findall(text):
         for word in BETWEEN_LINKS.split(run) if "/" in run else ():
@@ -66,6 +73,7 @@ def _addresses(text: str) -> Iterator[str]:
             start = scheme.start() if (scheme := SCHEME.search(word)) else BEFORE_BARE_HOST.match(word).end()  # type: ignore[union-attr]
             # A passcode may end in "_", so that goes only when it closes Slack's italics.
             address = word[start:].rstrip(".,;:!?)'*~" + "_" * ("_" in word[:start]))
+            address = RUN_ON.sub("", address)
             if scheme:
                 yield address
             elif re.match(r"[\w-]+(\.[\w-]+)*\.[A-Za-z]{2,}(:\d+)?/", address):

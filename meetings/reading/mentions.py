@@ -17,10 +17,16 @@ MARKS = regex.compile(f"[{OPEN}{CLOSE}]")
 SPAN = regex.compile(f"{OPEN}([^{OPEN}{CLOSE}]*+){CLOSE}")
 SPAN_RUN = regex.compile(rf"{SPAN.pattern}(?:\s*+{SPAN.pattern})*+")
 INVISIBLE = regex.compile(r"[\u00ad\u200b\u200e\u200f\u202a-\u202e\u2060\u2066-\u2069\ufeff]")
+# Normalizing a pile of accents takes quadratic time, and no script has one this high.
+PILE_OF_MARKS = regex.compile(r"(\p{M}{30})\p{M}++")
 # What Teams adds to a guest's name.
 LABEL = r"\((?:unverified|guest|external)\)"
 # Scripts written without spaces, in which a letter right after the name does not make it a longer name.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
+# How Zoom writes a reply or a reaction as plain text.
+ZOOM_QUOTE = regex.compile(
+    r'\AReplying to ["“].{0,200}?["”]\s*?\n|\A(?:Reacted to|Removed an? \S+ (?:reaction )?from) ["“].*', regex.S
+)
 INLINE_TAGS = {"a", "at", "b", "code", "em", "i", "s", "span", "strong", "u"}
 MAX_NAME_WORDS = 12
 
@@ -37,7 +43,9 @@ def read_chat(agent_name: str, platform: str, text: str, others: Iterable[str] =
     text = MARKS.sub("", text)
     if platform == Service.MICROSOFT_TEAMS:
         text = _TeamsText().read(text)
-    text = unicodedata.normalize("NFC", INVISIBLE.sub("", text))
+    elif platform == Service.ZOOM:
+        text = ZOOM_QUOTE.sub("", text)
+    text = unicodedata.normalize("NFC", PILE_OF_MARKS.sub(r"\1", INVISIBLE.sub("", text)))
     plain = one_line(MARKS.sub("", text))
 
     @cache
@@ -65,7 +73,8 @@ def bare_name(name: str) -> str:
 @lru_cache(maxsize=1024)
 def _typed_mention(agent_name: str) -> regex.Pattern[str]:
     name = r"[\s_-]*+".join(regex.escape(word) for word in unicodedata.normalize("NFC", agent_name).split())
-    not_in_address = r"(?<![A-Za-z0-9_/=])"
+    name = regex.sub("['’]", "['’]", name)  # phones curl an apostrophe
+    not_in_address = r"(?<![\p{Latin}0-9_/=])"
     not_longer = rf"(?![[\w\p{{M}}]--[{UNSPACED}]]|[.@'’-][a-z0-9])"
     return regex.compile(rf"{not_in_address}[@＠]{name}{not_longer}(?:\s{LABEL})?", regex.I | regex.V1)
 

@@ -239,3 +239,20 @@ def test_the_transcript_pages_and_downloads_as_text(dana, agent, bring):
         in dana.request("GET", f"{path}?format=vtt").text
     )
     assert r"\<b\>Two\</b\> --\> \*2\*" in dana.request("GET", f"{path}?format=md").text
+
+
+def test_a_move_without_a_clear_time_does_not_send_the_agent_in_now(dana, agent, recall, work):
+    session = dana.send(f"join {MEET} on 4 March 2031 at 3pm")
+    for text in ("push it back a bit", "move it to 4", "make that shorter"):
+        dana.send(text, session)
+        work()
+        assert "To what time?" in dana.texts(session)[-1]
+    dana.send(f"move {MEET} to 5pm on 4 March 2031", session)
+    work()
+    assert [call.join_at for call in recall.in_calls] == [datetime(2031, 3, 4, 17, tzinfo=UTC)]
+
+
+def test_the_link_is_asked_for_before_the_time(dana, agent, work):
+    session = dana.send("Can you join our Zoom call later?")
+    work()
+    assert "I need the call's link" in dana.texts(session)[-1]

@@ -67,6 +67,39 @@ def test_the_hosts_sign_in_token_is_not_passed_on():
     assert find_link("https://zoom.us/s/85288040723?zak=TOKEN&pwd=x").url == "https://zoom.us/j/85288040723?pwd=x"
 
 
+@pytest.mark.parametrize(
+    ("text", "url"),
+    [
+        (f'<a href="{ZOOM.replace("=", "&#x3D;").replace("/", "&#x2F;")}">join</a>', ZOOM),
+        (f"&quot;{ZOOM}&quot;&#160;today", ZOOM),
+        (TEAMS.replace("https", "msteams"), TEAMS),
+        (f"({ZOOM}).Then send notes", ZOOM),
+        (f"{ZOOM},thanks", ZOOM),
+        (f"{MEET}'s host is late", MEET),
+    ],
+)
+def test_a_link_is_read_through_entities_the_apps_scheme_and_words_that_run_on(text, url):
+    assert find_link(text).url == url
+
+
+@pytest.mark.parametrize(
+    ("text", "question"),
+    [
+        ('Reacted to "@Max what did we..." with 👍', None),
+        ('Replying to "@Max what did we..."\n\nI wondered too', None),
+        ('Replying to "We ship on Friday"\n\n@Max is that "final"?', 'is that "final"?'),
+    ],
+)
+def test_a_message_that_zoom_quotes_is_no_part_of_the_reply(text, question):
+    assert read_chat("Max", "zoom", text).question == question
+
+
+def test_apostrophes_accents_and_addresses_in_mentions():
+    assert read_chat("O'Neil", "zoom", "@O’Neil why?").question == "why?"
+    assert read_chat("Scout", "zoom", "write to josé@scout").question is None
+    assert len(read_chat("Scout", "zoom", "@Scout x" + "\u0315\u0300" * 5000).question) == 31
+
+
 WRAPPERS = [
     lambda url: f"https://eur01.safelinks.protection.outlook.com/?url={quote(url, safe='')}&data=1",
     lambda url: f"https://www.google.co.uk/url?q={quote(url, safe='')}&sa=D",
