@@ -61,7 +61,8 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
             return deadline
     if not heard:
         last = next((bot for bot in reversed(bots) if bot.ending), bots[-1])
-        lifecycle.fail(meeting, endings.explain(last.ending, last.ending_code))
+        kept_out = not meeting.joined_at and last.ending == endings.Ending.FINISHED
+        lifecycle.fail(meeting, endings.NEVER_RECORDED if kept_out else endings.explain(last.ending, last.ending_code))
         return None
     requests = lifecycle.bringers_requests(meeting)
     start_turn(

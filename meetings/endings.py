@@ -41,6 +41,10 @@ NOTHING_HEARD = (
     "Nothing was heard in the call, so there is no summary; if people did speak, check the agent's language."
 )
 
+NEVER_RECORDED = (
+    "The call ended before the agent was let in to record, so there is no summary; ask the host to admit it next time."
+)
+
 SENTENCES = {
     Ending.NOBODY_CAME: "Nobody else came to the call, so there is no summary; check the link and the time.",
     Ending.REMOVED: "The agent was removed before it heard anything; ask the host before sending it again.",

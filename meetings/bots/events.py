@@ -11,7 +11,18 @@ from meetings import endings, lifecycle, limits
 from meetings.chat import incoming, outgoing
 from meetings.endings import Ending
 from meetings.models import Bot, Line, Meeting, Presence, Stage, State
-from meetings.providers.base import BOT_NAMES, BotEvent, Caption, Chat, FeedLost, Movement, Speech, Status, providers
+from meetings.providers.base import (
+    BOT_NAMES,
+    BotEvent,
+    Caption,
+    Chat,
+    FeedLost,
+    Movement,
+    RecordingChanged,
+    Speech,
+    Status,
+    providers,
+)
 from meetings.reading.mentions import bare_name
 from willow import rows
 from willow.database import execute
@@ -48,11 +59,8 @@ def receive(event: BotEvent) -> None:
             lose_hearing(bot)
         elif isinstance(what, Speech | Caption | Chat | Movement):
             _apply_live(bot, event, what)
-        elif bot.stage == Stage.ENDED:
-            bot.wake()
         else:
-            bot.set(check_at=timezone.now())  # the news of its end may have been lost
-            bot.wake()
+            _note_recording(bot, what)
 
 
 @rows.prepared
@@ -71,6 +79,14 @@ def lock_bot(bot_id: UUID | None) -> Bot | None:
         return None
     rows.lock(Meeting, meeting_id)
     return bot_with_id.first(bot_id)
+
+
+def _note_recording(bot: Bot, change: RecordingChanged) -> None:
+    if change.transcript_id:
+        bot.set(transcript_id=change.transcript_id)
+    if bot.stage < Stage.ENDED:
+        bot.set(check_at=timezone.now())  # the news of its end may have been lost
+    bot.wake()
 
 
 def _fingerprint(event: BotEvent, speech: Speech) -> str:

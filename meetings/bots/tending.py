@@ -10,10 +10,10 @@ from meetings import lifecycle
 from meetings.bots import aftermath, pacing, watching
 from meetings.bots.events import apply_status, bot_with_id, dismiss_twin, lock_bot
 from meetings.chat import outgoing
-from meetings.models import Bot, Stage, State
+from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers.base import Provider, ProviderDown, ProviderRefused, Status, providers
 from willow import rows
-from willow.outbox.jobs import job
+from willow.outbox.jobs import Retry, job
 from willow.outbox.leases import atomic
 
 # How long past the start a provider that has no bot to give is asked again.
@@ -46,14 +46,18 @@ def _wanted(bot_id: UUID) -> QuerySet[Bot, bool]:
 
 def _order(bot: Bot, provider: Provider) -> datetime | None:
     now = timezone.now()
-    if bot.ordered_at and (next_step := _look_for(bot, provider)):
-        return next_step
+    try:
+        if bot.ordered_at and (next_step := _look_for(bot, provider)):
+            return next_step
+    except Retry:
+        if not _is_overdue(bot, bot.meeting, now):  # after that the bringer is told, however long the provider is down
+            raise
     with atomic():
         meeting = lifecycle.lock(bot.meeting_id)
         lifecycle.enforce_access(meeting)
         if not _wanted.first(bot.pk):
             return now
-        if max(meeting.starts_at, bot.created_at) + ORDER_PATIENCE < now:
+        if _is_overdue(bot, meeting, now):
             lifecycle.give_up(
                 meeting, f"{provider.label} could not supply a bot within ten minutes of the start; ask again."
             )
@@ -80,9 +84,14 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
     except ProviderDown as why:
         if why.did_nothing and not ordered_before:
             bot.set(ordered_at=None)
-        if why.key_is_spent:
+        # The key has had its second try, and no bot came of the first.
+        if why.key_is_spent or (why.may_be_replayed and ordered_before):
             bot.set(order_key=uuid4())
         raise
+
+
+def _is_overdue(bot: Bot, meeting: Meeting, now: datetime) -> bool:
+    return max(meeting.starts_at, bot.created_at) + ORDER_PATIENCE < now
 
 
 def _look_for(bot: Bot, provider: Provider) -> datetime | None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from django.db.models import Q
 from django.utils import timezone
 
 from meetings import controls, endings, lifecycle, status
@@ -23,6 +24,9 @@ ARRIVAL_PATIENCE = timedelta(minutes=35)
 # How often a provider that loses events is read, and how far each reading reaches back, for clocks that differ.
 READ_SECONDS = 10
 OVERLAP = timedelta(seconds=60)
+# A pause that failed is tried again this soon, and failures this close together are of one pause.
+PAUSE_RETRY_SECONDS = 3
+SAME_PAUSE_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +36,7 @@ def status_webhooks_mark(provider: Provider) -> str:
 
 
 def watch(bot: Bot, provider: Provider) -> datetime:
-    _apply_pause(bot, provider)
+    pause_again_at = _try_pause(bot, provider)
     if bot.check_at and bot.check_at <= timezone.now():
         _ask_provider(bot, provider)
     with atomic():
@@ -41,7 +45,7 @@ def watch(bot: Bot, provider: Provider) -> datetime:
             return timezone.now()
         if not current.check_at:
             current.set(check_at=_next_check(current, provider))
-        next_times = [current.check_at, *_meet_deadlines(current)]
+        next_times = [current.check_at, pause_again_at, *_meet_deadlines(current)]
     if warning := _warning_due(current):
         current.set(warned_room=True)
         say_if_possible(current, "warning", warning)
@@ -141,11 +145,17 @@ def _meet_deadlines_in_call(bot: Bot, now: datetime) -> Iterator[datetime | None
     if bot.alone_since and meeting.joined_at:
         if now < (leave_at := bot.alone_since + timedelta(seconds=ALONE_SECONDS)):
             yield leave_at
-        elif meeting.lines.filter(start__gt=(bot.alone_since - meeting.joined_at).total_seconds()).exists():
-            bot.set(alone_since=None)  # someone is there whose arrival was never reported
+        elif _someone_unreported(bot, (bot.alone_since - meeting.joined_at).total_seconds()):
+            bot.set(alone_since=None)
         else:
             lifecycle.dismiss_bots(meeting)
             lifecycle.end(meeting)
+
+
+def _someone_unreported(bot: Bot, alone_from: float) -> bool:
+    """Those who were there before the bot may never be reported as arriving, and are known only by their speech."""
+    never_left = ~Q(speaker__in=bot.presence.values("name"))
+    return bot.meeting.lines.filter(Q(start__gt=alone_from) | never_left, start__gte=bot.offset).exists()
 
 
 def _limit(meeting: Meeting) -> datetime:
@@ -164,6 +174,35 @@ def _warning_due(bot: Bot) -> str | None:
     if now < _warning_time(meeting):
         return None
     return f"I'll reach my recording limit and leave in {_in_words(_limit(meeting) - now)}."
+
+
+def _try_pause(bot: Bot, provider: Provider) -> datetime | None:
+    """Returns when to try again. Meanwhile the other deadlines hold, and what it should not hear is dropped."""
+    began = timezone.now()
+    try:
+        _apply_pause(bot, provider)
+    except Retry as why:
+        log.warning("Could not pause or resume bot %s: %s", bot.pk, why)
+        again_at = timezone.now() + timedelta(seconds=why.seconds or PAUSE_RETRY_SECONDS)
+        if bot.meeting.paused_until:
+            _disregard(bot, began, again_at + timedelta(seconds=1))
+        return again_at
+    bot.drop_unwanted()
+    return None
+
+
+def _disregard(bot: Bot, since: datetime, until: datetime) -> None:
+    with atomic():
+        if (current := lock_bot(bot.pk)) and (joined_at := current.meeting.joined_at):
+            start, end = ((moment - joined_at).total_seconds() for moment in (since, until))
+            spans = current.unwanted
+            if (
+                spans and spans[-1][0] <= start <= spans[-1][1] + SAME_PAUSE_SECONDS
+            ):  # the same pause, still not in force
+                start, last_end = spans.pop()
+                end = max(end, last_end)
+            current.set(unwanted=[*spans, (start, end)])
+            current.drop_unwanted()
 
 
 def _apply_pause(bot: Bot, provider: Provider) -> None:

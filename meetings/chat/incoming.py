@@ -82,7 +82,13 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
     elif not meeting.muted and limits.admit_question(bot, chat.sender):
         asked = question or "(They mentioned you and wrote nothing else.)"
         start_turn(
-            chat_session(bot), "meeting_chat", meeting.bringer, asked, stranger=chat.sender, subject=str(meeting.pk)
+            chat_session(bot),
+            "meeting_chat",
+            meeting.bringer,
+            asked,
+            stranger=chat.sender,
+            subject=str(meeting.pk),
+            data={"gist": line.gist},
         )
 
 

@@ -14,6 +14,7 @@ from meetings.services import CHAT_LIMITS
 from meetings.transcript.lines import clock, lines_of
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
+from willow.text import digest
 
 # After this long without an answer, the room is told that one is coming.
 PATIENCE = timedelta(seconds=5)
@@ -62,6 +63,8 @@ class ChatTurn(TurnKind):
         post(turn.session, turn.member, text, role=Role.AGENT, turn=turn)
 
     def fail(self, turn: Turn, why: str) -> None:
+        if gist := turn.data.get("gist"):  # asking again must not count as a repeat
+            meeting_of(turn).chat.filter(gist=gist).update(gist=digest("unanswered", gist))
         # The reason may name the bringer's systems, so the room is not given it.
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
 

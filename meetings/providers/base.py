@@ -82,6 +82,8 @@ class FeedLost:
 class RecordingChanged:
     """The final transcript may be ready."""
 
+    transcript_id: str = ""  # of one that is
+
 
 @dataclass(frozen=True)
 class BotEvent:
@@ -109,11 +111,18 @@ class ProviderDown(Retry):
     """Try again. Unless `did_nothing`, the call may have taken effect."""
 
     def __init__(
-        self, why: str, seconds: float | None = None, *, did_nothing: bool = False, key_is_spent: bool = False
+        self,
+        why: str,
+        seconds: float | None = None,
+        *,
+        did_nothing: bool = False,
+        key_is_spent: bool = False,
+        may_be_replayed: bool = False,
     ) -> None:
         super().__init__(why, seconds)
         self.did_nothing = did_nothing
         self.key_is_spent = key_is_spent  # the provider would replay this failure for the same idempotency key
+        self.may_be_replayed = may_be_replayed  # and this one perhaps
 
 
 class ProviderRefused(Retry):

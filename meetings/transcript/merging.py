@@ -1,13 +1,12 @@
 """Lays the provider's final transcript over the live one. Lines keep their ids, so citations hold."""
 
-import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
+from meetings.transcript.aligning import bare_words, locate, remainder
 from willow.text import digest
 
 # The two transcripts time the same word a little differently.
@@ -20,14 +19,19 @@ LINE_WORDS = 40
 def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
     later = bot.meeting.bots.filter(offset__gt=bot.offset).order_by("offset").values_list("offset", flat=True).first()
     live = list(bot.meeting.lines.filter(start__gte=bot.offset, start__lt=later or 1e9).order_by("start", "pk"))
-    timed = list(_timed(passages, bot.offset))
-    unmatched, words = _without_identical(live, timed)
+    everything = [word for passage in passages for word in passage]
+    found = locate(live, everything)
+    timed = list(remainder(live, passages, found, bot.offset))
+    unmatched, words = _without_identical([line for line in live if line.pk not in found], timed)
     heard, missed = _assign(unmatched, words)
 
-    changed, replaced = [], []
+    # Two lines with the same words of the final transcript are one event that came twice.
+    firsts = {tuple(positions): pk for pk, positions in reversed(found.items())}
+    heard |= {pk: [everything[at] for at in positions] for positions, pk in firsts.items()}
+    changed, replaced = [], list(found.keys() - heard.keys())
     final_text = " ".join(_bare(word.text) for word in words)
     spans = sorted((word.start or 0, word.finish or 0) for word in words)
-    for line in unmatched:
+    for line in [*unmatched, *(line for line in live if line.pk in found and line.pk in heard)]:
         if said := heard.get(line.pk):
             if (text := " ".join(word.text for word in said)) != line.text:
                 line.text = text
@@ -50,18 +54,7 @@ def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
 
 
 def _bare(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
-
-
-def _timed(passages: Sequence[Sequence[Speech]], offset: float) -> Iterator[list[Speech]]:
-    """On the meeting's clock. A word with no time takes that of the one before."""
-    clock = 0.0
-    for passage in filter(None, passages):
-        timed = []
-        for word in passage:
-            clock = clock if word.start is None else word.start
-            timed.append(replace(word, start=clock + offset, finish=max(word.finish or 0, clock) + offset))
-        yield timed
+    return " ".join(bare_words(text))
 
 
 def _without_identical(live: list[Line], passages: list[list[Speech]]) -> tuple[list[Line], list[Speech]]:

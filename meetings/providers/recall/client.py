@@ -48,7 +48,9 @@ def call(
         raise ProviderDown(why, answer.retry_after, did_nothing=True, key_is_spent=True)
     if answer.status >= 500 or answer.status in (408, 409):
         # After a gateway's error or a conflict the first call may still be running, and only its key holds it to one.
-        raise ProviderDown(why, answer.retry_after, key_is_spent=answer.status == 500)
+        raise ProviderDown(
+            why, answer.retry_after, key_is_spent=answer.status == 500, may_be_replayed=answer.status != 409
+        )
     raise ProviderRefused(REFUSALS.get(answer.status, f"{why} ({code_of(answer) or 'no code'}); ask again."))
 
 

@@ -79,7 +79,9 @@ def event(payload: dict[str, Any], delivery_id: str) -> BotEvent | None:
     elif name == "realtime_endpoint.failed":
         what = FeedLost()
     elif name in RECORDING_EVENTS:
-        what = RecordingChanged()
+        what = RecordingChanged(
+            text(dig(payload, "data", "transcript", "id"), 100) if name == "transcript.done" else ""
+        )
     if what is None or not (remote_id := text(dig(bot, "id"), 100)):
         return None
     return BotEvent(fields.bot_id(dig(bot, "metadata")), remote_id, what, delivery_id)

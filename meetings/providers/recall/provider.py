@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -6,14 +7,15 @@ from django.conf import settings
 from django.http import HttpRequest
 
 from meetings import endings
+from meetings.chat.text import shorten
 from meetings.models import Bot, Stage
 from meetings.providers import base
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
 from meetings.providers.fields import METADATA_KEY, dig, items, text
-from meetings.providers.recall import client, payloads, webhooks
+from meetings.providers.recall import client, payloads, recordings, webhooks
 from meetings.reading.commands import MAX_PAUSE
 from meetings.reading.links import Link
-from meetings.services import Service
+from meetings.services import CHAT_LIMITS, Service
 from willow.doctor import Finding, has_public_address
 
 RETENTION_HOURS = 72
@@ -50,7 +52,7 @@ class Recall(Provider):
         return Finding("ok", f"Recall.ai at {client.base_url()}.")
 
     def hears_at_once(self, language: str) -> bool:
-        return language == "en"
+        return language.partition("-")[0] == "en"
 
     def read_webhook(self, request: HttpRequest) -> BotEvent | None:
         return webhooks.read_webhook(request)
@@ -70,14 +72,18 @@ class Recall(Provider):
 
     def _bot_body(self, bot: Bot, join_at: datetime | None) -> dict[str, Any]:
         meeting = bot.meeting
-        mode = "prioritize_low_latency" if self.hears_at_once(meeting.language) else "prioritize_accuracy"
+        streaming = (
+            {"mode": "prioritize_low_latency", "language_code": "en"}
+            if self.hears_at_once(meeting.language)
+            else {"mode": "prioritize_accuracy", "language_code": meeting.language}
+        )
         return {
             "meeting_url": meeting.url,
             "bot_name": bot.name,
             **({"join_at": join_at} if join_at else {}),
             "metadata": {METADATA_KEY: str(bot.pk)},
             "recording_config": {
-                "transcript": {"provider": {"recallai_streaming": {"mode": mode, "language_code": meeting.language}}},
+                "transcript": {"provider": {"recallai_streaming": streaming}},
                 "video_mixed_mp4": None,  # left out, it is on
                 "audio_mixed_mp3": {},
                 "retention": {"type": "timed", "hours": RETENTION_HOURS},
@@ -138,8 +144,12 @@ class Recall(Provider):
         raise ProviderDown("Recall.ai can neither cancel nor dismiss the bot yet", 2)
 
     def say(self, bot: Bot, text: str, to: str | None = None) -> None:
-        if to is None or bot.meeting.platform == Service.ZOOM:  # elsewhere a bot can only write to everyone
-            client.call("POST", _path(bot, "send_chat_message/"), {"to": to or "everyone", "message": text})
+        if to is not None and not (to and bot.meeting.platform == Service.ZOOM):
+            return  # elsewhere, or without the sender's id, a bot can only write to everyone
+        path, body = _path(bot, "send_chat_message/"), {"to": to or "everyone", "message": text}
+        harmless = shorten(_for_firewall(text), CHAT_LIMITS[bot.meeting.platform])
+        if not client.call("POST", path, body, expect=[403] if harmless != text else []).ok:
+            client.call("POST", path, body | {"message": harmless})
 
     def set_paused(self, bot: Bot, paused: bool) -> None:
         answer = client.call("POST", _path(bot, "pause_recording/" if paused else "resume_recording/"), expect=[400])
@@ -152,38 +162,9 @@ class Recall(Provider):
     def recording(self, bot: Bot) -> Recording:
         if (remote := client.read(_path(bot))) is None:
             return Recording()
-        if not (recordings := items(remote.get("recordings"))):
+        if not (found := items(remote.get("recordings"))):
             return Recording(pending=bool(bot.recording_since) and not _is_done(remote))
-        recording = recordings[0]  # Willow pauses but never stops, so there is one
-        events = dig(recording, "media_shortcuts", "participant_events")
-        chat_url = dig(events, "data", "participant_events_download_url")
-        chat = [
-            payloads.chat(event)
-            for event in (client.download(chat_url) if chat_url else [])
-            if dig(event, "action") == "chat_message"
-        ]
-        transcript = dig(recording, "media_shortcuts", "transcript")
-        if dig(transcript, "status", "code") == "failed":
-            transcript = self._second_transcript(bot, recording)
-        url = dig(transcript, "data", "download_url") if dig(transcript, "status", "code") == "done" else None
-        passages = [payloads.words(passage) for passage in client.download(url)] if url else None
-        coming = transcript is not None and dig(transcript, "status", "code") not in ("failed", "deleted")
-        unfinished = dig(recording, "status", "code") in ("processing", "paused")
-        pending = (not url and (coming or unfinished)) or dig(events, "status", "code") == "processing"
-        return Recording(passages, chat, pending)
-
-    def _second_transcript(self, bot: Bot, recording: object) -> object:
-        """Has a failed live transcription redone from the audio, once."""
-        if not bot.redone_transcript:
-            if dig(recording, "status", "code") != "done":
-                return None
-            body = {"provider": {"recallai_async": {"language_code": "auto"}}}
-            path = f"/recording/{quote(text(dig(recording, 'id')))}/create_transcript/"
-            answer = client.call("POST", path, body, key=f"{bot.pk}-transcript", expect=[400, 404])
-            bot.set(redone_transcript=text(dig(answer.json(), "id"), 100) or "refused")
-        return (
-            None if bot.redone_transcript == "refused" else client.read(f"/transcript/{quote(bot.redone_transcript)}/")
-        )
+        return recordings.read(bot, found, heard_at_once=self.hears_at_once(bot.meeting.language))
 
     def delete_recording(self, bot: Bot) -> None:
         if client.call("POST", _path(bot, "delete_media/"), expect=[400, 404]).status != 400:
@@ -193,6 +174,12 @@ class Recall(Provider):
         kept = [each for each in items(dig(remote, "recordings")) if dig(each, "status", "code") != "deleted"]
         if remote and (kept or (bot.recording_since and not _is_done(remote))):
             raise ProviderDown("Recall.ai is still processing the bot")
+
+
+def _for_firewall(text: str) -> str:
+    """Recall's firewall blocks a body that holds an IP address or "localhost"."""
+    text = re.sub(r"\b(?:\d{1,3}\.){3}\d{1,3}\b", lambda address: address[0].replace(".", "[.]"), text)
+    return re.sub(r"(?i)(?<=local)(?=host)", " ", text)
 
 
 def _path(bot: Bot, command: str = "") -> str:

@@ -1,0 +1,88 @@
+"""Reads the transcript and chat of a bot that has left. Any part of a recording may be null, for now or for good."""
+
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+from urllib.parse import quote
+
+from django.utils import timezone
+
+from meetings.models import Bot
+from meetings.providers.base import Recording, Speech
+from meetings.providers.fields import dig, moment, text
+from meetings.providers.recall import client, payloads
+
+# How long a transcript that Recall does not list is expected, by whether anything may have been said.
+UNLISTED_WAIT = {True: timedelta(hours=1), False: timedelta(seconds=15)}
+REFUSED = "refused"
+
+
+def read(bot: Bot, recordings: list[Any], *, heard_at_once: bool) -> Recording:
+    maybe_speech = not heard_at_once or bot.deaf or bot.meeting.lines.exists()
+    awaited = timezone.now() < bot.stage_at + UNLISTED_WAIT[maybe_speech]
+    parts = [_read_one(bot, each, first=each is recordings[0], awaited=awaited) for each in recordings]
+    chat = [message for part in parts for message in part.chat]
+    pending = any(part.pending for part in parts)
+    if any(part.pending and part.passages is None for part in parts):
+        return Recording(None, chat, pending)  # the transcript is merged once, so it must be whole
+    began, passages = moment(dig(recordings[0], "started_at")), []
+    for recording, part in zip(recordings, parts, strict=True):
+        later = ((moment(dig(recording, "started_at")) or began) - began).total_seconds() if began else 0
+        passages += [[_moved(word, later) for word in words] if later else words for words in part.passages or ()]
+    return Recording(passages if any(part.passages is not None for part in parts) else None, chat, pending)
+
+
+def _moved(word: Speech, seconds: float) -> Speech:
+    start, finish = (None if at is None else at + seconds for at in (word.start, word.finish))
+    return replace(word, start=start, finish=finish)
+
+
+def _state(artifact: object) -> str:
+    return text(dig(artifact, "status", "code"))
+
+
+def _link(transcript: object) -> str:
+    return text(dig(transcript, "data", "download_url")) if _state(transcript) in ("done", "") else ""
+
+
+def _read_one(bot: Bot, recording: object, *, first: bool, awaited: bool) -> Recording:
+    events = dig(recording, "media_shortcuts", "participant_events")
+    chat_url = dig(events, "data", "participant_events_download_url")
+    chat = [
+        payloads.chat(event)
+        for event in (client.download(chat_url) if chat_url else [])
+        if dig(event, "action") == "chat_message"
+    ]
+    listed = dig(recording, "media_shortcuts", "transcript")
+    # Willow pauses but never stops, so a transcript that it knows by id is the first recording's.
+    transcript = _best_transcript(bot, recording, listed) if first else listed
+    url = _link(transcript)
+    passages = [payloads.words(passage) for passage in client.download(url)] if url else None
+    if transcript is not None:
+        coming = _state(transcript) not in ("failed", "deleted")
+    else:
+        coming = listed is None and _state(recording) == "done" and awaited
+    unfinished = _state(recording) in ("processing", "paused")
+    return Recording(passages, chat, (not url and (coming or unfinished)) or _state(events) == "processing")
+
+
+def _best_transcript(bot: Bot, recording: object, listed: object) -> object:
+    if _link(listed):
+        return listed
+    if _state(listed) == "failed":
+        if not bot.transcript_id and _state(recording) == "done":
+            _transcribe_again(bot, recording)
+        return _by_id(bot.transcript_id)
+    return _by_id(bot.transcript_id or (text(dig(listed, "id")) if _state(listed) == "done" else "")) or listed
+
+
+def _by_id(transcript_id: str) -> object:
+    return None if transcript_id in ("", REFUSED) else client.read(f"/transcript/{quote(transcript_id, safe='')}/")
+
+
+def _transcribe_again(bot: Bot, recording: object) -> None:
+    """From the audio. With no idempotency key: a second transcript does no harm, and a replayed failure would."""
+    body = {"provider": {"recallai_async": {"language_code": "auto"}}}
+    path = f"/recording/{quote(text(dig(recording, 'id')), safe='')}/create_transcript/"
+    answer = client.call("POST", path, body, expect=[400, 404])
+    bot.set(transcript_id=text(dig(answer.json(), "id"), 100) or REFUSED)
