@@ -60,9 +60,7 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
         if timezone.now() < deadline:
             return deadline
     if not heard:
-        last = next((bot for bot in reversed(bots) if bot.ending), bots[-1])
-        kept_out = not meeting.joined_at and last.ending == endings.Ending.FINISHED
-        lifecycle.fail(meeting, endings.NEVER_RECORDED if kept_out else endings.explain(last.ending, last.ending_code))
+        lifecycle.fail(meeting, _why_nothing_heard(meeting, bots))
         return None
     requests = lifecycle.bringers_requests(meeting)
     start_turn(
@@ -74,6 +72,15 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
         data={"gaps": _gaps(meeting, bots)},
     )
     return None
+
+
+def _why_nothing_heard(meeting: Meeting, bots: list[Bot]) -> str:
+    last = next((bot for bot in reversed(bots) if bot.ending), bots[-1])
+    if any(bot.recording_since and not bot.collected for bot in bots):
+        return endings.NO_TRANSCRIPT_YET
+    if not meeting.joined_at and last.ending == endings.Ending.FINISHED:
+        return endings.NEVER_RECORDED
+    return endings.explain(last.ending, last.ending_code)
 
 
 def _live_feed_falls_short(meeting: Meeting, bots: list[Bot]) -> bool:

@@ -45,6 +45,10 @@ NEVER_RECORDED = (
     "The call ended before the agent was let in to record, so there is no summary; ask the host to admit it next time."
 )
 
+NO_TRANSCRIPT_YET = (
+    "The provider has not delivered the transcript, so there is no summary; look for it on the meeting's page later."
+)
+
 SENTENCES = {
     Ending.NOBODY_CAME: "Nobody else came to the call, so there is no summary; check the link and the time.",
     Ending.REMOVED: "The agent was removed before it heard anything; ask the host before sending it again.",

@@ -70,7 +70,7 @@ def _act(turn: Turn) -> str | None:
 
     if not link and not JOIN.search(words) and not (upcoming and MOVE.search(words)):
         return None
-    if not link and (links.names_a_place(turn.text) or not (upcoming or next(links_given(turn), None))):
+    if not link and (links.names_a_place(turn.text) or not (upcoming or any(links_given(turn)))):
         return links.why_no_link(turn.text)
     join_at = read_time(words, timezone.localtime(turn.created_at, turn.member.zone))
     moving = bool(upcoming and MOVE.search(words))

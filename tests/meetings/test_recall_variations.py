@@ -190,3 +190,16 @@ def test_asking_again_with_the_passcode_corrects_a_booking(dana, agent, recall, 
         dana.book(url, join_at=join_at)
         work()
     assert [call.order["meeting_url"] for call in recall.in_calls] == [ZOOM]
+
+
+def test_a_transcript_that_is_very_late_is_not_called_silence(dana, agent, recall, bring, work):
+    recall.transcribes_at_once = False
+    meeting, call = bring()
+    with call.holding():
+        call.speak("Priya", "We ship on Friday.")
+    call.end()
+    work(minutes=16)
+    assert "has not delivered the transcript" in dana.meeting(meeting)["reason"]
+    call.finish_transcript()
+    work()
+    assert len(dana.transcript(meeting)) == 1 and call.media_deleted
