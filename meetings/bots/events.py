@@ -83,7 +83,7 @@ def lock_bot(bot_id: UUID | None) -> Bot | None:
 
 def _note_recording(bot: Bot, change: RecordingChanged) -> None:
     if change.transcript_id:
-        bot.set(transcript_id=change.transcript_id)
+        bot.set(announced_transcript=change.transcript_id)
     if bot.stage < Stage.ENDED:
         bot.set(check_at=timezone.now())  # the news of its end may have been lost
     bot.wake()

@@ -60,8 +60,8 @@ class Bot(models.Model):
     unwanted = models.JSONField(default=list)
     collected = models.BooleanField(default=False)
     has_final_transcript = models.BooleanField(default=False)
-    # The provider's id for a transcript that it has announced, or was asked to make anew.
-    transcript_id = models.CharField(max_length=100, blank=True)
+    announced_transcript = models.CharField(max_length=100, blank=True)  # the provider's id, from its webhook
+    redone_transcript = models.CharField(max_length=100, blank=True)  # the provider's id for a second try
     recording_deleted_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 

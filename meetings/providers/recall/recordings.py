@@ -70,10 +70,10 @@ def _best_transcript(bot: Bot, recording: object, listed: object) -> object:
     if _link(listed):
         return listed
     if _state(listed) == "failed":
-        if not bot.transcript_id and _state(recording) == "done":
+        if not bot.redone_transcript and _state(recording) == "done":
             _transcribe_again(bot, recording)
-        return _by_id(bot.transcript_id)
-    return _by_id(bot.transcript_id or (text(dig(listed, "id")) if _state(listed) == "done" else "")) or listed
+        return _by_id(bot.redone_transcript)
+    return _by_id(bot.announced_transcript or (text(dig(listed, "id")) if _state(listed) == "done" else "")) or listed
 
 
 def _by_id(transcript_id: str) -> object:
@@ -85,4 +85,4 @@ def _transcribe_again(bot: Bot, recording: object) -> None:
     body = {"provider": {"recallai_async": {"language_code": "auto"}}}
     path = f"/recording/{quote(text(dig(recording, 'id')), safe='')}/create_transcript/"
     answer = client.call("POST", path, body, expect=[400, 404])
-    bot.set(transcript_id=text(dig(answer.json(), "id"), 100) or REFUSED)
+    bot.set(redone_transcript=text(dig(answer.json(), "id"), 100) or REFUSED)
