@@ -13,7 +13,7 @@ log = logging.getLogger(__name__)
 
 
 def _message(record: logging.LogRecord) -> str:
-    if record.name.partition(".")[0] in settings.OWN_PACKAGES:
+    if (record.name or "").partition(".")[0] in settings.OWN_PACKAGES:
         return record.getMessage()
     if request := getattr(record, "request", None):
         # The route rather than the path, which in an invitation link is the token.
