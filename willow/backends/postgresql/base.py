@@ -3,5 +3,5 @@ from django.db.backends.postgresql import base
 from willow.backends.sharing import Sharing
 
 
-class DatabaseWrapper(Sharing, base.DatabaseWrapper):  # type: ignore[misc]
+class DatabaseWrapper(Sharing, base.DatabaseWrapper):
     pass

@@ -18,7 +18,7 @@ _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
 _writer = threading.Lock()
 
 
-class DatabaseWrapper(Sharing, base.DatabaseWrapper):  # type: ignore[misc]
+class DatabaseWrapper(Sharing, base.DatabaseWrapper):
     _is_writer = False
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
