@@ -64,7 +64,32 @@ def web_server():
 
 
 @pytest.fixture
-def site(transactional_db, web_server, settings):
+def database(django_db_setup, django_db_blocker):
+    """Real commits, and empty tables afterwards. Django's own flush takes longer than most tests do."""
+    from django.db import connection, transaction
+
+    with django_db_blocker.unblock():
+        yield
+        tables = connection.introspection.django_table_names(only_existing=True, include_views=False)
+        with transaction.atomic(), connection.cursor() as cursor:
+            for table in tables:
+                cursor.execute(f'DELETE FROM "{table}"')
+        connection.close()
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_test_environment, django_db_blocker):
+    from django.test.utils import setup_databases, teardown_databases
+
+    with django_db_blocker.unblock():
+        made = setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
+    yield
+    with django_db_blocker.unblock():
+        teardown_databases(made, verbosity=0)
+
+
+@pytest.fixture
+def site(database, web_server, settings):
     """Willow's address."""
     settings.BASE_URL, settings.ALLOW_PRIVATE_HOSTS = web_server, ["127.0.0.1"]
     return web_server

@@ -104,11 +104,14 @@ def _read(bot: Bot, chat: Chat) -> Reading:
 def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | None) -> bool:
     """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
     room, mention = bot.meeting.room, reading.question is not None
-    if bare_name(chat.sender) in map(bare_name, [bot.name, *(agents_in(room) if mention else ())]):
+    namesake = bare_name(chat.sender) in map(bare_name, [bot.name, *(agents_in(room) if mention else ())])
+    if namesake and not command:  # a person who shares an agent's name can still say no
         return True
     # A signed-in bot shows its account's name, so the text is all there is to go by. A command counts as an echo only
     # for a moment, or getting the agent to write one would stop the room from using it.
-    since = min(chat.at or timezone.now(), timezone.now()) - (timedelta(days=1) if mention and not command else ECHO)
+    since = min(chat.at or timezone.now(), timezone.now()) - (
+        timedelta(days=1) if namesake or (mention and not command) else ECHO
+    )
     return bool(_agents_said_since(gist(reading.text), since, room))
 
 

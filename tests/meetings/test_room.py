@@ -51,6 +51,13 @@ def test_the_agent_never_answers_itself(custom_agent, harness, recall, bring, wo
     assert call.over
 
 
+def test_a_person_with_the_agents_name_can_opt_out(agent, bring, work):
+    _, call = bring()
+    call.write("Support Agent", "@Support Agent opt out")
+    work()
+    assert call.over and call.media_deleted
+
+
 def test_two_agents_in_one_room_do_not_answer_each_other(dana, custom_agent, harness, bring, work):
     dana.add_agent("Scout")
     _, call = bring()
