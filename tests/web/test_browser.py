@@ -60,17 +60,17 @@ def first_run(installation, page):
 def rehearse(page):
     expect(page.locator("#chat")).to_contain_text("I'm an AI, brought by Dana")
     page.get_by_label("As", exact=True).fill(MARKUP)
-    page.get_by_label("Words").fill("We decided to launch on Thursday.")
+    page.get_by_label("Words", exact=True).fill("We decided to launch on Thursday.")
     page.keyboard.press("Enter")
     expect(page.locator("#lines b")).to_have_text([MARKUP])
-    expect(page.get_by_label("Words")).to_be_focused()
+    expect(page.get_by_label("Words", exact=True)).to_be_focused()
 
     subtitles = b"1\n00:00:01,000 --> 00:00:03,000\n(Elena)\nI'll write the email by Friday.\n"
     page.locator("[type=file]").set_input_files({"name": "call.srt", "mimeType": "text/plain", "buffer": subtitles})
     press(page, "Play file")
     expect(page.locator("#lines b")).to_have_text([MARKUP, "Elena"])
 
-    page.get_by_label("Words").fill("@Willow when do we launch?")
+    page.get_by_label("Words", exact=True).fill("@Willow when do we launch?")
     press(page, "Write in chat")
     expect(page.locator("#chat .from-agent").last).to_contain_text("launch on Thursday")
 

@@ -25,7 +25,7 @@ def knew(platform):
 
 def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle):
     platform.script = [UseTool("join_meeting", {"url": MEET})]
-    session = lee.send(f"My locker code is 4711. Please join {MEET}")
+    session = lee.send(f"My locker code is rosebud. Please join {MEET}")
     settle()
     assert "I'm joining" in lee.texts(session, role="agent")[0]
 
@@ -35,7 +35,7 @@ def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle)
     call.write("Tomas", "@Support Agent when do we ship?")
     settle()
     assert call.answers == ["On Friday."]
-    assert "ship on Friday" in knew(platform) and "4711" not in knew(platform)
+    assert "ship on Friday" in knew(platform) and "rosebud" not in knew(platform)
 
     platform.script = [json.dumps(SUMMARY)]
     if platform.name in ("custom", "custom_managed", "agentcore runtime"):
@@ -44,7 +44,7 @@ def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle)
     settle()
     (summary,) = lee.texts(session, kind="summary")
     assert "Ship on Friday" in summary and "because" not in summary
-    assert "ship on Friday" in knew(platform) and "4711" not in knew(platform)
+    assert "ship on Friday" in knew(platform) and "rosebud" not in knew(platform)
     assert Turn.objects.get(kind="meeting_summary").session.key == f"api:{session}"
 
     platform.script = ["Priya did."]
@@ -53,7 +53,7 @@ def test_from_asking_to_join_to_a_follow_up(platform, dana, lee, recall, settle)
     assert lee.texts(session)[-1] == "Priya did."
     assert "ship on Friday" in knew(platform)
     if platform.name != "custom":  # which keeps its own history
-        assert "4711" in knew(platform) and "Ship on Friday" in knew(platform)
+        assert "rosebud" in knew(platform) and "Ship on Friday" in knew(platform)
 
 
 def test_a_tool_runs_as_the_bringer_and_waits_for_their_approval(platform, dana, lee, bring, settle):

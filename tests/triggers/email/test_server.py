@@ -5,8 +5,9 @@ from tests.process import eventually
 from tests.standins import letters
 from tests.standins.dns import Dns
 from tests.standins.letters import AGENT, DANA, PRIYA, ics, letter
-from tests.standins.post import PASSWORD, booked, click, hold_meeting, soon, to_sendgrid
+from tests.standins.post import PASSWORD, booked, hold_meeting, soon, to_sendgrid
 from tests.standins.smtp import Smtp
+from tests.web import visitor
 
 
 def test_an_invitation_reaches_its_summary_through_the_real_server(installation):
@@ -34,7 +35,9 @@ def test_an_invitation_reaches_its_summary_through_the_real_server(installation)
 
         (ask,) = eventually(lambda: [mail for mail in smtp.sent if "Release the notes" in mail.text])
         assert {address for mail in smtp.sent for address in mail.recipients} == {DANA}
-        assert click(ask.link("Release the notes")).ok
+        browser = visitor.Visitor(willow.url)
+        browser.post(willow.run("password", DANA).stdout.strip(), {"name": "Dana", "password": visitor.PASSWORD})
+        assert browser.post(ask.link("Release the notes")).status == 200
         (notes,) = eventually(lambda: [mail for mail in smtp.sent if mail.recipients == [PRIYA]])
         assert "ship on Friday" in notes.html
     assert "Traceback" not in willow.log.read_text()
