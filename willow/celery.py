@@ -5,6 +5,7 @@ import threading
 from typing import Any, NamedTuple
 
 from celery import Celery
+from celery.app.amqp import AMQP
 from django.conf import settings
 from kombu.transport import memory
 
@@ -34,8 +35,18 @@ class InProcessTransport(memory.Transport):
     polling_interval = None
 
 
+_worker = threading.local()
+
+
+class OneQueueEach(AMQP):
+    """Celery keeps the choice of queues on the app, so after a reconnect every worker here would serve the same one."""
+
+    def TaskConsumer(self, channel: Any, queues: Any = None, accept: Any = None, **options: Any) -> Any:
+        return super().TaskConsumer(channel, [self.queues[_worker.queue]], accept, **options)
+
+
 # Django's fixup would reconnect to the database around every task.
-app = Celery("willow", fixups=[])
+app = Celery("willow", fixups=[], amqp=OneQueueEach)
 app.set_default()  # pool threads look their tasks up here
 app.conf.update(
     broker_connection_max_retries=None,
@@ -71,7 +82,6 @@ def start_worker(queue: str) -> None:
     ready = threading.Event()
     worker = app.WorkController(
         hostname=f"{queue}@willow",
-        queues=[queue],
         pool_cls="threads",
         concurrency=QUEUES[queue].threads,
         use_eventloop=False,  # Celery's event loop is one per process, and there are several workers here
@@ -80,6 +90,10 @@ def start_worker(queue: str) -> None:
         without_mingle=True,
         ready_callback=lambda _: ready.set(),
     )
-    threading.Thread(target=worker.start, name=f"willow-{queue}", daemon=True).start()
-    # The choice of queues is kept on the app, so the next worker must not start before this one has read it.
+
+    def serve() -> None:
+        _worker.queue = queue
+        worker.start()
+
+    threading.Thread(target=serve, name=f"willow-{queue}", daemon=True).start()
     ready.wait()

@@ -3,6 +3,10 @@ import pytest
 from benchmarks import servers
 from benchmarks.faults import fault_run
 from tests import environment
+from tests.client import MEET
+from tests.end_to_end.test_server import from_request_to_deletion
+from tests.process import Installation
+from tests.standins.recall import Recall
 
 
 @pytest.mark.skipif(environment.SHARED and not servers.available(), reason="needs PostgreSQL's and Redis's programs")
@@ -11,3 +15,17 @@ def test_nothing_is_lost_or_doubled_in_a_short_fault_run():
     wrong, faults = fault_run(20, embedded=embedded, at_once=7, strike_every=1.5, strikes=2 if embedded else 7)
     assert not wrong
     assert any(name.startswith("SIGKILL") for name in faults) and faults["webhook dropped"]
+
+
+@pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
+def test_every_queue_is_still_served_after_redis_restarts(tmp_path):
+    with (
+        servers.Servers() as own,
+        Recall() as recall,
+        Installation(tmp_path, shared=False, REDIS_URL=own.redis_url, **recall.environment()) as willow,
+    ):
+        recall.status_url, dana = f"{willow.url}/hooks/recall", willow.set_up()
+        willow.serve()
+        dana.add_agent()
+        own.restart_redis()
+        from_request_to_deletion(dana, recall, MEET)
