@@ -1,6 +1,7 @@
 """Starts and stops the parts of one process: Celery's workers, the scheduler, and what other apps keep running."""
 
 import fcntl
+import gc
 import logging
 import os
 import threading
@@ -54,6 +55,9 @@ def start(roles: Collection[str], host: str, port: int) -> None:
     print(f"Willow is at {settings.BASE_URL} ({', '.join(roles)})", flush=True)
     starting.send(None, roles=roles, host=host, port=port)
     release_connection()
+    # What start-up loaded stays for good. Left in, every full collection would stop all threads to walk it.
+    gc.freeze()
+    gc.set_threshold(10_000)
 
 
 def stop(patience_seconds: float) -> None:
