@@ -57,7 +57,7 @@ def post(
         Message(session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details)
     )
     if queue:
-        deliver_messages.enqueue(session.pk, queue=queue)
+        deliver_messages.enqueue(session.pk, queue=queue, owner=member.organization_id)
     return message
 
 

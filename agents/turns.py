@@ -60,7 +60,7 @@ def start_turn(
             )
         kind.begin(turn)
         queued.send(None, turn=turn)
-        run_turns.enqueue(session.pk, queue=kind.queue)
+        run_turns.enqueue(session.pk, queue=kind.queue, owner=member.organization_id)
     return turn
 
 

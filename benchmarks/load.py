@@ -183,7 +183,9 @@ def beside_a_dead_harness(bench, willow):
             call.write("Guest", "@Support Agent hello?")
         times = Mentions([room]).send(10, bench.repeats(10))
         released.set()
-    yield Figure("Mention → answer, while another organization has 700 turns stuck", times.summary(), "unchanged")
+    yield Figure(
+        "One organization: mention → answer, after another sent its dead harness 700", times.summary(), "unchanged"
+    )
 
 
 def run(bench):

@@ -17,7 +17,7 @@ class Queue(NamedTuple):
 
 # Each queue has its own worker and threads, so that an answer to the room never waits behind a summary.
 QUEUES = {
-    "chat": Queue(threads=640, at_work=3),
+    "chat": Queue(threads=1280, at_work=3),
     "turns": Queue(threads=640, at_work=2),
     "mail": Queue(threads=32, at_work=2),  # anyone can send a flood of it
     "default": Queue(threads=128, at_work=2),

@@ -9,6 +9,8 @@ import pytest
 from django.db import connection, transaction
 from django.utils import timezone
 
+from tests.process import eventually
+from willow.backends.lanes import Lane
 from willow.logs import Text
 from willow.models import Mark
 from willow.outbox import jobs, leases
@@ -108,3 +110,22 @@ def test_an_organization_leaves_threads_for_the_others_and_is_woken_as_its_own_e
 
         assert [take_all(owner) for owner in "abcde"] == [4, 2, 1, 1, 1] and not woken
     assert sorted(woken) == list("abcde")
+
+
+def test_owners_take_turns_in_a_lane_however_many_one_has_waiting():
+    lane, order, threads = Lane(places=1), [], []
+    assert lane.enter("first", 1) and not lane.enter("impatient", 0.01)
+
+    def pass_through(owner):
+        assert lane.enter(owner, 60)
+        order.append(owner)
+        lane.leave()
+
+    for owner in "aaaab":
+        threads.append(threading.Thread(target=pass_through, args=[owner]))
+        threads[-1].start()
+        eventually(lambda: sum(map(len, list(lane._waiting.values()))) == len(threads))
+    lane.leave()
+    for thread in threads:
+        thread.join()
+    assert "".join(order) == "abaaa"

@@ -6,7 +6,6 @@ It may run twice after a crash, so each of its steps must be safe to repeat.
 
 import logging
 import random
-import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from django.db import transaction
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
+from willow.backends.lanes import Lane
 from willow.celery import QUEUES, app
 from willow.database import database, execute, release_connection
 from willow.outbox import leases
@@ -32,7 +32,7 @@ CROWDED_PAUSE = timedelta(seconds=20)
 
 log = logging.getLogger(__name__)
 
-_lanes = {name: threading.Semaphore(queue.at_work) for name, queue in QUEUES.items()}
+_lanes = {name: Lane(queue.at_work) for name, queue in QUEUES.items()}
 _shares = {name: Shares(queue.threads) for name, queue in QUEUES.items()}
 
 Work = Callable[[str], datetime | None]
@@ -51,8 +51,11 @@ class Task:
         self.name, self.work, self.queue, self.max_pause = name, work, queue, max_pause
         self.celery_task = app.task(name=name, shared=False, typing=False)(run)
 
-    def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "") -> None:
-        """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause."""
+    def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "", owner: object = "") -> None:
+        """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause.
+
+        In a backlog, the jobs of different owners, which are organizations, take turns.
+        """
         key, queue, now = f"{self.name}:{argument}", queue or self.queue, time.time()
         due = at.timestamp() if at else now
         execute(
@@ -65,7 +68,7 @@ class Task:
             [key, queue, due, due if due > now else now + RESEND_SECONDS, due],
         )
         if due <= now:
-            transaction.on_commit(partial(wake, key, queue))
+            transaction.on_commit(partial(wake, key, queue, str(owner)))
 
     def cancel(self, argument: object) -> None:
         """Spares a run that would find nothing to do."""
@@ -85,9 +88,9 @@ def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS
     return declare
 
 
-def wake(key: str, queue: str) -> None:
+def wake(key: str, queue: str, owner: str = "") -> None:
     try:
-        tasks[key.partition(":")[0]].celery_task.apply_async((key, queue), queue=queue)
+        tasks[key.partition(":")[0]].celery_task.apply_async((key, queue, owner), queue=queue)
     except OperationalError:
         log.warning("The broker is unreachable; the sweep will send %s", key)
 
@@ -103,10 +106,10 @@ def fair_share(organization_id: object) -> Iterator[None]:
         yield
 
 
-def run(key: str, queue: str = "default") -> None:
+def run(key: str, queue: str = "default", owner: str = "") -> None:
     name, _, argument = key.partition(":")
     release_connection()
-    database().lane = _lanes[queue]
+    database().lane, database().owner = _lanes[queue], owner
     try:
         while lease := leases.claim(key):
             with leases.holding(lease):
