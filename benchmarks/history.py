@@ -105,9 +105,10 @@ def fill_live(count, lines_each):
         ids = [meeting.pk for meeting in meetings]
         Meeting.objects.filter(pk__in=ids).update(state="live", starts_at=began, joined_at=began, ended_at=None)
         Mark.touch("status-webhooks:recall")
-        bots = list(Bot.objects.filter(meeting__in=ids))
+        # Not before the stand-in has been told of these bots, however long their lines took to store.
+        bots, first_check = list(Bot.objects.filter(meeting__in=ids)), timezone.now() + timedelta(seconds=20)
         for number, bot in enumerate(bots):
             bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collected=False)
-            bot.set(recording_deleted_at=None, check_at=now + timedelta(seconds=20 + 300 * number / count))
+            bot.set(recording_deleted_at=None, check_at=first_check + timedelta(seconds=300 * number / count))
             tend_bot.enqueue(bot.pk, at=bot.check_at)
     print(json.dumps([str(bot.pk) for bot in bots]))

@@ -59,7 +59,7 @@ class Mentions:
                 self.due.setdefault(call.id, []).append(due)
                 pool.submit(call.write, f"Guest {due}", "@Support Agent where are we?")
                 sent += 1
-        eventually(lambda: len(self.times) >= sent, 600)
+        eventually(lambda: len(self.times) >= sent, 120)
         return self.times
 
 
