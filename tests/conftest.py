@@ -7,11 +7,13 @@ import threading
 import time
 from datetime import timedelta
 
+import psycopg
 import pytest
 import time_machine
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from hypothesis import settings as hypothesis_settings
 
+from tests import environment
 from tests.client import MEET, Client
 from tests.process import Installation
 from tests.standins.harness import Harness
@@ -79,13 +81,21 @@ def database(django_db_setup, django_db_blocker):
 
 @pytest.fixture(scope="session")
 def django_db_setup(django_test_environment, django_db_blocker):
+    from django.db import connection
     from django.test.utils import setup_databases, teardown_databases
 
     with django_db_blocker.unblock():
         made = setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
     yield
     with django_db_blocker.unblock():
-        teardown_databases(made, verbosity=0)
+        if connection.vendor != "postgresql":
+            teardown_databases(made, verbosity=0)
+            return
+        connection.close()
+        connection.close_pool()
+        # By force, since one of this process's server threads may still hold a connection.
+        with psycopg.connect(environment.POSTGRESQL, autocommit=True) as server:
+            server.execute(f"DROP DATABASE {connection.settings_dict['NAME']} WITH (FORCE)")
 
 
 @pytest.fixture
