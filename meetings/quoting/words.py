@@ -5,6 +5,7 @@ import unicodedata
 from functools import lru_cache
 
 import regex
+from Stemmer import Stemmer
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # Scripts written without spaces are matched a character at a time.
@@ -31,9 +32,7 @@ def words(text: str) -> list[str]:
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    import snowballstemmer  # it loads every language, which would slow each command's start
-
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # a stemmer is not safe to share between threads
+    return str(Stemmer("english", 0).stemWord(word))  # a stemmer is not safe to share between threads
 
 
 def terms(text: str) -> list[str]:
