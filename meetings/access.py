@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from agents.models import Session
 from meetings.models import Meeting, Request
@@ -21,6 +21,12 @@ def visible_meetings(member: Member) -> QuerySet[Meeting]:
 
 def readable_meetings(member: Member) -> QuerySet[Meeting]:
     return Meeting.objects.filter(Q(bringer=member) | _shared_with(member), deleted=False)
+
+
+def in_readable_meeting(member: Member) -> Q:
+    """The same test for a few rows that belong to meetings, without listing all the member's meetings first."""
+    shared = Meeting.readers.through.objects.filter(member=member, meeting_id=OuterRef("meeting_id"))
+    return Q(Q(meeting__bringer=member) | Exists(shared), meeting__deleted=False)
 
 
 def _shared_with(member: Member) -> Q:

@@ -99,7 +99,7 @@ def share(member: Member, meeting: Meeting, reader: Member) -> None:
             raise NotFound("There is no such member.")
         if access.may_read(reader, locked):
             return
-        locked.readers.add(reader)
+        lifecycle.add_reader(locked, reader)
         requests = [request for request in lifecycle.standing_requests(locked) if request.member_id == reader.pk]
         if locked.summary and requests:
             send_summary(locked, requests)

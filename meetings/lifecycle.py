@@ -17,10 +17,12 @@ from meetings.chat.text import defuse
 from meetings.eligibility import why_not_bring
 from meetings.models import Bot, Meeting, Request, Stage, State
 from willow import rows
+from willow.orgs.models import Member
 
 # Each is sent with `meeting`, inside the transaction.
 state_changed = Signal()
 erased = Signal()
+shared = Signal()  # also with `reader`
 
 
 @rows.prepared
@@ -77,6 +79,11 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
         make_room(meeting)
     show_status(meeting)
     state_changed.send(None, meeting=meeting)
+
+
+def add_reader(meeting: Meeting, reader: Member) -> None:
+    meeting.readers.add(reader)
+    shared.send(None, meeting=meeting, reader=reader)
 
 
 def make_room(meeting: Meeting) -> None:

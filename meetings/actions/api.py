@@ -4,7 +4,7 @@ from uuid import UUID
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from meetings.actions import items
+from meetings.actions import items, listing
 from meetings.actions.models import Item, ItemState
 from meetings.summary.structure import Evidence
 from willow.api.auth import ApiRequest
@@ -46,15 +46,21 @@ def _show(item: Item) -> ItemOut:
 
 
 def open_ones(member: Member, _: Input) -> object:
-    latest = items.items_for(member).filter(state=ItemState.OPEN).order_by("-pk")[:100]
-    return [_show(item).model_dump() for item in latest]
+    return [_show(item).model_dump() for item in listing.latest(member, ItemState.OPEN, count=100)]
 
 
 @router.get("/action-items", response=Page[ItemOut])
 def list_action_items(request: ApiRequest, paging: Query[Paging], filters: Query[Filters]) -> Page[ItemOut]:
     """From the meetings that you may read, the latest first."""
-    found = items.items_for(request.auth, mine=filters.mine).filter(state=filters.state)
-    return page(found.filter(meeting_id=filters.meeting_id) if filters.meeting_id else found, paging, _show, "-pk")
+    member = request.auth
+    if filters.meeting_id:
+        found = listing.readable(member).filter(meeting_id=filters.meeting_id, state=filters.state)
+        found = found.filter(owner__in=listing.names_of(member)) if filters.mine else found
+    else:
+        last = (paging.cursor or "").partition("_")[0]
+        before = int(last) if last.isdecimal() else None  # `page` refuses any other cursor
+        found = listing.latest(member, filters.state, count=paging.limit + 1, mine=filters.mine, before=before)
+    return page(found, paging, _show, "-pk")
 
 
 @router.patch("/action-items/{item_id}", response=ItemOut)

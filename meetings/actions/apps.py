@@ -12,5 +12,7 @@ class ActionsConfig(AppConfig):
 
         member_tools.add(MemberTool("list_action_items", "Your meetings' open action items.", Input, api.open_ones))
         lifecycle.state_changed.connect(items.on_state_changed)
+        lifecycle.shared.connect(items.on_shared)
+        lifecycle.shared.connect(series.on_shared)
         lifecycle.erased.connect(items.on_erased)
         lifecycle.erased.connect(series.on_erased)

@@ -1,16 +1,13 @@
 """What members can do with action items."""
 
-from uuid import UUID
-
-from django.db.models import QuerySet
-
 from agents.access import require_use
 from agents.messages import post
 from agents.models import Turn
 from agents.triggers import trigger_kinds
 from agents.turns import mark_read, start_turn
 from meetings import access, lifecycle
-from meetings.actions.models import Item, ItemState
+from meetings.actions import listing
+from meetings.actions.models import Item, ItemState, Listing
 from meetings.models import Meeting, State
 from meetings.reading.links import without_links
 from meetings.summary.structure import Notes
@@ -20,28 +17,18 @@ from willow.orgs.models import Member
 from willow.outbox.leases import atomic
 
 
-def items_for(member: Member, *, mine: bool = False, meeting_id: UUID | None = None) -> QuerySet[Item]:
-    """Those of the meetings that they may read. A name in a call only sorts these; it opens nothing."""
-    readable = access.readable_meetings(member)
-    # Narrowed here, or SQLite lists all their meetings first.
-    readable = readable.filter(pk=meeting_id) if meeting_id else readable
-    items = Item.objects.filter(meeting__in=readable).select_related("meeting", "turn")
-    name = member.name.casefold()
-    names = {name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
-    items = items.defer("meeting__url", "meeting__summary", "meeting__notes")
-    return items.filter(owner__in=names) if mine else items
-
-
 def find_item(member: Member, item_id: int) -> Item:
-    if item := items_for(member).filter(pk=item_id).first():
+    if item := listing.readable(member).filter(pk=item_id).first():
         return item
     raise NotFound("There is no such action item.")
 
 
 def set_state(member: Member, item: Item, state: ItemState) -> None:
     with atomic():
+        lifecycle.lock(item.meeting_id)
         item.state, item.changed_by = state, member
         Item.objects.filter(pk=item.pk).update(state=state, changed_by=member)
+        Listing.objects.filter(item=item).update(state=state)
         audit.record(member, "action_item.changed", item.meeting_id, item=item.pk, state=state)
 
 
@@ -73,11 +60,16 @@ def hand_to_agent(member: Member, item: Item) -> Turn:
 
 
 def on_state_changed(meeting: Meeting, **_: object) -> None:
-    if meeting.state == State.DONE and meeting.notes:
-        Item.objects.bulk_create(
-            Item(meeting=meeting, content=item.model_dump(mode="json"), owner=(item.owner or "").casefold()[:200])
-            for item in Notes.model_validate(meeting.notes).action_items
+    if meeting.state == State.DONE and meeting.notes and meeting.notes["action_items"]:
+        made = Item.objects.bulk_create(
+            Item(meeting=meeting, content=item, owner=(item["owner"] or "").casefold()[:200])
+            for item in meeting.notes["action_items"]
         )
+        listing.add(made, {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)})
+
+
+def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
+    listing.add(meeting.action_items.all(), {reader.pk})
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

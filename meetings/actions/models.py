@@ -34,3 +34,20 @@ class Item(models.Model):
     def url(self) -> str:
         line_id = self.said.evidence and self.said.evidence.line_id
         return self.meeting.page_url + (f"#line-{line_id}" if line_id else "")
+
+
+class Listing(models.Model):
+    """An item's place in one reader's list, so that a page of it is one stretch of an index. It grants nothing."""
+
+    member = models.ForeignKey(Member, models.CASCADE, related_name="+", db_index=False)
+    item = models.ForeignKey(Item, models.CASCADE, related_name="+", db_index=False)
+    # Copies of the item's.
+    state = models.CharField(max_length=10)
+    owner = models.CharField(max_length=200, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["item", "member"], name="one_listing_per_reader")]
+        indexes = [
+            models.Index(fields=["member", "state", "item"]),
+            models.Index(fields=["member", "state", "owner", "item"]),
+        ]

@@ -1,5 +1,8 @@
 """In a series, a summary reports on the items that earlier meetings left open. No model is shown them."""
 
+from typing import Any
+from uuid import UUID
+
 from django.utils import timezone
 
 from agents.models import Message, Notice
@@ -9,6 +12,8 @@ from meetings.models import Meeting
 from meetings.quoting.summary import closest
 from meetings.summary.record import Record
 from meetings.summary.structure import CarriedItem, Notes
+from willow import rows
+from willow.orgs.models import Member
 
 MAX_CARRIED = 20
 
@@ -31,17 +36,33 @@ def carried_over(meeting: Meeting, record: Record) -> list[CarriedItem]:
     ]
 
 
+def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
+    """The stored summary loses the items of meetings that a new reader may not read. What was sent stays."""
+    if not (meeting.notes and meeting.notes.get("carried_over")):
+        return
+    earlier = {UUID(item["meeting_id"]) for item in meeting.notes["carried_over"]}
+    readable = access.readable_meetings(reader).filter(pk__in=earlier).values_list("pk", flat=True)
+    if notes := _without(meeting.notes, earlier - set(readable)):
+        rows.update(meeting, notes=notes.model_dump(mode="json"), summary=notes.as_text())
+
+
 def on_erased(meeting: Meeting, **_: object) -> None:
     """Takes its items out of the later summaries, and out of Willow's copies of the messages that carried them."""
     if not meeting.series:
         return
     others = Meeting.objects.filter(agent_id=meeting.agent_id, series=meeting.series, notes__isnull=False)
     for later in others.filter(starts_at__gt=meeting.starts_at).only("notes"):
-        notes = Notes.model_validate(later.notes)
-        kept = [item for item in notes.carried_over if item.meeting_id != meeting.pk]
-        if kept != notes.carried_over:
-            notes.carried_over = kept
-            data, text = notes.model_dump(mode="json"), notes.as_text()
-            others.filter(pk=later.pk).update(notes=data, summary=text)
-            for model in Message, Notice:
-                model.objects.filter(subject=str(later.pk), kind="summary").update(data=data, text=text)
+        if notes := _without(later.notes, {meeting.pk}):
+            rows.update(later, notes=notes.model_dump(mode="json"), summary=notes.as_text())
+        for model in Message, Notice:
+            sent = model.objects.filter(subject=str(later.pk), kind="summary")
+            for pk, data in sent.values_list("pk", "data"):
+                if notes := _without(data, {meeting.pk}):
+                    sent.filter(pk=pk).update(data=notes.model_dump(mode="json"), text=notes.as_text())
+
+
+def _without(stored: Any, meeting_ids: set[UUID]) -> Notes | None:
+    """None if the notes carry nothing from those meetings."""
+    carried = stored.get("carried_over", [])
+    kept = [item for item in carried if UUID(item["meeting_id"]) not in meeting_ids]
+    return None if kept == carried else Notes.model_validate({**stored, "carried_over": kept})

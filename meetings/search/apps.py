@@ -1,5 +1,4 @@
 from django.apps import AppConfig
-from django.db.models.signals import m2m_changed
 
 
 class SearchConfig(AppConfig):
@@ -8,12 +7,11 @@ class SearchConfig(AppConfig):
     def ready(self) -> None:
         from agents.tools.gateway import member_tools, tools
         from meetings import lifecycle
-        from meetings.models import Meeting
         from meetings.search import index
         from meetings.search.tools import MEMBER_TOOLS, SEARCH_MEETINGS
 
         tools.add(SEARCH_MEETINGS)
         member_tools.add(*MEMBER_TOOLS)
-        lifecycle.state_changed.connect(index.on_state_changed)
+        lifecycle.state_changed.connect(index.on_changed)
+        lifecycle.shared.connect(index.on_changed)
         lifecycle.erased.connect(index.on_erased)
-        m2m_changed.connect(index.on_readers_changed, Meeting.readers.through)

@@ -71,19 +71,10 @@ def index_meeting(meeting_id: str) -> datetime | None:
     return now + max(now - (meeting.ended_at or now), timedelta(minutes=5)) if awaited else None
 
 
-def on_state_changed(meeting: Meeting, **_: object) -> None:
+def on_changed(meeting: Meeting, **_: object) -> None:
+    """Its state, or its readers."""
     if meeting.state in OVER:
         index_meeting.enqueue(meeting.pk)
-
-
-def on_readers_changed(instance: object, action: str, pk_set: set[UUID] | None, **_: object) -> None:
-    if action == "post_add" and pk_set:
-        if isinstance(instance, Meeting):
-            # Whatever state the caller's copy shows; the job looks for itself.
-            index_meeting.enqueue(instance.pk)
-        else:
-            for meeting_id in pk_set:
-                index_meeting.enqueue(meeting_id)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

@@ -1,8 +1,19 @@
+import re
+from html import unescape
+from itertools import product
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
 from agents.models import Reading
+from benchmarks.action_items import fill_items
+from meetings.actions import listing
 from meetings.models import Meeting
 from tests.client import ZOOM
 from tests.standins.harness import call_tool
 from tests.standins.server import Response
+from willow.database import execute
 
 TALK = ["Dana: I'll send the <b>walrus</b> contract tomorrow.", "Tom: I'll update the sales deck."]
 
@@ -58,7 +69,8 @@ def test_do_it_runs_in_the_bringers_session_as_a_turn_that_has_read_the_call(dan
     assert not texts(dana) and "join the review" not in str(dana.messages(meeting))
 
 
-def test_the_next_summary_of_a_series_reports_what_is_still_open(dana, lee, agent, bring, work):
+@pytest.fixture
+def weekly(dana, agent, bring, work):
     def weekly(*lines, by=dana):
         meeting, call = bring(by=by)
         Meeting.objects.filter(pk=meeting["id"]).update(series="weekly")
@@ -68,6 +80,10 @@ def test_the_next_summary_of_a_series_reports_what_is_still_open(dana, lee, agen
         work(days=7)
         return meeting
 
+    return weekly
+
+
+def test_the_next_summary_of_a_series_reports_what_is_still_open(dana, lee, weekly):
     first = weekly(*TALK)
     dana.patch(f"/action-items/{dana.get('/action-items')['items'][0]['id']}", {"state": "done"})
     second = weekly("Priya: Hello.", "Dana: Legal is sitting on that contract, so I couldn't send the walrus one.")
@@ -77,3 +93,56 @@ def test_the_next_summary_of_a_series_reports_what_is_still_open(dana, lee, agen
 
     dana.delete(f"/meetings/{first['id']}")
     assert "<b>walrus" not in str([dana.meeting(second), dana.messages(second)])
+
+
+def test_a_later_reader_of_a_series_gets_nothing_from_the_meetings_before(dana, lee, weekly):
+    first, second = weekly(*TALK), weekly("Priya: Hello.")
+    dana.post(f"/meetings/{second['id']}/share", {"member_id": str(lee.member.pk)})
+    assert "walrus" not in str(lee.meeting(second)) and "walrus" in str(dana.messages(second))
+    dana.delete(f"/meetings/{first['id']}")
+    assert "walrus" not in str(dana.messages(second))
+
+
+def test_items_come_a_page_at_a_time(dana, agent, visit):
+    fill_items(6, each=10)
+    for query, count in ("", 60), ("&mine=true", 12):
+        seen, cursor = [], ""
+        while cursor is not None:
+            page = dana.get(f"/action-items?limit=7&cursor={cursor}{query}")
+            seen, cursor = seen + [item["id"] for item in page["items"]], page["next_cursor"]
+        assert seen == sorted(set(seen), reverse=True) and len(seen) == count
+    for cursor in "soon", "1e9_", "²":
+        dana.get(f"/action-items?cursor={cursor}", expect=422)
+    assert len(dana.get(f"/action-items?cursor={10**30}_1")["items"]) == 60
+    browser, shown, address = visit(dana), [], ["?show="]
+    while address:
+        html = browser.get(f"/action-items{unescape(address[0])}").html
+        shown += re.findall(r"Task \d+\.", html)
+        address = re.findall(r'rel="next" href="([^"]+)"', html)
+    assert len(shown) == len(set(shown)) == 60
+
+
+def _effort(read):
+    """How many steps SQLite takes, or how many blocks PostgreSQL reads."""
+    if connection.vendor == "sqlite":
+        steps = []
+        connection.connection.set_progress_handler(lambda: steps.append(1), 10)
+        read()
+        connection.connection.set_progress_handler(None, 0)
+        return len(steps)
+    execute("ANALYZE actions_item, actions_listing, meetings_meeting, meetings_meeting_readers")
+    with CaptureQueriesContext(connection) as queries:
+        read()
+    plans = [execute(f"EXPLAIN (ANALYZE, BUFFERS, FORMAT JSON) {query['sql']}")[0][0][0]["Plan"] for query in queries]
+    return sum(plan["Shared Hit Blocks"] + plan["Shared Read Blocks"] for plan in plans)
+
+
+def test_listing_costs_no_more_with_a_long_history(dana, lee, agent):
+    def read():
+        for member, state, mine in product([dana.member, lee.member], ["open", "done"], [False, True]):
+            list(listing.latest(member, state, mine=mine, count=5))
+
+    fill_items(100, each=5)
+    before = _effort(read)
+    fill_items(500, each=5)
+    assert _effort(read) < 2 * before

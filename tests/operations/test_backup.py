@@ -21,6 +21,7 @@ CHANGED = set()
 
 DESCRIBE = """
 import json
+from meetings.actions.listing import latest
 from meetings.search.finding import Query, find
 from tests.operations.tables import everything
 from willow.orgs.keys import create_key
@@ -30,6 +31,7 @@ rows = [[model, row] for model, rows in everything().items() for row in rows]
 dana = Member.objects.get(email="dana@acme.example")
 create_key(dana)  # its audit entry needs the next id to be free
 found = [hit.text for hit in find(dana, Query(q="walrus"))]
+found += [item.said.text for item in latest(dana, "open", count=5)]
 print(json.dumps({"rows": sorted(json.dumps(row, default=str, sort_keys=True) for row in rows), "found": found}))
 """
 
@@ -104,7 +106,8 @@ def test_a_saved_database_migrates_whole(restored):
     kept = {(table, column) for table, column in then if not {table, f"{table}.{column}"} & CHANGED}
     assert len(kept) > 300
     assert not [place for place in kept if Counter(map(repr, then[place])) - Counter(map(repr, now.get(place, ())))]
-    assert "walrus" in restored.described["found"][0]
+    *hits, action_item = restored.described["found"]
+    assert "walrus" in hits[0] and action_item == "I'll send the walrus contract tomorrow."
     assert (restored.folder / "now.backup").stat().st_mode & 0o077 == 0
 
 

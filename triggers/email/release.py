@@ -105,7 +105,9 @@ def send_copy(copy_id: str) -> None:
         if copy.member and not copy.member.is_active:
             raise Undeliverable("They are no longer a member.")
         if copy.member:
-            meeting.readers.add(copy.member)
+            with atomic():
+                copy.meeting = lifecycle.lock(meeting.pk)
+                lifecycle.add_reader(copy.meeting, copy.member)
         sending.send(meeting.agent, draft_for(copy), copy.thread)
     except (Undeliverable, Refusal) as why:
         failure = str(why)

@@ -8,13 +8,13 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from meetings.actions import items
+from meetings.actions import items, listing
 from meetings.actions.api import Change
 from meetings.actions.models import ItemState
 from meetings.models import Meeting
 from web.forms import Form
 from web.layout import Link, Panel
-from web.views import PageRequest, back, paged
+from web.views import PAGE_SIZE, PageRequest, back
 from willow.errors import Conflict
 from willow.orgs.models import Member
 
@@ -24,8 +24,13 @@ TOLD = {ItemState.OPEN: "Opened again.", ItemState.DONE: "Marked as done.", Item
 
 def action_items(request: PageRequest) -> HttpResponse:
     tab = shown if (shown := request.GET.get("show", "")) in TABS else ""
-    found = items.items_for(request.user, mine=tab == "mine").filter(state=tab if tab in ItemState.values else "open")
-    context = {"page": paged(request, found.order_by("-meeting__starts_at", "pk")), "tabs": TABS, "tab": tab}
+    state = tab if tab in ItemState.values else ItemState.OPEN
+    before = int(last) if (last := request.GET.get("before", "")[:30]).isdecimal() else None
+    found = list(listing.latest(request.user, state, count=PAGE_SIZE + 1, mine=tab == "mine", before=before))
+    older = found[PAGE_SIZE - 1].pk if found[PAGE_SIZE:] else None
+    # A meeting's items stand in the order in which they came up.
+    page = sorted(found[:PAGE_SIZE], key=lambda item: (-item.meeting.starts_at.timestamp(), item.pk))
+    context = {"page": page, "before": before, "older": older, "tabs": TABS, "tab": tab}
     return render(request, "web/action_items/list.html", context)
 
 
@@ -49,7 +54,7 @@ def do(request: PageRequest, item_id: int) -> HttpResponse:
 
 
 def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
-    found = list(items.items_for(member, meeting_id=meeting.pk).order_by("pk"))
+    found = list(listing.readable(member).filter(meeting=meeting).order_by("pk"))
     return {"items": found} if found else None
 
 
