@@ -203,3 +203,25 @@ def test_a_transcript_that_is_very_late_is_not_called_silence(dana, agent, recal
     call.finish_transcript()
     work()
     assert len(dana.transcript(meeting)) == 1 and call.media_deleted
+
+
+def test_an_ending_that_is_never_announced_is_noticed_once_the_feed_is_quiet(dana, agent, recall, bring, work):
+    meeting, call = bring()
+    for _ in range(6):
+        call.speak("Priya", "We decided to ship.")
+        call.clock += 20 - 2.6
+        work(seconds=20)
+    assert not recall.calls("GET", call.id)
+    with call.holding():
+        call.end()
+    work(seconds=15)
+    assert dana.meeting(meeting)["state"] == "done" and call.media_deleted
+
+
+def test_quiet_calls_are_read_within_the_providers_limit(agent, recall, bring, work, settings):
+    settings.PROVIDER_RATES = {"recall": {"read": 3}}
+    for number in range(3):
+        bring(f"https://zoom.us/j/1234567890{number}")
+    for _ in range(3):
+        work(seconds=30.1)
+    assert len(recall.calls("GET", "/bot/.")) == 3
