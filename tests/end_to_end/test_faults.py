@@ -1,7 +1,7 @@
 import pytest
 
-from benchmarks import servers
-from benchmarks.faults import fault_run
+from benchmarks.faults import servers
+from benchmarks.faults.running import fault_run
 from tests import environment
 from tests.client import MEET
 from tests.end_to_end.test_server import from_request_to_deletion
@@ -12,9 +12,10 @@ from tests.standins.recall import Recall
 @pytest.mark.skipif(environment.SHARED and not servers.available(), reason="needs PostgreSQL's and Redis's programs")
 def test_nothing_is_lost_or_doubled_in_a_short_fault_run():
     embedded = not environment.SHARED
-    wrong, faults = fault_run(20, embedded=embedded, at_once=7, strike_every=1.5, strikes=2 if embedded else 7)
-    assert not wrong
-    assert any(name.startswith("SIGKILL") for name in faults) and faults["webhook dropped"]
+    strikes = 2 if embedded else 7
+    report = fault_run(18, embedded=embedded, at_once=9, strike_every=1.5, strikes=strikes, drops_endings=False)
+    assert not report.wrong
+    assert all(report.counts[title] for title in ("Kills and restarts", "Provider faults", "Slack faults"))
 
 
 @pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")

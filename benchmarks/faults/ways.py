@@ -1,0 +1,116 @@
+"""The ways of asking for a meeting. Each reads what came back from its stand-in's own record, and not from Willow."""
+
+import json
+from dataclasses import dataclass, field
+
+from benchmarks.faults.standins import insist
+from tests.client import AGENT, Client
+from tests.standins import letters
+from tests.standins.post import soon, to_sendgrid
+
+# What arrived this close to a crash may have been sent without Willow's being able to note it.
+CRASH_SECONDS = 1
+
+
+@dataclass
+class Story:
+    number: int
+    way: object
+    asker: Client
+    admitted: bool = True
+    place: str = ""  # where its way finds the answers
+
+    @property
+    def url(self):
+        return f"https://zoom.us/j/{10**10 + self.number}"
+
+
+@dataclass
+class Answers:
+    """What reached the asker: each text once for each time that it would be seen."""
+
+    texts: list
+    excused_repeats: list = field(default_factory=list)  # why, for each
+
+
+def without_excused_repeats(arrivals, crashes):
+    """A repeat is excused only if Willow could not know that the copy before it had arrived."""
+    answers, latest = Answers([]), {}
+    for arrival in list(arrivals):
+        earlier, latest[arrival.id] = latest.get(arrival.id), arrival
+        if earlier and not earlier.confirmed:
+            answers.excused_repeats.append("the receiver hung up after taking it")
+        elif earlier and any(start - CRASH_SECONDS < earlier.at < end + CRASH_SECONDS for start, end in crashes):
+            answers.excused_repeats.append("a worker or the database was killed as it was sent")
+        else:
+            answers.texts.append(arrival.text)
+    return answers
+
+
+def call_api(client, method, path, body=None, **headers):
+    def attempt():
+        response = Client(client.base_url, client.key).request(method, path, body, headers=headers)
+        return response.status_code < 500 and [response.json()]
+
+    return insist(attempt)[0]
+
+
+class ByApi:
+    name = "API"
+
+    def __init__(self, receiver, crashes):
+        self.receiver, self.crashes = receiver, crashes
+
+    def ask(self, story):
+        body, once = {"agent": AGENT, "url": story.url}, {"Idempotency-Key": str(story.number)}
+        story.place = call_api(story.asker, "POST", "/meetings", body, **once)["id"]
+
+    def answers(self, story):
+        return without_excused_repeats(self.receiver.arrivals[story.place], self.crashes)
+
+
+class BySlack:
+    name = "Slack"
+
+    def __init__(self, slack):
+        self.slack = slack
+
+    def ask(self, story):
+        with self.slack.lock:
+            events = self.slack.write(f"@agent join {story.url}")
+        story.place = events[0]["ts"]
+        bodies = [json.dumps(self.slack.callback(event)) for event in events]
+        bodies += [body for body in bodies if self.slack.dice.roll("event repeated", weight=2)]
+        for body in bodies:
+            insist(lambda body=body: self.slack.send(body).ok)
+
+    def answers(self, story):
+        return Answers(self.slack.texts(story.place))
+
+
+class ByMail:
+    name = "mail, with a link"
+
+    def __init__(self, smtp, crashes):
+        self.smtp, self.crashes = smtp, crashes
+
+    def write(self, story):
+        return letters.letter(f"Please join {story.url}", by=story.asker.member, subject=story.place)
+
+    def ask(self, story):
+        story.place = f"Meeting {story.number}"
+        raw = self.write(story)
+        for _ in range(2 if self.smtp.dice.roll("incoming mail repeated", weight=2) else 1):
+            insist(lambda: to_sendgrid(story.asker.base_url, raw) or True)
+
+    def answers(self, story):
+        return without_excused_repeats(self.smtp.arrivals[f"Re: {story.place}", story.asker.member], self.crashes)
+
+
+class ByInvitation(ByMail):
+    name = "mail, with an invitation"
+
+    def write(self, story):
+        sender = story.asker.member
+        calendar = letters.ics(soon(), url=story.url, uid=f"event-{story.number}", organizer=sender)
+        return letters.letter(by=sender, subject=story.place, calendar=calendar)

@@ -1,0 +1,53 @@
+"""Each check of the fault run can fail."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from benchmarks.faults.judging import NOT_ADMITTED, wrong_with
+from benchmarks.faults.standins import REPLY, Arrival, harness_answer
+from benchmarks.faults.ways import Answers, Story, without_excused_repeats
+
+
+def test_each_kind_of_wrong_is_found(dana, custom_agent, harness, bring, work):
+    harness.answer = harness_answer
+    meeting, call = bring()
+    call.speak("Priya", "This is line1.")
+    call.write("Tomas", "@Support Agent when?")
+    work()
+    call.end()
+    work()
+    summary = f"{dana.meeting(meeting)['summary']}\n/meetings/{meeting['id']}"
+
+    def judge(*texts, admitted=True, bots=1, **changes):
+        record = {**vars(call), "over": True, "acknowledged": ["line1"], "acknowledged_in_call": ["line1"], **changes}
+        story = Story(0, SimpleNamespace(answers=lambda _: Answers(list(texts))), dana, admitted)
+        return wrong_with(story, [SimpleNamespace(**record)] * bots)
+
+    assert judge(summary) == judge(f"I'm not in the call. {NOT_ADMITTED}", NOT_ADMITTED, admitted=False) == []
+    assert judge() == judge(admitted=False) == ["0 summaries and 0 stated failures"]
+    assert judge(summary, f"{summary} ") == ["2 summaries and 0 stated failures"]
+    assert judge(summary, NOT_ADMITTED) == ["1 summaries and 1 stated failures"]
+    assert judge(summary, f"{REPLY} a", f"{REPLY} b") == judge(summary, "Hi", "Hi") == ["something said twice"]
+    assert judge(summary, bots=2, sent=[]) == ["2 bots"]
+    assert judge(summary, over=False) == ["a bot left"]
+    assert judge(summary, media_deleted=False) == ["a recording left"]
+    assert judge(summary.replace("line1", "")) == ["an acknowledged line missing"]
+    assert judge(summary, acknowledged=["line1", "line2"]) == ["an acknowledged line missing"]
+    assert judge(summary, sent=call.sent * 2) == ["a mention answered twice"]
+
+
+@pytest.mark.parametrize(
+    ("second_id", "confirmed", "crashes", "excused"),
+    [
+        ("a", False, [], True),
+        ("a", True, [(10.1, 10.2)], True),
+        ("a", True, [], False),
+        ("a", True, [(15, 16)], False),
+        ("b", False, [(10.1, 10.2)], False),
+    ],
+)
+def test_a_repeat_is_excused_only_by_an_unknown_outcome(second_id, confirmed, crashes, excused):
+    arrivals = [Arrival("a", "Notes", confirmed, at=10), Arrival(second_id, "Notes", True, at=20)]
+    answers = without_excused_repeats(arrivals, crashes)
+    assert (len(answers.texts), len(answers.excused_repeats)) == ((1, 1) if excused else (2, 0))
