@@ -2,10 +2,12 @@
 
 import base64
 import secrets
+from datetime import datetime, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.utils import timezone
 from django.utils.text import slugify
 from pydantic import Field
 
@@ -43,6 +45,19 @@ class AgentChange(Input):
     memory: bool | None = None
     access: Access | None = None
     members: MemberIds | None = None
+
+
+class Rotation(Input):
+    overlap_hours: int = Field(
+        24,
+        ge=0,
+        le=30 * 24,
+        title="Hours of overlap",
+        description="Both secrets sign for this long. Choose 0 if the old secret has leaked.",
+    )
+
+    def overlap_ends(self) -> datetime:
+        return timezone.now() + timedelta(hours=self.overlap_hours)
 
 
 def new_signing_secret() -> str:

@@ -6,6 +6,7 @@ from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
 from agents.access import find_agent
+from agents.actions import Rotation
 from operations import audit, failures, retention, signing, usage
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
@@ -87,7 +88,7 @@ def retry_failure(request: ApiRequest, body: Work) -> Status[None]:
 
 
 @router.post("/agents/{slug}/signing-secret", response=SecretOut)
-def rotate_signing_secret(request: ApiRequest, slug: str, body: signing.Rotation) -> SecretOut:
+def rotate_signing_secret(request: ApiRequest, slug: str, body: Rotation) -> SecretOut:
     """Makes a new secret, which is shown once."""
     agent = find_agent(request.auth, slug)
     signing.rotate_signing_secret(request.auth, agent, body)

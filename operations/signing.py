@@ -1,30 +1,15 @@
 """Rotating the secret that signs an agent's turns."""
 
-from datetime import timedelta
-
 from django.db import transaction
-from django.utils import timezone
-from pydantic import Field
 
 from agents.access import require_manage
-from agents.actions import new_signing_secret
+from agents.actions import Rotation, new_signing_secret
 from agents.models import Agent
 from agents.platforms.base import platforms
 from willow import rows
 from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.models import Member
-from willow.validation import Input
-
-
-class Rotation(Input):
-    overlap_hours: int = Field(
-        24,
-        ge=0,
-        le=30 * 24,
-        title="Hours of overlap",
-        description="Turns carry both signatures for this long. Choose 0 if the old secret has leaked.",
-    )
 
 
 @transaction.atomic
@@ -38,6 +23,6 @@ def rotate_signing_secret(actor: Member, agent: Agent, rotation: Rotation) -> No
         agent,
         signing_secret=new_signing_secret(),
         old_signing_secret=agent.signing_secret if rotation.overlap_hours else None,
-        old_signing_secret_until=timezone.now() + timedelta(hours=rotation.overlap_hours),
+        old_signing_secret_until=rotation.overlap_ends(),
     )
     audit.record(actor, "agent.secret_rotated", agent.pk, overlap_hours=rotation.overlap_hours)

@@ -4,6 +4,7 @@ from uuid import UUID
 from ninja import Query, Router, Status
 from pydantic import BaseModel, ConfigDict, Field
 
+from agents.actions import Rotation
 from meetings.outgoing import endpoints
 from meetings.outgoing.models import Event, Outcome
 from willow.api.auth import ApiRequest
@@ -22,6 +23,10 @@ class EndpointOut(BaseModel):
 
 class NewEndpointOut(EndpointOut):
     secret: str = Field(description="Signs each event, as Standard Webhooks. It is shown only now.")
+
+
+class NewSecretOut(NewEndpointOut):
+    old_secret_until: datetime
 
 
 class Attempt(BaseModel):
@@ -50,6 +55,12 @@ def add_webhook(request: ApiRequest, body: endpoints.NewEndpoint) -> Status[NewE
 @router.get("/webhooks", response=Page[EndpointOut])
 def list_webhooks(request: ApiRequest, paging: Query[Paging]) -> Page[EndpointOut]:
     return page(request.auth.webhooks.all(), paging, EndpointOut.model_validate, "created_at")
+
+
+@router.post("/webhooks/{webhook_id}/secret", response=NewSecretOut)
+def rotate_webhook_secret(request: ApiRequest, webhook_id: UUID, body: Rotation) -> NewSecretOut:
+    """Makes a new secret, which is shown once. Events carry both signatures until the overlap ends."""
+    return NewSecretOut.model_validate(endpoints.rotate_secret(request.auth, webhook_id, body))
 
 
 @router.delete("/webhooks/{webhook_id}", response={204: None})

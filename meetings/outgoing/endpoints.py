@@ -1,14 +1,14 @@
 """What members can do with their webhooks."""
 
-import secrets
-from base64 import b64encode
 from uuid import UUID
 
 from django.utils import timezone
 from pydantic import Field
 
+from agents.actions import Rotation, new_signing_secret
 from meetings.outgoing.models import Endpoint, Event, Outcome
 from meetings.outgoing.sending import deliver
+from willow import rows
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -28,7 +28,7 @@ def add_endpoint(member: Member, new: NewEndpoint) -> Endpoint:
     with atomic():
         if member.webhooks.count() >= MAX_ENDPOINTS:
             raise Conflict(f"You have {MAX_ENDPOINTS} webhooks already. Remove one first.")
-        secret = "whsec_" + b64encode(secrets.token_bytes(32)).decode()
+        secret = new_signing_secret()
         endpoint = member.webhooks.create(url=new.url, secret=secret, events=list(dict.fromkeys(new.events)))
         audit.record(member, "webhook.added", endpoint.pk)
     return endpoint
@@ -38,6 +38,16 @@ def find_endpoint(member: Member, endpoint_id: UUID) -> Endpoint:
     if endpoint := member.webhooks.filter(pk=endpoint_id).first():
         return endpoint
     raise NotFound("There is no such webhook.")
+
+
+def rotate_secret(member: Member, endpoint_id: UUID, rotation: Rotation) -> Endpoint:
+    with atomic():
+        rows.lock(Endpoint, endpoint_id)
+        endpoint = find_endpoint(member, endpoint_id)
+        old = endpoint.secret if rotation.overlap_hours else None
+        rows.update(endpoint, secret=new_signing_secret(), old_secret=old, old_secret_until=rotation.overlap_ends())
+        audit.record(member, "webhook.secret_rotated", endpoint_id, overlap_hours=rotation.overlap_hours)
+    return endpoint
 
 
 def remove_endpoint(member: Member, endpoint_id: UUID) -> None:

@@ -21,8 +21,15 @@ class Endpoint(models.Model):
     member = models.ForeignKey(Member, models.CASCADE, related_name="webhooks")
     url = EncryptedField()  # such an address is often its own password
     secret = EncryptedField()
+    old_secret = EncryptedField(null=True)
+    old_secret_until = models.DateTimeField(null=True)
     events = models.JSONField()
     created_at = models.DateTimeField(default=timezone.now)
+
+    @property
+    def secrets(self) -> list[str]:
+        overlapping = self.old_secret_until and timezone.now() < self.old_secret_until
+        return [self.secret, *([self.old_secret] if overlapping and self.old_secret else [])]
 
 
 class Outcome(models.TextChoices):

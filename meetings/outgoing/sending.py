@@ -29,7 +29,7 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
     if not (event := EVENTS.get(meeting.state)):
         return
     theirs = Q(member__organization_id=meeting.organization_id)
-    for endpoint in Endpoint.objects.filter(theirs).select_related("member").defer("url", "secret"):
+    for endpoint in Endpoint.objects.filter(theirs).select_related("member").defer("url", "secret", "old_secret"):
         if event in endpoint.events and _may_see(endpoint.member, meeting):
             delivery, is_new = endpoint.deliveries.get_or_create(meeting=meeting, event=event)
             if is_new:
@@ -83,7 +83,7 @@ def _post(delivery: Delivery, now: datetime) -> outbound.Answer:
         "Content-Type": "application/json",
         "webhook-id": message_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(endpoint.secret).sign(message_id, now, body.decode()),
+        "webhook-signature": " ".join(Webhook(each).sign(message_id, now, body.decode()) for each in endpoint.secrets),
     }
     return outbound.send("POST", endpoint.url, body=body, headers=headers, timeout=TIMEOUT_SECONDS)
 

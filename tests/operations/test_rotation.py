@@ -7,6 +7,7 @@ from tests.operations.tables import everything
 from tests.standins.claude import Claude
 from tests.standins.harness import reply_later
 from tests.standins.models import UseTool
+from tests.standins.receiver import Receiver
 from tests.standins.server import Response
 from willow import secrets
 from willow.errors import Refusal
@@ -76,17 +77,18 @@ def test_a_claude_conversation_keeps_its_tools_when_the_old_key_goes(dana, recal
         assert len(recall.bots) == 1 and len(claude.calls("POST", "/sessions$")) == 2
 
 
+def is_signed(request, secret):
+    try:
+        return bool(Webhook(secret).verify(request.body, dict(request.headers)))
+    except WebhookVerificationError:
+        return False
+
+
 def test_turns_carry_both_signatures_during_an_overlap(dana, lee, outsider, custom_agent, harness, work, visit):
     def accepted(*candidates):
         dana.send("hello")
         work()
-        request, found = harness.requests[-1], []
-        for secret in candidates:
-            try:
-                found.append(bool(Webhook(secret).verify(request.body, dict(request.headers))))
-            except WebhookVerificationError:
-                found.append(False)
-        return found
+        return [is_signed(harness.requests[-1], secret) for secret in candidates]
 
     path, first = f"/agents/{AGENT}/signing-secret", harness.secret
     lee.post(path, {}, expect=403)
@@ -101,3 +103,24 @@ def test_turns_carry_both_signatures_during_an_overlap(dana, lee, outsider, cust
     assert "It leaked" in browser.get(f"/agents/{AGENT}/settings").text
     harness.secret = third = browser.post(path, {"overlap_hours": "0"}).to_copy
     assert accepted(second, third) == [False, True]
+
+
+def test_outgoing_webhooks_carry_both_signatures_during_an_overlap(dana, lee, agent, bring, work, visit):
+    def accepted(*candidates):
+        receiver.secret = candidates[-1]
+        bring(f"https://zoom.us/j/1234567890{len(receiver.requests)}")
+        return [is_signed(receiver.requests[-1], secret) for secret in candidates]
+
+    with Receiver() as receiver:
+        webhook = dana.post("/webhooks", {"url": receiver.url, "events": ["meeting.joined"]})
+        path, first = f"/webhooks/{webhook['id']}/secret", webhook["secret"]
+        lee.post(path, {}, expect=404)
+        second = dana.post(path, {})["secret"]
+        assert first != second and accepted(first, second) == [True, True]
+        work(hours=25)
+        assert accepted(first, second) == [False, True]
+
+        browser = visit(dana)
+        assert "It leaked" in browser.get(f"/settings/webhooks/{webhook['id']}").text
+        third = browser.post(f"/settings{path}", {"overlap_hours": "0"}).to_copy
+        assert accepted(second, third) == [False, True]

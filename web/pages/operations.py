@@ -11,6 +11,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from agents.access import find_agent
+from agents.actions import Rotation
 from agents.models import Agent
 from agents.platforms.base import platforms
 from operations import audit, failures, retention, signing, usage
@@ -76,7 +77,7 @@ def retention_period(request: PageRequest) -> HttpResponse:
 @require_POST
 def rotate_secret(request: PageRequest, slug: str) -> HttpResponse:
     agent = find_agent(request.user, slug)
-    signing.rotate_signing_secret(request.user, agent, Form(signing.Rotation, request).cleaned())
+    signing.rotate_signing_secret(request.user, agent, Form(Rotation, request).cleaned())
     return render(request, "web/agents/secret.html", {"agent": agent})
 
 

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from agents.actions import Rotation
 from meetings.outgoing import endpoints
 from meetings.outgoing.api import DeliveryOut
 from meetings.outgoing.models import Event
@@ -26,11 +27,22 @@ def webhooks(request: PageRequest) -> HttpResponse:
     return render(request, "web/settings/webhooks.html", context, status=form.status)
 
 
-def webhook(request: PageRequest, webhook_id: UUID) -> HttpResponse:
+def webhook(request: PageRequest, webhook_id: UUID, secret: str = "") -> HttpResponse:
     endpoint = endpoints.find_endpoint(request.user, webhook_id)
     page = paged(request, endpoint.deliveries.order_by("-created_at"))
-    context = {"endpoint": endpoint, "page": page, "deliveries": list(map(DeliveryOut.model_validate, page))}
+    context = {
+        "endpoint": endpoint,
+        "secret": secret,
+        "page": page,
+        "deliveries": list(map(DeliveryOut.model_validate, page)),
+    }
     return render(request, "web/settings/webhook.html", context)
+
+
+@require_POST
+def rotate(request: PageRequest, webhook_id: UUID) -> HttpResponse:
+    endpoint = endpoints.rotate_secret(request.user, webhook_id, Form(Rotation, request).cleaned())
+    return webhook(request, webhook_id, endpoint.secret)
 
 
 @require_POST
@@ -48,6 +60,7 @@ def retry(request: PageRequest, webhook_id: UUID, delivery_id: UUID) -> HttpResp
 urlpatterns = [
     path("settings/webhooks", webhooks, name="webhooks"),
     path("settings/webhooks/<uuid:webhook_id>", webhook, name="webhook"),
+    path("settings/webhooks/<uuid:webhook_id>/secret", rotate, name="rotate_webhook_secret"),
     path("settings/webhooks/<uuid:webhook_id>/remove", remove, name="remove_webhook"),
     path("settings/webhooks/<uuid:webhook_id>/<uuid:delivery_id>/retry", retry, name="retry_webhook"),
 ]
