@@ -1,13 +1,17 @@
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from django.db.models import Q
 from django.dispatch import Signal
 
-from agents.models import Message, Notice, Role, Turn, TurnState
+from agents.models import Message, Notice, Role, Session, Turn, TurnState
 from agents.turns import run_turns
 
 # Sent with `subject`, inside the transaction, while the turns and messages about it are still there.
 erasing = Signal()
+# Sent with `session`, inside the transaction, when some of its messages have been blanked.
+blanked = Signal()
+
+BLANK = "(Deleted with its meeting.)"
 
 
 def erase_subject(subject: str) -> None:
@@ -24,6 +28,18 @@ def erase_subject(subject: str) -> None:
     Notice.objects.filter(subject=subject, confidential=True).delete()
     about.delete()
     _move_on(held_up)
+
+
+def blank(session: Session, holds_it: Callable[[str], bool]) -> None:
+    """Takes the words out of some of a conversation's messages. One that is still to be answered keeps them."""
+    messages = session.messages.filter(confidential=False).exclude(turn__state__in=Turn.OPEN)
+    turns = session.turns.exclude(state__in=Turn.OPEN)
+    found = 0
+    for rows in (turns, messages):
+        doomed = [pk for pk, text in rows.values_list("pk", "text") if holds_it(text)]
+        found += rows.filter(pk__in=doomed).update(text=BLANK)
+    if found:
+        blanked.send(None, session=session)
 
 
 def _move_on(session_ids: Iterable[object]) -> None:

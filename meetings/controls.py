@@ -7,17 +7,20 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from agents.erasure import blank
 from agents.messages import notify, post
 from agents.models import Role, Session
 from meetings import access, lifecycle, status
 from meetings.chat.sessions import chat_session
-from meetings.models import Meeting, Stage, State
+from meetings.models import Meeting, Request, Stage, State
 from meetings.reading.commands import DEFAULT_PAUSE, MAX_PAUSE
+from meetings.reading.links import find_links
 from meetings.summary.delivery import send_summary
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.leases import atomic
+from willow.text import digest
 
 
 @contextmanager
@@ -121,6 +124,18 @@ def wipe(locked: Meeting, reason: str) -> None:
     locked.deleted, locked.url, locked.title = True, "", ""
     lifecycle.erase(locked, reason)
     locked.requests.update(brief="")
+    _blank_the_asking(locked)
+
+
+def _blank_the_asking(meeting: Meeting) -> None:
+    """A message that gave the link is a copy of the link, passcode and brief, until no meeting there is left."""
+    others = Request.objects.filter(meeting__room=meeting.room, meeting__deleted=False)
+    for request in meeting.requests.select_related("session"):
+        if not others.filter(session=request.session).exists():
+            blank(
+                request.session,
+                lambda text: any(digest(link.platform, link.room) == meeting.room for link in find_links(text)),
+            )
 
 
 def discuss_in(member: Member, meeting: Meeting, session: Session) -> None:

@@ -5,7 +5,7 @@ class PlatformsConfig(AppConfig):
     name = "agents.platforms"
 
     def ready(self) -> None:
-        from agents.erasure import erasing
+        from agents.erasure import blanked, erasing
         from agents.kinds import turn_kinds
         from agents.platforms import erasure
         from agents.platforms.agentcore.platform import AgentCore
@@ -20,4 +20,5 @@ class PlatformsConfig(AppConfig):
         platforms.add(WillowAgents(), ClaudeManaged(), AgentCore(), Cursor(), CustomManaged(), Custom())
         turn_kinds.add(ConnectionTest())
         erasing.connect(erasure.on_erasing)
+        blanked.connect(erasure.on_blanked)
         chores.append(erasure.erase_orphans)

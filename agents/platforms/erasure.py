@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from agents.models import Agent, Message, Turn
+from agents.models import Agent, Message, Session, Turn
 from agents.platforms.base import PlatformError, platforms
 from agents.platforms.models import Conversation
 from willow.errors import Refusal
@@ -40,6 +40,10 @@ def on_erasing(subject: str, **_: object) -> None:
     by_reading = Turn.objects.filter(readings__subject=subject).values("session_id")
     by_message = Message.objects.filter(subject=subject, confidential=True).values("session_id")
     give_up(Conversation.objects.filter(Q(session__in=by_turn) | Q(session__in=by_reading) | Q(session__in=by_message)))
+
+
+def on_blanked(session: Session, **_: object) -> None:
+    give_up(Conversation.objects.filter(session=session))
 
 
 def erase_orphans() -> None:

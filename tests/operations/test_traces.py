@@ -9,6 +9,7 @@ from meetings.search.models import Passage
 from tests.client import ZOOM
 from tests.operations.history import ASKED, KEY, PASSCODE, SPEECH, WORDS
 from tests.operations.tables import tables_holding
+from tests.standins.post import soon
 from willow import logs
 
 
@@ -31,8 +32,20 @@ def test_logs_hold_no_secret_and_deleting_a_meeting_leaves_no_copy(records, hist
     assert not dana.get("/search?q=walrus")["items"] and not Passage.objects.exists()
     again = dana.request("POST", "/meetings", ASKED, headers={"Idempotency-Key": "first"})
     assert again.status_code == 404 and "erased" in again.text
-    # The link remains only where Dana herself wrote it.
-    assert tables_holding(PASSCODE) <= {"agents_message", "agents_turn"}
+    assert not tables_holding(PASSCODE)
+
+
+def test_the_message_that_gave_the_link_goes_with_the_last_meeting_on_it(dana, agent, work):
+    session = dana.send(f"join {ZOOM} and watch the marmot")
+    dana.send("Thanks.", session)
+    work()
+    (first,) = dana.get("/meetings")["items"]
+    second = dana.book(ZOOM, join_at=soon(days=1).isoformat(), session_id=session)
+    dana.delete(f"/meetings/{first['id']}")
+    assert PASSCODE in dana.texts(session, role="user")[0]
+    dana.delete(f"/meetings/{second['id']}")
+    assert dana.texts(session, role="user") == ["(Deleted with its meeting.)", "Thanks."]
+    assert not tables_holding(PASSCODE) and not tables_holding("marmot")
 
 
 def test_neither_an_error_nor_a_library_can_put_words_in_a_log(site, caplog, monkeypatch, settings):
