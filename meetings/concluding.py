@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from agents.models import Turn
+from agents.models import Message, Turn
 from agents.turns import start_turn
 from meetings import endings, lifecycle
 from meetings.bots.events import MAX_BOTS
@@ -59,6 +59,10 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
         deadline = (meeting.ended_at or timezone.now()) + (LONG_WAIT if doubtful else SHORT_WAIT)
         if timezone.now() < deadline:
             return deadline
+    if not heard and any(bot.recording_since and not bot.collected for bot in bots):
+        if not _said_it_is_late(meeting):
+            lifecycle.tell(lifecycle.bringers_requests(meeting), endings.TRANSCRIPT_IS_LATE)
+        return None  # woken when it comes, or when the provider's recording has expired
     if not heard:
         lifecycle.fail(meeting, _why_nothing_heard(meeting, bots))
         return None
@@ -74,10 +78,14 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
     return None
 
 
+def _said_it_is_late(meeting: Meeting) -> bool:
+    return Message.objects.filter(subject=str(meeting.pk), text=endings.TRANSCRIPT_IS_LATE).exists()
+
+
 def _why_nothing_heard(meeting: Meeting, bots: list[Bot]) -> str:
     last = next((bot for bot in reversed(bots) if bot.ending), bots[-1])
-    if any(bot.recording_since and not bot.collected for bot in bots):
-        return endings.NO_TRANSCRIPT_YET
+    if _said_it_is_late(meeting) and not any(bot.has_final_transcript for bot in bots):
+        return endings.NO_TRANSCRIPT
     if not meeting.joined_at and last.ending == endings.Ending.FINISHED:
         return endings.NEVER_RECORDED
     return endings.explain(last.ending, last.ending_code)

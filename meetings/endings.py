@@ -45,9 +45,9 @@ NEVER_RECORDED = (
     "The call ended before the agent was let in to record, so there is no summary; ask the host to admit it next time."
 )
 
-NO_TRANSCRIPT_YET = (
-    "The provider has not delivered the transcript, so there is no summary; look for it on the meeting's page later."
-)
+TRANSCRIPT_IS_LATE = "The provider's transcript is late. The summary will follow when it comes."
+
+NO_TRANSCRIPT = "The provider never delivered the transcript, so there is no summary; tell Willow's operator."
 
 SENTENCES = {
     Ending.NOBODY_CAME: "Nobody else came to the call, so there is no summary; check the link and the time.",

@@ -19,7 +19,7 @@ from meetings.quoting.search import search
 from meetings.reading.links import Link, find_links
 from meetings.transcript.lines import as_text, lines_of
 from willow.errors import NotFound, Refusal
-from willow.text import Text
+from willow.text import Text, digest
 from willow.validation import Input
 
 IN_CONVERSATION = ("message",)
@@ -73,10 +73,19 @@ def _join(turn: Turn, arguments: Join) -> str:
         )
     ):
         raise Refusal("I only join a link that you sent me yourself. Please paste it here.")
+    if turn.attempts > 1 and (meeting := _over_since(turn, link)):
+        return status.describe(meeting, turn.member)
     join_at = _in_members_zone(turn, arguments.join_at)
     return booking.confirmation(
         booking.request_join(turn.session, turn.member, link, join_at=join_at, brief=arguments.brief or "")
     )
+
+
+def _over_since(turn: Turn, link: Link) -> Meeting | None:
+    """A turn that runs again, as after a crash, must not send the agent back to a room that has dismissed it."""
+    requests = turn.session.requests.filter(member=turn.member, created_at__gte=turn.created_at)
+    meetings = Meeting.objects.filter(requests__in=requests, room=digest(link.platform, link.room))
+    return meetings.exclude(state__in=Meeting.OPEN).first()
 
 
 def _open_meeting(turn: Turn, meeting_id: UUID | None) -> Meeting:

@@ -54,6 +54,7 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
             merge(current, recording.passages)
             current.drop_unwanted()
             current.set(has_final_transcript=True)
+            current.meeting.wake()
         for chat in recording.chat:
             if not current.meeting.erased:
                 incoming.receive(current, chat, missed=True)

@@ -228,15 +228,18 @@ def _disregard(bot: Bot, since: datetime, until: datetime) -> None:
 
 def _apply_pause(bot: Bot, provider: Provider) -> None:
     until, now = bot.meeting.paused_until, timezone.now()
-    if bot.stage != Stage.RECORDING or bool(until) == bool(bot.paused_at):
+    if bot.stage != Stage.RECORDING or (bool(until) == bool(bot.paused_at) and not bot.switching_since):
         return
+    # An earlier pause that went unanswered may have been in force all this time.
+    paused_since = bot.paused_at or (None if until else bot.switching_since)
+    bot.set(switching_since=bot.switching_since or now)
     provider.set_paused(bot, bool(until))
     with atomic():
         meeting = lifecycle.lock(bot.meeting_id)
-        if bot.paused_at:
-            meeting.paused_seconds += (now - bot.paused_at).total_seconds()
+        if paused_since:
+            meeting.paused_seconds += (now - paused_since).total_seconds()
             meeting.save(update_fields=["paused_seconds"])
-        bot.set(paused_at=now if until else None)
+        bot.set(paused_at=now if until else None, switching_since=None)
     text = (
         f"Paused for {_in_words(until - now)}. Until then I can't hear you or read the chat."
         if until

@@ -47,6 +47,7 @@ class Bot(models.Model):
     told_waiting = models.BooleanField(default=False)
     warned_room = models.BooleanField(default=False)
     paused_at = models.DateTimeField(null=True)
+    switching_since = models.DateTimeField(null=True)  # it was told to pause or resume, with no answer yet
     dismissed = models.BooleanField(default=False)
 
     # What it heard.

@@ -7,6 +7,7 @@ import pytest
 import requests
 
 from tests.client import ZOOM
+from tests.standins.harness import call_tool
 from tests.standins.recall_call import signed_headers
 from tests.standins.server import HANG_UP, Response
 
@@ -192,17 +193,22 @@ def test_asking_again_with_the_passcode_corrects_a_booking(dana, agent, recall, 
     assert [call.order["meeting_url"] for call in recall.in_calls] == [ZOOM]
 
 
-def test_a_transcript_that_is_very_late_is_not_called_silence(dana, agent, recall, bring, work):
+@pytest.mark.parametrize("arrives", [True, False])
+def test_a_very_late_transcript_is_waited_for_and_the_bringer_is_told(dana, agent, recall, bring, work, arrives):
     recall.transcribes_at_once = False
     meeting, call = bring()
     with call.holding():
         call.speak("Priya", "We ship on Friday.")
     call.end()
     work(minutes=16)
-    assert "has not delivered the transcript" in dana.meeting(meeting)["reason"]
-    call.finish_transcript()
-    work()
-    assert len(dana.transcript(meeting)) == 1 and call.media_deleted
+    work(minutes=16)
+    assert sum("transcript is late" in text for text in dana.texts(meeting)) == 1
+    if arrives:
+        call.finish_transcript()
+    work(hours=0 if arrives else 72)
+    (outcome,) = dana.messages(meeting, kind="summary") + dana.messages(meeting, kind="failure")
+    assert ("ship on Friday" if arrives else "never delivered the transcript") in outcome["text"]
+    assert call.media_deleted
 
 
 def test_an_ending_that_is_never_announced_is_noticed_once_the_feed_is_quiet(dana, agent, recall, bring, work):
@@ -225,3 +231,39 @@ def test_quiet_calls_are_read_within_the_providers_limit(agent, recall, bring, w
     for _ in range(3):
         work(seconds=30.1)
     assert len(recall.calls("GET", "/bot/.")) == 3
+
+
+def test_a_pause_that_ends_before_its_lost_answer_is_retried_is_undone(dana, agent, recall, bring, work):
+    meeting, call = bring()
+    recall.fail("POST", "pause_recording", HANG_UP, after_acting=True)
+    call.write("Tomas", "@Support Agent pause")
+    work()
+    assert call.code == "in_call_not_recording"
+    dana.post(f"/meetings/{meeting['id']}/resume")
+    work(seconds=5)
+    assert call.code == "in_call_recording"
+
+
+def test_a_pause_that_follows_a_lost_answer_to_resuming_is_obeyed(dana, agent, recall, bring, work):
+    meeting, call = bring()
+    call.write("Tomas", "@Support Agent pause")
+    work()
+    recall.fail("POST", "resume_recording", HANG_UP, after_acting=True)
+    dana.post(f"/meetings/{meeting['id']}/resume")
+    work()
+    call.write("Tomas", "@Support Agent pause 10")
+    work(seconds=5)
+    assert call.code == "in_call_not_recording"
+
+
+def test_a_turn_that_runs_again_does_not_send_the_agent_back(dana, custom_agent, harness, recall, work):
+    harness.fail("POST", "", HANG_UP, after_acting=True)
+    session = dana.send(f"join {ZOOM}")
+    work()
+    recall.bot.admit().write("Tomas", "@Support Agent opt out")
+    work(seconds=2)
+    assert len(harness.of_kind("message")) == 2 and len(recall.bots) == 1
+    dana.send("join it again", session)
+    harness.answer = lambda turn: call_tool(turn, "join_meeting", url=ZOOM)[0]
+    work()
+    assert len(recall.bots) == 2
