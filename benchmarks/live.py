@@ -1,29 +1,18 @@
-"""The live seat: how soon each part reacts, and whether a crowd of bridges and open pages slows a mention."""
+"""The live seat: how soon each part reacts."""
 
-import asyncio
 import json
-import multiprocessing
 import queue
-import random
-import re
 import subprocess
 import time
-from concurrent.futures import ThreadPoolExecutor
-from threading import Event
 
-from websockets.asyncio.client import connect
-
+from benchmarks import crowd
 from benchmarks.bench import Figure, Times, timed
 from benchmarks.history import Talk
-from benchmarks.meeting import live_call, mentions
+from benchmarks.meeting import live_call
 from tests.client import AGENT
 from tests.process import eventually, free_port
 from tests.standins.meet import Meet
-from tests.web.visitor import PASSWORD, Visitor
 
-CROWD = 200
-SECONDS_A_LINE = 6
-TICKET_SECONDS = 300
 CARD = json.dumps({"kind": "risk", "text": "Thursday leaves no time for review.", "why": "Legal needs a week."})
 MAKE_ADVISOR_DUE = """
 from datetime import timedelta
@@ -133,94 +122,6 @@ def looped_meet(bench, willow):
         )
 
 
-async def fetch(connection, port, path, headers):
-    """Plain HTTP, since a client library would take more of the machine than the server does."""
-    reader, writer = connection
-    fields = "".join(f"{name}: {value}\r\n" for name, value in headers.items())
-    writer.write(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1:{port}\r\n{fields}\r\n".encode())
-    head = (await reader.readuntil(b"\r\n\r\n")).decode().lower()
-    if length := re.search(r"content-length: (\d+)", head):
-        return head, (await reader.readexactly(int(length[1]))).decode()
-    return head, "" if "chunked" not in head else (await reader.readuntil(b"0\r\n\r\n")).decode()
-
-
-async def watch_page(port, cookie, meeting_id, ready):
-    """As willow.js does once a page has been open a while. Its first ticket may run out at any time."""
-    await asyncio.sleep(random.uniform(0, 15))
-    drop_at = time.monotonic() + random.uniform(0, TICKET_SECONDS)
-    connection, ticket, after = await asyncio.open_connection("127.0.0.1", port), "", "0"
-    while True:
-        if ticket and time.monotonic() > drop_at:
-            ticket, drop_at = "expired", float("inf")
-        headers = {"Cookie": cookie, "Willow-Phase": "live", "Willow-After": after, "Willow-Ticket": ticket}
-        head, _ = await fetch(connection, port, "/hooks/pages/pulse", headers)
-        if head.startswith("http/1.1 200"):
-            after = re.search(r"willow-after: (\d+)", head)[1]
-        else:
-            _, page = await fetch(connection, port, f"/meetings/{meeting_id}", headers)
-            if not ticket:
-                ready.release()
-            after, ticket = re.search(r'data-after="(\d+)" data-ticket="(.+?)"', page).groups()
-        await asyncio.sleep(2)
-
-
-async def watch_stream(url, key, ready):
-    async with connect(
-        url, additional_headers={"Authorization": f"Bearer {key}"}, proxy=None, open_timeout=60
-    ) as stream:
-        await stream.recv()
-        ready.release()
-        async for _ in stream:
-            pass
-
-
-def be_the_crowd(port, key, cookie, streams, ready):
-    async def crowd():
-        await asyncio.gather(
-            *(watch_stream(each["stream_url"], key, ready) for each in streams),
-            *(watch_page(port, cookie, each["meeting_id"], ready) for each in streams),
-        )
-
-    asyncio.run(crowd())
-
-
-def crowd(bench, willow):
-    """Each of the meetings hears a line every few seconds throughout, with the crowd and without it."""
-    meetings, calls = zip(*(live_call(willow, lines=5) for _ in range(CROWD)), strict=True)
-    dana, done = Visitor(willow.url), Event()
-    dana.post(willow.run("password", "dana@acme.example").stdout.strip(), {"name": "Dana", "password": PASSWORD})
-    cookie = "; ".join(f"{name}={value}" for name, value in dana.http.cookies.items())
-
-    def keep_talking():
-        talk = Talk(5)
-        while not done.wait(SECONDS_A_LINE / CROWD):
-            random.choice(calls).speak(*talk.line())
-
-    def measure(label, target):
-        before, start = willow.cpu_seconds(), time.perf_counter()
-        time.sleep(5)
-        share = (willow.cpu_seconds() - before) / (time.perf_counter() - start)
-        yield Figure(label.capitalize(), f"{share:.0%} of a core, {willow.memory_mib():.0f} MiB")
-        yield list(mentions(bench, willow, 20, label, ["", target]))[1]
-
-    with ThreadPoolExecutor(1) as pool:
-        talking, processes = pool.submit(keep_talking), multiprocessing.get_context("spawn")
-        streams, ready = [], processes.Semaphore(0)
-        watchers = processes.Process(target=be_the_crowd, args=[willow.port, willow.dana.key, cookie, streams, ready])
-        try:
-            yield from measure(f"{CROWD} meetings talking", "")
-            streams += [willow.dana.post("/bridge", {"meeting_id": each["id"]}) for each in meetings]
-            watchers.start()
-            assert all(ready.acquire(timeout=90) for _ in range(2 * CROWD))
-            yield from measure(f"{CROWD} meetings talking, each with a bridge and an open page", "unchanged")
-            assert watchers.is_alive()
-        finally:
-            done.set()
-            if watchers.pid:
-                watchers.kill()
-        talking.result()
-
-
 def run(bench):
     with bench.serving(WILLOW_LIVE_PORT=str(free_port())) as willow:
         if bench.shared:
@@ -230,4 +131,4 @@ def run(bench):
         yield from questions(bench, willow)
         yield from advisors(bench, willow)
         yield from looped_meet(bench, willow)
-        yield from crowd(bench, willow)
+        yield from crowd.measure(bench, willow)

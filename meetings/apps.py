@@ -13,6 +13,7 @@ class MeetingsConfig(AppConfig):
         from agents.tools.policy import venues
         from agents.triggers import trigger_kinds
         from meetings import approvals, concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
+        from meetings.audience import news
         from meetings.bots import aftermath, events, tending  # noqa: F401  (and so does tending)
         from meetings.chat.turn import ChatTurn
         from meetings.checks import check_provider
@@ -39,6 +40,7 @@ class MeetingsConfig(AppConfig):
         explain.subjects.add(*SUBJECTS)
 
         access_changed.connect(lifecycle.on_access_changed)
+        events.line_heard.connect(news.announce)
         lifecycle.state_changed.connect(approvals.on_state_changed)
         lifecycle.erased.connect(erase_questions)
         messages.settled.connect(aftermath.on_message_settled)

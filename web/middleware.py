@@ -11,7 +11,7 @@ from willow.http import TooLarge
 from willow.orgs.models import Member
 
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{stream}; "
     "base-uri 'none'; frame-ancestors 'none'"
 )
 
@@ -26,7 +26,8 @@ class Pages:
         with timezone.override(request.user.zone if isinstance(request.user, Member) else settings.TIME_ZONE):
             response = _refuse_if_huge(request) or self.get_response(request)
         forms = "" if request.META.get("willow.leads_elsewhere") else "; form-action 'self'"
-        response.headers.setdefault("Content-Security-Policy", POLICY + forms)
+        stream = f" {url}" if (url := request.META.get("willow.stream")) else ""
+        response.headers.setdefault("Content-Security-Policy", POLICY.format(stream=stream) + forms)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
 

@@ -7,7 +7,6 @@ class BridgeConfig(AppConfig):
     def ready(self) -> None:
         from agents import turns
         from meetings import lifecycle
-        from meetings.bots.events import line_heard
         from meetings.bridge import attaching, requests
         from willow.live.role import Route, routes
         from willow.outbox.scheduler import chores
@@ -15,7 +14,6 @@ class BridgeConfig(AppConfig):
         routes.add(Route(attaching.ROUTE, "meetings.bridge.stream.Bridge"))
         chores.append(attaching.forget_the_gone)
 
-        line_heard.connect(attaching.nudge_bridges)
         turns.queued.connect(requests.on_turn_queued)
         lifecycle.state_changed.connect(requests.on_state_changed)
         lifecycle.erased.connect(requests.on_erased)

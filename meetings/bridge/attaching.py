@@ -8,11 +8,11 @@ from django.utils import timezone
 
 from agents.access import require_use
 from meetings import access
+from meetings.audience import news
 from meetings.bridge.models import Attachment
 from meetings.models import Meeting
 from willow.errors import Conflict, NotFound
 from willow.live import role
-from willow.live.nudges import nudge
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.leases import atomic
@@ -47,7 +47,7 @@ def attach(member: Member, key_id: UUID, meeting: Meeting) -> Attachment:
     with atomic():
         if alive().filter(key__member=member).count() >= MAX_PER_MEMBER:
             raise Conflict(f"You have {MAX_PER_MEMBER} bridges attached, which is the limit.")
-        Meeting.objects.filter(pk=meeting.pk).update(followed=True)
+        news.follow(meeting.pk)
         audit.record(member, "bridge.attached", meeting.pk)
         return Attachment.objects.create(meeting=meeting, key_id=key_id)
 
@@ -58,14 +58,6 @@ def alive() -> QuerySet[Attachment]:
 
 def is_attached(meeting: Meeting) -> bool:
     return meeting.followed and alive().filter(meeting=meeting).exists()
-
-
-def topic(meeting_id: UUID) -> str:
-    return f"{ROUTE}:{meeting_id}"
-
-
-def nudge_bridges(meeting_id: UUID, **_: object) -> None:
-    nudge(topic(meeting_id))
 
 
 def forget_the_gone() -> None:

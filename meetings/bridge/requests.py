@@ -12,7 +12,8 @@ from agents.models import Turn, TurnState
 from agents.turns import finish_turn, mark_read, run_turns
 from meetings import lifecycle
 from meetings.advisors.cards import is_pass, read_card
-from meetings.bridge.attaching import is_attached, nudge_bridges, require_attach
+from meetings.audience.news import announce
+from meetings.bridge.attaching import is_attached, require_attach
 from meetings.bridge.models import BridgeRequest
 from meetings.models import Meeting, State
 from meetings.quoting.requests import CANCEL, JOIN, STATUS
@@ -32,7 +33,7 @@ def offer(turn: Turn, meeting: Meeting) -> None:
     request = BridgeRequest.objects.create(meeting=meeting, turn=turn, lapses_at=timezone.now() + LAPSE)
     rows.update(turn, retry_at=request.lapses_at)
     mark_read(turn, meeting.pk)
-    nudge_bridges(meeting.pk)
+    announce(meeting.pk)
 
 
 @rows.prepared
@@ -93,7 +94,7 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
     if meeting.followed:
         if meeting.state != State.LIVE:
             _hand_back(meeting.bridge_requests.all())
-        nudge_bridges(meeting.pk)
+        announce(meeting.pk)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

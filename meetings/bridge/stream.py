@@ -2,74 +2,94 @@
 
 import asyncio
 import logging
+from collections.abc import Sequence
 from functools import cache
+from typing import Self
 from uuid import UUID
 
+import orjson
 from django.db import DatabaseError
-from django.db.models import QuerySet
 from django.utils import timezone
+from websockets import CloseCode
 
 from meetings import access
-from meetings.bridge import attaching
-from meetings.bridge.feed import Event, Feed
+from meetings.audience.reading import by_id
+from meetings.audience.tail import Change
+from meetings.audience.watchers import Parcel, Watcher
+from meetings.bridge import attaching, feed
 from meetings.bridge.models import Attachment
 from meetings.models import Meeting
-from willow import rows
-from willow.live.listener import BadToken, News, Peer, news_of, off_the_loop
+from meetings.reading.mentions import bare_name
+from willow.live.listener import BadToken, off_the_loop
 from willow.orgs.keys import find_key
 
-LOOK_SECONDS = 5
 BAD_KEY = "That API key is not valid, or no longer is."
+
+# All that `require_attach` goes by, a pause and the requests. It is asked again whenever any of this changes.
+MEETINGS = """
+SELECT meeting.id, state, paused_until, bringer_id, member.is_active, agent.access, agent.owner_id,
+       EXISTS (SELECT 1 FROM agents_agent_members WHERE agent_id = agent.id AND member_id = member.id),
+       (SELECT sum(id) FROM bridge_bridgerequest WHERE meeting_id = meeting.id)
+FROM meetings_meeting AS meeting
+JOIN orgs_member AS member ON member.id = bringer_id JOIN agents_agent AS agent ON agent.id = meeting.agent_id
+WHERE meeting.id IN ({ids})
+"""
+KEYS = "SELECT id FROM orgs_apikey WHERE id IN ({ids})"
 
 log = logging.getLogger(__name__)
 
 _attached: set[int] = set()
 
 
-@rows.prepared
-def _standing(meeting_id: UUID, key_id: UUID) -> QuerySet[Meeting]:
-    """Nothing, unless the key is still the bringer's."""
-    meetings = Meeting.objects.filter(pk=meeting_id, bringer__api_keys__id=key_id).select_related("agent", "bringer")
-    return meetings.only(
-        *("state", "reason", "agent__name", "agent__organization", "agent__access", "agent__owner"),
-        *("bringer__name", "bringer__email", "bringer__organization", "bringer__is_active"),
-    )
+class Bridge(Watcher):
+    """It begins at the start of the meeting. A client that comes back skips what it has had."""
 
+    sweep_seconds = 5
+    gathering_seconds = 0.1
 
-class Bridge(Peer):
     def __init__(self, subject: UUID, token: str, query: dict[str, str]) -> None:
         if not (key := find_key(token)):
             raise BadToken(BAD_KEY)
-        self.key, self.meeting, self.feed = key, access.find_meeting(key.member, subject), Feed()
+        self.key, self.meeting_id, self.meeting = key, subject, access.find_meeting(key.member, subject)
         attaching.require_attach(key.member, self.meeting)
+        self.offered: set[int] = set()
 
     async def converse(self) -> None:
         attachment = await off_the_loop(attaching.attach, self.key.member, self.key.pk, self.meeting)
         _attached.add(attachment.pk)
         _keep_beating()
-        gone = asyncio.create_task(self.connection.wait_closed())
         try:
-            with news_of(attaching.topic(self.meeting.pk)) as news:
-                gone.add_done_callback(lambda _: news.set())
-                await self.send({"type": "ready", "transport": "websocket"})
-                await self._relay(news, gone)
+            await self.send({"type": "ready", "transport": "websocket", "over": self.meeting.state not in Meeting.OPEN})
+            await self.watch()
         finally:
             _attached.remove(attachment.pk)
             await off_the_loop(attachment.delete)
 
-    async def _relay(self, news: News, gone: asyncio.Task[None]) -> None:
-        while not gone.done():
-            for event in await off_the_loop(self._news):
-                await self.send(event)
-                if event["type"] == "end":
-                    return
-            await news.within(LOOK_SECONDS)
+    @classmethod
+    def standings(cls, watchers: Sequence[Self]) -> list[object]:
+        meetings = by_id(MEETINGS, {each.meeting_id.hex for each in watchers})
+        keys = by_id(KEYS, {each.key.pk.hex for each in watchers})
+        return [each.key.pk.hex in keys and meetings.get(each.meeting_id.hex) for each in watchers]
 
-    def _news(self) -> list[Event]:
-        if not (meeting := _standing.first(self.meeting.pk, self.key.pk)):
+    def reconsider(self) -> list[Parcel]:
+        brought = Meeting.objects.filter(pk=self.meeting_id, bringer__api_keys=self.key.pk)
+        if not (meeting := brought.select_related("agent", "bringer").defer("url").first()):
             raise BadToken(BAD_KEY)
         attaching.require_attach(meeting.bringer, meeting)
-        return self.feed.news(meeting)
+        # As the standing has it: the lines were read after that, and the end must not overtake any.
+        if isinstance(self.standing, tuple) and self.standing[0] not in Meeting.OPEN:
+            return [self._frame(feed.end(meeting)), CloseCode.NORMAL_CLOSURE]
+        waiting = meeting.bridge_requests.filter(open=True, lapses_at__gt=timezone.now()).exclude(pk__in=self.offered)
+        fresh = list(waiting.select_related("turn").order_by("pk"))
+        self.offered.update(request.pk for request in fresh)
+        return [self._frame(feed.request(request, meeting)) for request in fresh]
+
+    def render(self, change: Change) -> list[Parcel]:
+        own_name = bare_name(self.key.member.display_name)
+        return [self._frame(feed.segment(line, own_name)) for line in change.lines]
+
+    def _frame(self, event: feed.Event) -> bytes:
+        return orjson.dumps({**event, "meeting_id": self.meeting_id})
 
 
 @cache

@@ -7,7 +7,7 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from agents.models import Message
-from meetings.bridge.feed import Feed
+from meetings.audience.tail import Change, Tail
 from meetings.bridge.models import Attachment, BridgeRequest
 from meetings.models import Line, Meeting
 from tests.client import ZOOM
@@ -35,23 +35,26 @@ def test_a_bridge_gets_every_line_and_then_the_end(custom_agent, bring, attach):
         "text": "We can ship Thursday.",
         "from_ms": first["from_ms"],
         "to_ms": first["from_ms"] + 1500,
+        "meeting_id": meeting["id"],
     }
     assert (second["track"], second["text"], end["type"], end["state"]) == ("you", "Can we?", "end", "ended")
 
 
 def test_a_line_that_commits_late_or_grows_is_still_sent(custom_agent, bring):
     bring()
-    meeting, feed = Meeting.objects.get(), Feed()
+    meeting = Meeting.objects.get()
+    tail = Tail(meeting.pk)
 
     def store(pk, text="a", finish=1):
         Line(pk=pk, meeting=meeting, fingerprint=pk, text=text, start=0, finish=finish).save()
-        return [(event["id"], event["text"]) for event in feed.news(meeting)]
+        return [(line.id, line.text) for line in tail.advance().lines]
 
     for pk in range(10, 20):
-        assert store(pk) == [(f"line-{pk}", "a")]
-    assert store(5) == [("line-5", "a")]
-    assert store(19, "a b", finish=2) == [("line-19", "a b")]
-    assert feed.news(meeting) == []
+        assert store(pk) == [(pk, "a")]
+    assert store(5) == [(5, "a")]
+    assert store(19, "a b", finish=2) == [(19, "a b")]
+    meeting.lines.filter(pk=12).delete()
+    assert (tail.advance(), tail.advance()) == (Change(gone=[12]), Change())
 
 
 def test_of_two_bridges_only_one_answer_counts(dana, lee, custom_agent, harness, bring, attach, work):

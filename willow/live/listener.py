@@ -92,8 +92,11 @@ class News(asyncio.Event):
 @contextmanager
 def news_of(topic: str) -> Iterator[News]:
     news, loop = News(), asyncio.get_running_loop()
-    with nudges.watching(topic, lambda: loop.call_soon_threadsafe(news.set)):
+    unwatch = nudges.watch(topic, lambda: loop.call_soon_threadsafe(news.set))
+    try:
         yield news
+    finally:
+        unwatch()
 
 
 def _token(request: Request) -> str:

@@ -6,8 +6,7 @@ A nudge carries nothing but a topic, and may be lost. Whoever waits for one also
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
@@ -16,6 +15,8 @@ from django.db import transaction
 
 if TYPE_CHECKING:
     from redis import Redis
+
+Unwatch = Callable[[], None]
 
 log = logging.getLogger(__name__)
 
@@ -28,22 +29,18 @@ def nudge(topic: str) -> None:
     transaction.on_commit(partial(_publish if settings.REDIS_URL else _deliver, topic))
 
 
-def watch(topic: str, wake: Callable[[], object]) -> None:
+def watch(topic: str, wake: Callable[[], object]) -> Unwatch:
     """`wake` is called on any thread, and must not block."""
-    with _changing:
-        _watchers.setdefault(topic, set()).add(wake)
 
-
-@contextmanager
-def watching(topic: str, wake: Callable[[], object]) -> Iterator[None]:
-    watch(topic, wake)
-    try:
-        yield
-    finally:
+    def unwatch() -> None:
         with _changing:
             _watchers[topic].remove(wake)
             if not _watchers[topic]:
                 del _watchers[topic]
+
+    with _changing:
+        _watchers.setdefault(topic, set()).add(wake)
+    return unwatch
 
 
 def _deliver(topic: str) -> None:

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
+from willow import processes
 from willow.live import nudges
 from willow.registry import Registry
 
@@ -36,6 +37,11 @@ _listening: socket.socket | None = None
 def need() -> None:
     """Asks every process that has the `live` role to listen."""
     nudges.nudge(NEEDED)
+
+
+def is_served() -> bool:
+    """After `need`, whether anything will answer."""
+    return bool(_listening or (settings.REDIS_URL and any("live" in each.roles for each in processes.running())))
 
 
 def address(route: str, subject: object) -> str:

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from web.layout import Link
-from web.pages.meetings import controls, downloads, joining, listing, pulse, reading, rehearsing
+from web.pages.meetings import controls, downloads, joining, listing, reading, rehearsing
 
 MEETING = "meetings/<uuid:meeting_id>"
 
@@ -10,7 +10,6 @@ urlpatterns = [
     path("meetings", listing.meetings, name="meetings"),
     path("meetings/join", joining.join, name="join"),
     path("meetings/rehearse", rehearsing.begin, name="rehearse"),
-    path("hooks/pages/pulse", pulse.pulse),
     path(MEETING, reading.meeting, name="meeting"),
     path(f"{MEETING}/control", controls.control, name="control_meeting"),
     path(f"{MEETING}/instruct", controls.instruct, name="instruct"),

@@ -1,79 +1,113 @@
-"""What a live meeting's page asks every second or two. Rendering the page that often would swamp the server.
+"""How things stand on an open meeting's page. Rendering it every second to find out would swamp the server.
 
-The page holds a short-lived ticket that says how things stood when it was rendered. While nothing but the transcript
-has changed, one query answers, outside all middleware. Anything else sends the browser for the whole page.
+The page holds a ticket that says how they stood when it was rendered. With that it opens a stream, which sends it new
+lines, and tells it to fetch itself again when anything else has changed.
 """
 
-from django.conf import settings
-from django.contrib.auth.decorators import login_not_required
-from django.core.signing import BadSignature, TimestampSigner
-from django.http import HttpRequest, HttpResponse
+import time
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Self
 
-from meetings.models import Meeting, State
-from meetings.transcript.lines import Said
-from web.pages.meetings.transcript import as_html
-from willow.database import execute
-from willow.orgs.models import Member
+from cryptography.fernet import InvalidToken
+from django.db import connection
+from django.utils import timezone
+
+from meetings.audience.reading import by_id
+from meetings.models import Meeting
+from web.views import PageRequest
+from willow import secrets
+from willow.live import role
 from willow.text import digest
 
-# The whole page is fetched this often in any case, for changes that the query does not watch.
-TICKET_SECONDS = 300
+ROUTE = "page"
+TICKET_SECONDS = 60
 
-STANDING = """
-SELECT (SELECT max(id) FROM meetings_line WHERE meeting_id = meeting.id),
-       muted, paused_until, instructions, member.password,
+MEETINGS = """
+SELECT id, state, bringer_id, title, starts_at, muted, paused_until, instructions,
        (SELECT "on" FROM aloud_listening WHERE meeting_id = meeting.id),
+       (SELECT problem FROM advisors_budget WHERE meeting_id = meeting.id),
+       (SELECT count(*) FROM advisors_card WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM meetings_chatline WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM meetings_presence WHERE meeting_id = meeting.id),
-       (SELECT count(*) FROM bridge_attachment WHERE meeting_id = meeting.id),
-       (SELECT max(id) FROM agents_notice WHERE member_id = member.id),
-       (SELECT count(*) FROM agents_message WHERE session_id IN
-           (SELECT session_id FROM meetings_request WHERE meeting_id = meeting.id))
-FROM meetings_meeting AS meeting, orgs_member AS member
-WHERE meeting.id = %s AND state = %s AND member.id = %s AND member.is_active
-  AND EXISTS (SELECT 1 FROM django_session WHERE session_key = %s)
-  AND (bringer_id = member.id
-       OR EXISTS (SELECT 1 FROM meetings_meeting_readers WHERE meeting_id = meeting.id AND member_id = member.id))
+       EXISTS (SELECT 1 FROM bridge_attachment WHERE meeting_id = meeting.id),
+       (SELECT max(message.id) FROM meetings_request AS request JOIN agents_message AS message USING (session_id)
+        WHERE meeting_id = meeting.id),
+       (SELECT count(*) FROM meetings_request AS request JOIN agents_turn AS turn USING (session_id)
+        WHERE meeting_id = meeting.id AND turn.state IN ('queued', 'running', 'waiting')),
+       (SELECT sum(CASE WHEN settled THEN 3 WHEN approval.state = 'open' THEN 1 ELSE 2 END)
+        FROM meetings_bot AS bot JOIN agents_turn AS turn ON turn.session_id = chat_session_id
+        JOIN tools_call AS call ON turn_id = turn.id JOIN tools_approval AS approval ON call_id = call.id
+        WHERE meeting_id = meeting.id)
+FROM meetings_meeting AS meeting WHERE id IN ({ids})
 """
-LINES = (
-    "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s AND id > %s ORDER BY start, id"
-)
+MEMBERS = "SELECT id, password FROM orgs_member WHERE is_active AND id IN ({ids})"
+SESSIONS = "SELECT session_key FROM django_session WHERE expire_date > %s AND session_key IN ({ids})"
+READERS = """
+SELECT replace(CAST(meeting_id AS text) || CAST(member_id AS text), '-', '')
+FROM meetings_meeting_readers WHERE meeting_id IN ({ids})
+"""
 
 
-def _signer(request: HttpRequest) -> TimestampSigner:
-    """A ticket works only beside the cookie that it was given to."""
-    return TimestampSigner(salt=f"web.pulse:{_session_key(request)}")
+@dataclass(frozen=True)
+class Viewer:
+    meeting: str
+    member: str
+    session: str
 
 
-def _session_key(request: HttpRequest) -> str:
-    return request.COOKIES.get(settings.SESSION_COOKIE_NAME, "")
+@dataclass(frozen=True)
+class Standing:
+    """Of someone who may still read the meeting."""
+
+    password: str
+    shown: tuple[object, ...]
 
 
-def _standing(request: HttpRequest, meeting_id: str, member_id: str) -> tuple[int, str]:
-    """The latest line's id, and a digest of the rest, which is empty unless the member may still watch the call."""
-    for last_line, *rest in execute(STANDING, [meeting_id, State.LIVE.value, member_id, _session_key(request)]):
-        return last_line or 0, digest(*rest)
-    return 0, ""
+def standings(viewers: Sequence[Viewer]) -> list[Standing | None]:
+    meeting_ids, now = {each.meeting for each in viewers}, connection.ops.adapt_datetimefield_value(timezone.now())
+    meetings, readers = by_id(MEETINGS, meeting_ids), by_id(READERS, meeting_ids)
+    members = by_id(MEMBERS, {each.member for each in viewers})
+    sessions = by_id(SESSIONS, {each.session for each in viewers}, now)
+
+    def standing(viewer: Viewer) -> Standing | None:
+        if not (viewer.meeting in meetings and viewer.member in members and viewer.session in sessions):
+            return None
+        _, bringer, *_ = shown = meetings[viewer.meeting]
+        reads = getattr(bringer, "hex", bringer) == viewer.member or viewer.meeting + viewer.member in readers
+        return Standing(members[viewer.member][0], shown) if reads else None
+
+    return list(map(standing, viewers))
 
 
-def ticket(request: HttpRequest, member: Member, meeting: Meeting) -> str:
-    """Take it before reading what the page shows, so that a change in between is noticed."""
-    _, standing = _standing(request, meeting.pk.hex, member.pk.hex)
-    return standing and _signer(request).sign(f"{meeting.pk.hex}.{member.pk.hex}.{standing}")
+@dataclass(frozen=True)
+class Ticket:
+    """It is encrypted, since it names the session, which a script must not learn."""
+
+    viewer: Viewer
+    password: str  # both digests
+    shown: str
+
+    def sealed(self) -> str:
+        # A subprotocol cannot hold padding.
+        return secrets.encrypt([ROUTE, time.time() + TICKET_SECONDS, *astuple(self)]).rstrip("=")
+
+    @classmethod
+    def opened(cls, sealed: str) -> Self | None:
+        try:
+            purpose, expires_at, viewer, password, shown = secrets.decrypt(f"{sealed}==")
+        except (InvalidToken, ValueError, TypeError):
+            return None
+        return cls(Viewer(*viewer), password, shown) if purpose == ROUTE and time.time() < expires_at else None
 
 
-@login_not_required
-def pulse(request: HttpRequest) -> HttpResponse:
-    """200 with any new lines, or 205 for "fetch the page"."""
-    after = request.META.get("HTTP_WILLOW_AFTER", "")[:18]
-    try:
-        signed = _signer(request).unsign(request.META.get("HTTP_WILLOW_TICKET", ""), max_age=TICKET_SECONDS)
-    except BadSignature:
-        return HttpResponse(status=205)
-    meeting_id, member_id, shown = signed.split(".")
-    last_line, standing = _standing(request, meeting_id, member_id)
-    if standing != shown or not after.isdecimal():
-        return HttpResponse(status=205)
-    lines = list(map(Said._make, execute(LINES, [meeting_id, int(after)]))) if last_line > int(after) else []
-    latest = max([int(after), *(line.id for line in lines)])
-    return HttpResponse(as_html(lines), headers={"Willow-After": latest, "Cache-Control": "no-store"})
+def stream(request: PageRequest, meeting: Meeting) -> dict[str, str]:
+    """Call it before reading what the page shows, so that a change in between is noticed."""
+    role.need()
+    url = request.META["willow.stream"] = role.address(ROUTE, meeting.pk)
+    viewer = Viewer(meeting.pk.hex, request.user.pk.hex, request.session.session_key or "")
+    if not role.is_served() or not (standing := standings([viewer])[0]):
+        return {}
+    # The caller read the meeting's own row earlier.
+    shown = digest(*standing.shown) if standing.shown[0] == meeting.state else ""
+    return {"url": url, "ticket": Ticket(viewer, digest(standing.password), shown).sealed()}

@@ -38,8 +38,8 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         "readable": access.may_read(member, meeting),
         "forms": forms.blank(request) | refused,
     }
-    if meeting.state == State.LIVE and not context["is_rehearsal"]:
-        context["ticket"] = pulse.ticket(request, member, meeting)
+    if context["is_open"] and not context["is_rehearsal"]:
+        context["stream"] = pulse.stream(request, meeting)
     context["may_withdraw"] = context["may_stop"] or meeting.requests.filter(member=member, standing=True).exists()
     if context["readable"]:
         context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])

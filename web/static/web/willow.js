@@ -8,39 +8,67 @@ const markup = (element) => element.innerHTML.replace(/name="csrfmiddlewaretoken
 
 // While <main> has data-poll, the page is fetched again every so many seconds. Each [data-live] part that changed is
 // swapped and each [data-append] list grows; a new data-phase swaps all of <main>.
+// With a data-stream it is fetched only when that says so, or while that cannot be reached.
+let stream, listenAt = 0, stale = false, waiting;
+
 async function poll() {
+  waiting = null;
   const main = document.querySelector("main[data-poll]");
   if (!main) return;
-  if (!document.hidden && !(await pulse(main))) {
+  if (document.hidden) hangUp();
+  else if (stale || stream?.readyState !== WebSocket.OPEN) {
+    stale = false;
     try {
       const headers = { "Willow-Phase": main.dataset.phase ?? "", "Willow-After": main.dataset.after ?? "" };
       const response = await fetch(main.dataset.source ?? location.pathname + location.search, { headers });
       if (response.redirected || [403, 404].includes(response.status)) return location.assign(response.url);
-      if (response.ok) update(main, new DOMParser().parseFromString(await response.text(), "text/html"));
+      if (!response.ok) throw new Error(response.statusText);
+      update(main, new DOMParser().parseFromString(await response.text(), "text/html"));
+      listen();
     } catch {
-      // The server is restarting or the network is away; the next poll catches up.
+      stale = true; // The server is restarting or the network is away; the next poll catches up.
     }
   }
-  // Asking a question loads the page, so one that has been open for a while is seldom waiting for an answer.
-  const ease = main.dataset.ticket && performance.now() > 30_000 ? 2 : 1;
-  setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000 * ease);
+  waiting = setTimeout(poll, (document.querySelector("main").dataset.poll ?? 0) * 1000);
 }
 
-// A live meeting's page has a ticket, with which it gets new lines cheaply. False when anything else has changed.
-async function pulse(main) {
-  if (!main.dataset.ticket) return false;
-  try {
-    const headers = { "Willow-Ticket": main.dataset.ticket, "Willow-After": main.dataset.after };
-    const response = await fetch("/hooks/pages/pulse", { headers });
-    if (response.status !== 200) return false;
-    const lines = await response.text();
-    const following = all("[data-follow]").filter(atEnd);
-    document.getElementById("lines").insertAdjacentHTML("beforeend", lines);
-    main.dataset.after = response.headers.get("Willow-After");
-    following.forEach(toEnd);
-    return true;
-  } catch {
-    return false;
+// Only just after a fetch, while the page's ticket is good.
+function listen() {
+  const { stream: url, ticket, after } = document.querySelector("main")?.dataset ?? {};
+  if (!url || stream || Date.now() < listenAt) return;
+  listenAt = Date.now() + 10_000;
+  stream = new WebSocket(`${url}?after=${after || 0}`, `bearer.${ticket}`);
+  stream.onclose = () => (stream = null);
+  stream.onmessage = ({ data }) => {
+    const news = JSON.parse(data);
+    if (news.type === "lines") return hear(news);
+    stale = true;
+    if (!waiting) return; // It is being fetched just now.
+    clearTimeout(waiting);
+    poll();
+  };
+}
+
+function hangUp() {
+  if (stream) Object.assign(stream, { onclose: null, onmessage: null }).close();
+  [stream, listenAt] = [null, 0];
+}
+
+function hear({ html, last, gone }) {
+  const main = document.querySelector("main");
+  const following = all("[data-follow]").filter(atEnd);
+  grow(document.getElementById("lines"), new DOMParser().parseFromString(html, "text/html").body);
+  for (const id of gone) document.getElementById(`line-${id}`)?.remove();
+  main.dataset.after = Math.max(main.dataset.after, last);
+  following.forEach(toEnd);
+}
+
+// An item that is there already, such as a caption that has grown, keeps its place.
+function grow(list, more) {
+  for (const item of [...more.children]) {
+    const before = document.getElementById(item.id);
+    if (before) before.replaceWith(item);
+    else list.append(item);
   }
 }
 
@@ -53,6 +81,7 @@ function update(main, page) {
       if (twin) twin.value = control.value;
     }
     main.replaceWith(fresh);
+    hangUp(); // Lines that came meanwhile went with the old <main>; a new stream starts where the fresh one ends.
     document.getElementById(focused)?.focus();
     all("[data-follow]").forEach(toEnd);
     return;
@@ -61,7 +90,7 @@ function update(main, page) {
   for (const part of all("[data-live], [data-append]")) {
     const twin = page.getElementById(part.id);
     if (!twin) continue;
-    if ("append" in part.dataset) part.append(...twin.children);
+    if ("append" in part.dataset) grow(part, twin);
     else if (markup(twin) !== markup(part)) part.replaceChildren(...twin.childNodes);
   }
   delete main.dataset.poll;
@@ -122,4 +151,5 @@ delete sessionStorage.typingIn;
 for (const here of all("nav > [aria-current]")) here.parentNode.scrollLeft = here.offsetLeft - innerWidth / 3;
 
 if (!location.hash.startsWith("#line-")) all("[data-follow]").forEach(toEnd);
-setTimeout(poll, 500);
+waiting = setTimeout(poll, 500);
+listen();

@@ -1,0 +1,1 @@
+"""Those who follow meetings as they go on: bridges and open pages."""
