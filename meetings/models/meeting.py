@@ -73,6 +73,7 @@ class Meeting(models.Model):
             models.Index(fields=["agent", "state"]),
             models.Index(fields=["organization", "state"]),
             models.Index(fields=["organization", "starts_at"]),
+            models.Index(fields=["organization", "ended_at"]),
             models.Index(fields=["bringer", "starts_at"]),
         ]
 
