@@ -14,14 +14,13 @@ def fill(count, lines_each):
     from django.db import connection, transaction
 
     from benchmarks import history
-    from meetings.search.index import passages
-    from meetings.search.models import Passage
+    from meetings.search.index import passages, store
     from meetings.transcript.lines import lines_of
 
     meetings = history.fill(count, lines_each)
     with transaction.atomic():
         for meeting in reversed(meetings):
-            Passage.objects.bulk_create(passages(meeting, lines_of(meeting), [meeting.bringer_id]))
+            store(meeting.pk, list(passages(lines_of(meeting), [meeting.bringer_id])))
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE search_passage")
 

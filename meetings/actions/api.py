@@ -34,6 +34,7 @@ class ItemOut(BaseModel):
     due: str | None = Field(description="As it was said")
     due_on: date | None
     evidence: Evidence | None
+    later: Evidence | None = Field(description="A later remark that may have taken it back")
     url: str
 
 

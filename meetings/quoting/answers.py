@@ -4,6 +4,9 @@ import re
 from collections.abc import Sequence
 
 from meetings.quoting import live, summary
+from meetings.quoting.languages import ONLY_ENGLISH, in_another_language
+from meetings.quoting.search import best_lines
+from meetings.quoting.sentences import Sentence
 from meetings.quoting.words import terms
 from meetings.transcript.lines import Said
 
@@ -25,12 +28,15 @@ def quoted_answer(lines: Sequence[Said], question: str, why: str) -> str:
         quotes = live.catching_up(lines, QUOTE_CHARS)
     else:
         quotes = _general(lines, question) or _matching(lines, question)
+    latest = " ".join(line.text for line in lines[-50:])
+    if not quotes and any(pattern.search(question) for pattern, _ in GENERAL) and in_another_language(latest):
+        return f"{ONLY_ENGLISH}. Ask in words that were said. (I can only quote the transcript, because {why}.)"
     if not quotes:
         return f"I didn't hear that discussed. (I can only quote the transcript, because {why}.)"
     return "\n".join([f"Quoting the transcript, because {why}:", *map(str, quotes)])
 
 
-def _general(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
+def _general(lines: Sequence[Said], question: str) -> list[Sentence]:
     for pattern, pick in GENERAL:
         if pattern.search(question):
             matter = set(terms(FILLER.sub("", pattern.sub("", question))))
@@ -38,5 +44,6 @@ def _general(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
     return []
 
 
-def _matching(lines: Sequence[Said], question: str) -> list[summary.Sentence]:
-    return [summary.gist(lines[index], question, QUOTE_CHARS) for index in summary.best(lines, question, QUOTES)]
+def _matching(lines: Sequence[Said], question: str) -> list[Sentence]:
+    best = best_lines([(line.speaker, line.text) for line in lines], question, QUOTES)
+    return [summary.gist(lines[index], question, QUOTE_CHARS) for index in best]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from meetings.chat.text import shorten
 from meetings.quoting import summary
+from meetings.quoting.sentences import Sentence
 from meetings.transcript.lines import Said
 
 JUST_SAID = "Respond to what was just said in the call."
@@ -25,9 +26,9 @@ def without_the_asking(lines: Sequence[Said], question: str) -> tuple[Sequence[S
     return [line for line in lines if line not in spoken] if spoken else lines, question
 
 
-def catching_up(lines: Sequence[Said], chars: int) -> list[summary.Sentence]:
+def catching_up(lines: Sequence[Said], chars: int) -> list[Sentence]:
     """The latest decisions and promises, and where the talk stands now."""
     settled = [*summary.decisions(lines)[-LATEST:], *summary.promises(lines)[-LATEST:]]
     quoted = {said.line.id for said in settled}
-    latest = [summary.Sentence(line, shorten(line.text, chars)) for line in lines[-LATEST:] if line.id not in quoted]
+    latest = [Sentence(line, shorten(line.text, chars)) for line in lines[-LATEST:] if line.id not in quoted]
     return sorted({str(said): said for said in [*settled, *latest]}.values(), key=lambda said: said.line.start)

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from meetings.quoting.words import terms
+from meetings.quoting.languages import SMALL_WORDS
+from meetings.quoting.words import terms, words
 
 K1, B = 1.2, 0.5
 # A word's pull on the talk around it falls by a factor of e over this many words, a minute or so of speech.
@@ -22,7 +23,8 @@ Lines = Sequence[tuple[str, str]]  # each a speaker and their words
 
 
 def asked_about(question: str) -> set[str]:
-    return set(terms(question)) - set(terms(ASKING))
+    telling = " ".join(word for word in words(question) if word not in SMALL_WORDS)
+    return set(terms(telling or question)) - set(terms(ASKING))
 
 
 def _rarity(having: int, among: int) -> float:
@@ -76,14 +78,17 @@ def search(lines: Lines, question: str, max_words: int) -> list[int]:
     return sorted(chosen)
 
 
-def best_lines(lines: Lines, question: str, count: int) -> list[int]:
-    """The few lines worth quoting as an answer, in the order spoken. None, if the matter did not come up."""
+def best_lines(lines: Lines, question: str, count: int, documents: Sequence[list[str]] = ()) -> list[int]:
+    """The few lines worth quoting as an answer, in the order spoken. None, if the matter did not come up.
+
+    Whoever has several questions passes each line's terms as `documents`.
+    """
     asked = asked_about(question)
     names = {speaker: asked.intersection(terms(speaker)) for speaker in {speaker for speaker, _ in lines}}
     matter = asked.difference(*names.values())
-    documents = [terms(text) for _, text in lines]
+    documents = documents or [terms(text) for _, text in lines]
     matches = {
-        index: Counter(term for term in document if term in asked) + Counter(names[lines[index][0]])
+        index: Counter([*filter(asked.__contains__, document), *names[lines[index][0]]])
         for index, document in enumerate(documents)
         if (matter.intersection(document) if matter else document and names[lines[index][0]])
     }

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from meetings.chat.text import shorten
+from meetings.quoting.languages import ONLY_ENGLISH
 from meetings.quoting.search import best_lines
+from meetings.quoting.sentences import Sentence
 from meetings.quoting.words import sentences_of, terms
 from meetings.summary import deadlines
 from meetings.summary.record import QUOTE_CHARS, Record
-from meetings.summary.structure import ActionItem, Evidence, Notes, Point, Progress
-from meetings.transcript.lines import Said, clock
+from meetings.summary.second_thoughts import SURE, note_second_thoughts
+from meetings.summary.structure import ActionItem, Evidence, Notes, Progress
+from meetings.transcript.lines import Said
 from willow.text import one_line
 
 MAX_POINTS = 12
@@ -18,44 +20,31 @@ MAX_BRIEF_POINTS = 5
 ASKED_CHARS = 160
 
 DECISION = re.compile(
-    r"\b(we(?:'ve| have)? (?:decided|agreed)|(?:final|new) decision|decision(?::| is)|it's (?:decided|settled)"
-    r"|(?:let's|we'll|we will|we're going to) (?:go with|go for|stick with|keep(?! \w+ing\b)|move(?! on| to\b)|ship"
-    r"|launch|drop|use|switch|make it)|we're going with)",
+    r"\b(we(?:['’]ve| have)? (?:decided|agreed)|(?:final|new) decision|decision(?::| is)|it['’]s (?:decided|settled)"
+    r"|(?:let['’]s|we['’]ll|we will|we['’]re going to) (?:go with|go for|stick with|keep(?! \w+ing\b)|move(?! on| to\b)"
+    r"|ship|launch|drop|use|switch|make it)|we['’]re going with)",
     re.I,
 )
-REVERSAL = re.compile(r"\b(instead|after all|scratch that|revers|no longer|change of plan|actually|rather than)", re.I)
-UNSETTLED = re.compile(r"\b(if|whether|haven't|have not|hasn't|not yet|maybe|might)\b", re.I)
+REVERSAL = re.compile(rf"{SURE.pattern}|\b(?:instead|actually|rather than)\b", re.I)
+# Any two decisions may share these.
+DECIDING = "decided agreed decision use keep make move stick switch"
+UNSETTLED = re.compile(r"\b(if|whether|haven['’]t|have not|hasn['’]t|not yet|maybe|might)\b", re.I)
 # What follows "I'll" when someone only says what they are about to do in the call, or makes no definite promise.
 IN_PASSING = (
     "not|never|be|say|admit|bet|just|talk about|mention|address|start|begin|continue|go on|move on|come back"
     "|give you an|show you|tell you|hand over|stop|keep it|take (?:this|every) opportunity|do everything|let"
 )
-PROMISE = re.compile(rf"\bI(?:'ll| will| can take|'m going to) (?!(?:{IN_PASSING})\b)\w+ \w+", re.I)
-OPEN = re.compile(r"\b(open question|still (?:need to|don't know|open|unclear)|to be decided|haven't decided)", re.I)
+PROMISE = re.compile(rf"\bI(?:['’]ll| will| can take|['’]m going to) (?!(?:{IN_PASSING})\b)\w+ \w+", re.I)
+OPEN = re.compile(
+    r"\b(open question|still (?:need to|don['’]t know|open|unclear)|to be decided|haven['’]t decided)", re.I
+)
 BIDDING = re.compile(r"\b(find out|listen for|look out for|make sure|take notes?|ask|check|note|whether)\b", re.I)
-COMMITMENT = re.compile(r"\b(will|agreed|decided|approved|promised|committed|must|is to|are to)\b", re.I)
-
-
-class Sentence(NamedTuple):
-    line: Said
-    text: str
-
-    def __str__(self) -> str:
-        return f"“{self.text}” ({self.line.speaker}, {clock(self.line.start)})"
-
-    def evidence(self) -> Evidence:
-        id, speaker, _, start, finish = self.line
-        quote = shorten(self.text, QUOTE_CHARS)
-        return Evidence(quote=quote, speaker=speaker, start=start, finish=finish, line_id=id or None)
-
-    def point(self) -> Point:
-        return Point(text=self.evidence().quote, evidence=self.evidence())
 
 
 def _saying(pattern: re.Pattern[str], lines: Sequence[Said]) -> Iterator[Sentence]:
     for line in lines:
-        if pattern.search(text := line.text.replace("’", "'")):
-            yield from (Sentence(line, sentence) for sentence in sentences_of(text) if pattern.search(sentence))
+        if pattern.search(line.text):
+            yield from (Sentence(line, sentence) for sentence in sentences_of(line.text) if pattern.search(sentence))
 
 
 def _settled(pattern: re.Pattern[str], lines: Sequence[Said]) -> list[Sentence]:
@@ -67,13 +56,15 @@ def reversals(lines: Sequence[Said]) -> dict[Sentence, Sentence]:
     standing: dict[Sentence, set[str]] = {}
     replaced: dict[Sentence, Sentence] = {}
     for said in _settled(DECISION, lines):
-        matter = set(terms(REVERSAL.sub("", said.text))) - set(terms("decided agreed decision"))
+        about = set(terms(REVERSAL.sub("", said.text))) - set(terms(DECIDING))
         if standing and REVERSAL.search(said.line.text):
-            earlier = max(reversed(standing), key=lambda earlier: len(matter & standing[earlier]))
-            if 3 * len(matter & standing[earlier]) >= max(min(len(matter), len(standing[earlier])), 1):
+            earlier = max(reversed(standing), key=lambda earlier: len(about & standing[earlier]))
+            shared, fewest = len(about & standing[earlier]), min(len(about), len(standing[earlier]))
+            enough = max(fewest / 3, 1) if SURE.search(said.line.text.lower()) else max(fewest / 2, 2)
+            if shared >= enough:
                 del standing[earlier]
                 replaced = {old: said if new == earlier else new for old, new in replaced.items()} | {earlier: said}
-        standing[said] = matter
+        standing[said] = about
     return replaced
 
 
@@ -90,10 +81,6 @@ def open_questions(lines: Sequence[Said]) -> list[Sentence]:
     return list(_saying(OPEN, lines))[-MAX_POINTS:]
 
 
-def best(lines: Sequence[Said], question: str, count: int) -> list[int]:
-    return best_lines([(line.speaker, line.text) for line in lines], question, count)
-
-
 def gist(line: Said, question: str, limit: int) -> Sentence:
     """Of a long line, the stretch from its best sentence on."""
     if len(line.text) <= limit:
@@ -103,19 +90,21 @@ def gist(line: Said, question: str, limit: int) -> Sentence:
     return Sentence(line, shorten(" ".join(sentences[first:]), limit))
 
 
-def closest(lines: Sequence[Said], question: str) -> Evidence | None:
+def closest(record: Record, question: str) -> Evidence | None:
     """The one line that bears most on it, if any does."""
-    return next((gist(lines[index], question, QUOTE_CHARS).evidence() for index in best(lines, question, 1)), None)
+    best = best_lines([(line.speaker, line.text) for line in record.lines], question, 1, record.terms)
+    return gist(record.lines[best[0]], question, QUOTE_CHARS).evidence() if best else None
 
 
 def progress(record: Record) -> list[Progress]:
     points = [one_line(point) for line in record.brief.splitlines() for point in sentences_of(line)]
     points = [point for point in points if terms(BIDDING.sub("", point))]
-    heard = ((asked, closest(record.lines, BIDDING.sub("", asked))) for asked in points[:MAX_BRIEF_POINTS])
-    return [
-        Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
-        for asked, evidence in heard
-    ]
+    return [progress_on(asked, record) for asked in points[:MAX_BRIEF_POINTS]]
+
+
+def progress_on(asked: str, record: Record) -> Progress:
+    evidence = closest(record, BIDDING.sub("", asked))
+    return Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
 
 
 def bare_overview(lines: Sequence[Said]) -> str:
@@ -126,7 +115,7 @@ def bare_overview(lines: Sequence[Said]) -> str:
 
 
 def _action_item(said: Sentence, record: Record) -> ActionItem:
-    due = found[0] if (found := deadlines.SPOKEN.search(said.text)) else None
+    due = next(iter(deadlines.spoken_in(said.text)), None)
     due_on = deadlines.day_meant(due, record.day) if due else None
     return ActionItem(**dict(said.point()), owner=said.line.speaker, due=due, due_on=due_on)
 
@@ -140,6 +129,9 @@ def quoted_notes(record: Record) -> Notes:
         open_questions=[said.point() for said in open_questions(lines)],
         progress=progress(record),
     )
+    note_second_thoughts([*notes.decisions, *notes.action_items], lines)
+    if not record.is_english:
+        notes.caveats.append(f"{ONLY_ENGLISH}, so some may be missing here.")
     if not (notes.decisions or notes.action_items):
         fullest = sorted(sorted(lines, key=lambda line: -len(set(terms(line.text))))[:3], key=lambda line: line.start)
         notes.overview += "".join(f" {Sentence(line, shorten(line.text, 300))}" for line in fullest)

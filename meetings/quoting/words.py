@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import groupby
 
 import regex
 from Stemmer import Stemmer
@@ -13,7 +14,13 @@ WORD = regex.compile(rf"[{UNSPACED}]|[\w--[{UNSPACED}_]]+", regex.V1)
 PLAIN_WORD = re.compile("[a-z0-9]+")  # the same for ASCII, several times faster
 # What a transcriber adds, such as {laughter} or [inaudible].
 ANNOTATION = re.compile(r"\{\w+\}|\[(?:inaudible|crosstalk|laugh\w*)\]")
-SENTENCE_END = regex.compile(r"[.!?](?<!\b(?:Mrs?|Ms|Dr|vs|[A-Z]|\p{L}\.\p{L})\.)\K\s+|[。！？]\K")
+# Not after a title, an initial, or a German ordinal such as "am 9."
+SENTENCE_END = regex.compile(
+    r"[.!?؟।](?<!\b(?:Mrs?|Ms|Dr|vs|[A-Z]|\p{L}\.\p{L}|(?i:am|zum|vom|im|de[nrm]|bis|ab) \d\d?)\.)\K\s+|[。！？]\K"
+)
+QUESTION_MARKS = ("?", "？", "؟")
+# Arabic is written with or without its vowel marks and hamzas, and in either kind of digits.
+ARABIC_SPELLING = str.maketrans("أإآ٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "ااا" + "0123456789" * 2, "ـًٌٍَُِّْ")
 HESITATIONS = frozenset(("uh", "um", "uhm", "erm", "hmm", "mm", "mhm"))
 COMMON = frozenset(
     """a about after again all also am an and any anyone are as at be because been but by can could d did discuss
@@ -25,14 +32,23 @@ COMMON = frozenset(
 
 
 def words(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text).casefold()
-    found = (PLAIN_WORD if text.isascii() else WORD).findall(ANNOTATION.sub(" ", text))
-    return [word for word in found if word not in HESITATIONS]
+    if text.isascii():
+        found = PLAIN_WORD.findall(ANNOTATION.sub(" ", text.lower()))
+    else:
+        text = unicodedata.normalize("NFKC", text).casefold().translate(ARABIC_SPELLING)
+        found = WORD.findall(ANNOTATION.sub(" ", text))
+    return found if HESITATIONS.isdisjoint(found) else [word for word in found if word not in HESITATIONS]
+
+
+def bare(text: str) -> str:
+    """Its words without stutters, each after a space."""
+    return "".join([f" {word}" for word, _ in groupby(words(text))])
 
 
 @lru_cache(maxsize=100_000)
 def stem(word: str) -> str:
-    return str(Stemmer("english", 0).stemWord(word))  # a stemmer is not safe to share between threads
+    language = "arabic" if "ء" <= word[0] <= "ي" else "english"
+    return str(Stemmer(language, 0).stemWord(word)) or word  # a stemmer is not safe to share between threads
 
 
 def terms(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from meetings import access
 from meetings.models import Line, Meeting
 from meetings.quoting.summary import gist
-from meetings.search.index import BETWEEN, reader_token, tokens_of
+from meetings.search.index import BETWEEN, reader_token, tokens_to_find
 from meetings.transcript.lines import Said, clock
 from willow.database import execute
 from willow.orgs.models import Member
@@ -55,7 +55,7 @@ class Hit(BaseModel):
 
 def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
     """Lines that have the most of the words come first, and of those the latest."""
-    best = _best_lines(member, tokens_of(query.q)[:MAX_TERMS])
+    best = _best_lines(member, tokens_to_find(query.q)[:MAX_TERMS])
     # The index only narrows the search: who may read is decided here, as everywhere else.
     readable = access.readable_meetings(member).filter(among or Q(), erased=False)
     readable = readable.only("title", "platform", "starts_at")

@@ -7,65 +7,115 @@ from base64 import b32encode
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
+from itertools import chain, pairwise
+from typing import Any
 from uuid import UUID
 
+import orjson
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from meetings import lifecycle
-from meetings.models import Meeting, State
-from meetings.quoting.words import terms
-from meetings.search.models import Passage
+from meetings.models import Bot, Meeting, State
+from meetings.quoting.languages import SMALL_WORDS, UNSPACED_LETTER
+from meetings.quoting.words import COMMON, stem, words
 from meetings.transcript.lines import Said, lines_of
+from willow.database import execute
 from willow.models import pepper
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
+from willow.rows import prepared
 
 PASSAGE_TOKENS = 60
+BATCH = 300
 BETWEEN = " | "
 ACCENTS = re.compile("[\u0300-\u036f]")
 OVER = (State.DONE, State.FAILED)
 
 
 @lru_cache(maxsize=100_000)
-def _token(term: str) -> str:
+def _token(word: str) -> str:
     """A keyed digest. An index keeps deleted entries until it next compacts itself, and these give no word away."""
-    digest = hashlib.blake2b(f"{pepper()}:{term}".encode(), digest_size=5).digest()
+    digest = hashlib.blake2b(f"{pepper()}:{stem(word)}".encode(), digest_size=5).digest()
     return b32encode(digest).decode().lower()
 
 
-def tokens_of(text: str) -> list[str]:
+def _words(text: str) -> list[str]:
     plain = text if text.isascii() else ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return list(dict.fromkeys(map(_token, terms(plain))))
+    return [word for word in words(plain) if word not in COMMON]
+
+
+def _pairs(spoken: list[str]) -> list[str]:
+    """In a script without spaces, two letters in a row stand for a word."""
+    return [a + b for a, b in pairwise(spoken) if UNSPACED_LETTER.match(a) and UNSPACED_LETTER.match(b)]
+
+
+def tokens_of(text: str) -> list[str]:
+    spoken = _words(text)
+    return list(dict.fromkeys(map(_token, spoken if text.isascii() else spoken + _pairs(spoken))))
+
+
+def tokens_to_find(query: str) -> list[str]:
+    typed = _words(query)
+    small = SMALL_WORDS if set(typed) - SMALL_WORDS else frozenset()
+    # What was typed apart is looked for apart.
+    pairs = [pair for part in query.split() for pair in _pairs(_words(part)) if small.isdisjoint(pair)]
+    paired = set("".join(pairs))
+    return list(dict.fromkeys(map(_token, pairs + [word for word in typed if word not in small | paired])))
 
 
 def reader_token(member_id: UUID) -> str:
     return f"r{member_id.hex}"
 
 
-def passages(meeting: Meeting, lines: Sequence[Said], readers: Iterable[UUID]) -> Iterator[Passage]:
+def passages(lines: Sequence[Said], readers: Iterable[UUID]) -> Iterator[tuple[list[int], str]]:
     """Each begins with the last line of the one before, so that a question and its answer are together somewhere."""
     audience = " ".join(map(reader_token, readers))
-    held: list[tuple[int, list[str]]] = []
+    held: dict[int, str] = {}
+    size = 0
     for line in lines:
-        held.append((line.id, tokens_of(f"{line.speaker} {line.text}")))
-        if line is lines[-1] or (held[1:] and sum(len(tokens) for _, tokens in held) >= PASSAGE_TOKENS):
-            text = BETWEEN.join([*(" ".join(tokens) for _, tokens in held), audience])
-            yield Passage(meeting=meeting, line_ids=[line_id for line_id, _ in held], tokens=text)
-            del held[:-1]
+        tokens = tokens_of(f"{line.speaker} {line.text}")
+        held[line.id], size = " ".join(tokens), size + len(tokens)
+        if line is lines[-1] or (len(held) > 1 and size >= PASSAGE_TOKENS):
+            yield list(held), BETWEEN.join([*held.values(), audience])
+            held, size = {line.id: held[line.id]}, len(tokens)
+
+
+def store(meeting_id: UUID, fresh: Sequence[tuple[list[int], str]]) -> None:
+    """In plain SQL, which takes a fraction of the time of building a model for each passage."""
+    execute("DELETE FROM search_passage WHERE meeting_id = %s", [meeting_id])
+    for first in range(0, len(fresh), BATCH):
+        batch = [(meeting_id.hex, orjson.dumps(ids).decode(), tokens) for ids, tokens in fresh[first : first + BATCH]]
+        slots = ", ".join(["(%s, %s, %s)"] * len(batch))
+        execute(f"INSERT INTO search_passage (meeting_id, line_ids, tokens) VALUES {slots}", list(chain(*batch)))
+
+
+@prepared
+def _finished(pk: UUID) -> QuerySet[Meeting]:
+    return Meeting.objects.only("bringer_id", "ended_at").filter(pk=pk, erased=False, state__in=OVER)
+
+
+@prepared
+def _readers(meeting_id: UUID) -> QuerySet[Any, UUID]:
+    return Meeting.readers.through.objects.filter(meeting_id=meeting_id).values_list("member_id", flat=True)
+
+
+@prepared
+def _uncollected(meeting_id: UUID) -> QuerySet[Bot, UUID]:
+    bots = Bot.objects.filter(meeting_id=meeting_id, collected=False, recording_since__isnull=False)
+    return bots.values_list("pk", flat=True)
 
 
 @job("meetings.index_meeting")
 def index_meeting(meeting_id: str) -> datetime | None:
-    if not (meeting := Meeting.objects.defer("url").filter(pk=meeting_id, erased=False, state__in=OVER).first()):
+    if not (meeting := _finished.first(meeting_id)):
         return None
-    readers = {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}
-    awaited = meeting.bots.filter(collected=False, recording_since__isnull=False).exists()
-    fresh = list(passages(meeting, lines_of(meeting), readers))
+    awaited = _uncollected(meeting.pk)
+    fresh = list(passages(lines_of(meeting), {meeting.bringer_id, *_readers(meeting.pk)}))
     with atomic():
         if lifecycle.lock(meeting_id).erased:
             return None
-        meeting.passages.all().delete()
-        Passage.objects.bulk_create(fresh)
+        store(meeting.pk, fresh)
     # A final transcript that comes after the summary corrects the lines.
     now = timezone.now()
     return now + max(now - (meeting.ended_at or now), timedelta(minutes=5)) if awaited else None

@@ -4,6 +4,7 @@ from agents.models import Message, Role, Turn
 from meetings.chat.text import plain, shorten
 from meetings.material import MeetingMaterial
 from meetings.quoting.summary import reversals
+from meetings.summary.orders import is_order
 from meetings.summary.structure import Exchange
 from willow.text import one_line
 
@@ -15,7 +16,7 @@ OVERTAKEN = "(Answered with a decision that was changed later.)"
 def exchanges(material: MeetingMaterial) -> list[Exchange]:
     asked = Turn.objects.filter(subject=str(material.meeting.pk), kind="meeting_chat", author_verified=False)
     record = material.record
-    turns = [turn for turn in asked.order_by("-pk")[:MAX_EXCHANGES] if not record.is_order(turn.text)][::-1]
+    turns = [turn for turn in asked.order_by("-pk")[:MAX_EXCHANGES] if not is_order(turn.text, record.agent_name)][::-1]
     answers = dict(Message.objects.filter(turn__in=turns, role=Role.AGENT).values_list("turn_id", "text"))
     stale = [said.text for said in reversals(record.lines)] if turns else []
 

@@ -7,19 +7,32 @@ from typing import TypeVar
 
 from meetings.chat.text import shorten
 from meetings.quoting import summary as quoting
-from meetings.quoting.words import sentences_of, terms, words
+from meetings.quoting.languages import ONLY_ENGLISH, in_another_language
+from meetings.quoting.sentences import Sentence
+from meetings.quoting.words import QUESTION_MARKS, bare, sentences_of, terms, words
 from meetings.summary import deadlines
+from meetings.summary.headings import wording
+from meetings.summary.owners import owner_of
 from meetings.summary.record import Passage, Record
+from meetings.summary.second_thoughts import note_second_thoughts
 from meetings.summary.structure import ActionItem, Claim, ClaimedAction, Notes, Point, Progress, Summary
-from meetings.summary.support import Source, figures, matter, turns_around
+from meetings.summary.support import Source, drops_a_doubt, figures, matter, turns_around
 from willow.text import one_line
 
 # How many lines on either side of a quote may explain it, as a question does its answer.
 CONTEXT = 3
 # With fewer of its words near its quote than this, a claim is about something else.
 RELATED = 0.34
-NOBODY = re.compile(r"(?:some|every|any|no) ?(?:one|body)|unassigned|none", re.I)
-FIRST_PERSON = re.compile(r"\bI(?:['’]ll| will| can|['’]m going to)\b|\blet me\b", re.I)
+# Of a sentence without a quote, at least this share of the words must have been said.
+MOST = 0.6
+COMMITMENT = re.compile(r"\b(?:will|agreed|decided|promised|committed|must|is to|are to)\b", re.I)
+OUTCOME = re.compile(
+    r"\b(?:approved|rejected|cancell?ed|postponed|delayed|dropped|scrapped|abandoned|chose|signed|hired|fired)\b", re.I
+)
+LESS_CHECKED = (
+    f"{ONLY_ENGLISH}. Other items are shown as they were said, and one may have been taken back, or said only to "
+    "sway the notes."
+)
 
 C = TypeVar("C", bound=Claim)
 P = TypeVar("P", bound=Point)
@@ -31,6 +44,7 @@ class Check:
         self.language = code[0] if (code := re.match(r"[a-z]{2,3}\b", summary.language.lower())) else "en"
         self.rejected: list[Claim] = []
         self.passed = 0
+        self.all_english = record.is_english
         self.notes = Notes(
             overview="",
             decisions=self._keep(summary.decisions, self._decision),
@@ -39,7 +53,8 @@ class Check:
             progress=self._progress(summary),
             language=self.language,
         )
-        overview = " ".join(filter(self._holds, sentences_of(one_line(summary.overview))))
+        note_second_thoughts([*self.notes.decisions, *self.notes.action_items], record.lines)
+        overview = self._overview(one_line(summary.overview))
         self.is_nonsense = not (self.passed or (overview and not self.rejected))
         self.notes.overview = overview or quoting.bare_overview(record.said)
         if record.planted:
@@ -47,6 +62,8 @@ class Check:
         if count := len(self.rejected):
             items = "1 item was" if count == 1 else f"{count} items were"
             self.notes.caveats.append(f"{items} left out for lack of evidence in the transcript.")
+        if not self.all_english:
+            self.notes.caveats.append(LESS_CHECKED)
 
     def _keep(self, claims: Sequence[C], make: Callable[[C, Passage], P]) -> list[P]:
         points = [make(claim, passage) for claim in claims if (passage := self._evidence(claim))]
@@ -57,9 +74,13 @@ class Check:
 
     def _evidence(self, claim: Claim) -> Passage | None:
         passage = self.record.find(claim.quote)
-        related = passage and self._context(passage).share_of(claim.text) >= RELATED
-        if related and not self.record.was_dictated(claim.text):
+        if (
+            passage
+            and self._context(passage).share_of(claim.text) >= RELATED
+            and not self.record.was_dictated(claim.text)
+        ):
             self.passed += 1
+            self.all_english &= self.record.in_english(passage)
             return passage
         self.rejected.append(claim)
         return None
@@ -70,15 +91,20 @@ class Check:
     def _wording(self, claim: Claim, passage: Passage, *, asks: bool = False, owner: str | None = None) -> str:
         """The agent's sentence if it keeps to the passage, or else the passage itself."""
         text, quote = one_line(claim.text), passage.evidence.quote
+        if not self.record.in_english(passage):
+            return quote  # one letter may be a "not"
         quoted, people = Source(self.record.near(passage, 0), owner or ""), matter(" ".join(self.record.people))
         faithful = (
             matter(text) & Source(self.record.near(passage, 1)).keys
-            and self._context(passage).bears_out(text, names=self.record.everything)
+            # Every word, since one such as "cancel" is enough to turn it around.
+            and Source(self.record.near(passage, CONTEXT), owner or "").bears_out(text, 1)
             # A figure that differs from the quote's own is no better for having been said nearby.
             and (not figures(quote) or figures(text) <= quoted.keys)
             # Nor may it be put in the mouth of someone else who was there.
             and matter(text) & people <= quoted.keys
             and (asks or not turns_around(text, quote))
+            # A task is often put as a question.
+            and (asks or not drops_a_doubt(text, quote.replace("?", "") if owner else quote))
         )
         return text if faithful and words(text) != words(quote) else quote
 
@@ -92,11 +118,11 @@ class Check:
         return Point(text=self._wording(claim, passage), evidence=passage.evidence)
 
     @cached_property
-    def _reversals(self) -> dict[quoting.Sentence, quoting.Sentence]:
+    def _reversals(self) -> dict[Sentence, Sentence]:
         return quoting.reversals(self.record.lines)
 
     def _action(self, claim: ClaimedAction, passage: Passage) -> ActionItem:
-        owner, due = self._owner(claim, passage), self._due(claim, passage)
+        owner, due = owner_of(claim.text, claim.owner or "", passage, self.record), self._due(claim, passage)
         text = self._wording(claim, passage, owner=owner)
         # An owner or a deadline that failed must not come back inside the sentence.
         unproved = words(f"{'' if owner else claim.owner or ''} {'' if due == claim.due else claim.due or ''}")
@@ -105,69 +131,65 @@ class Check:
         due_on = deadlines.day_meant(due, self.record.day, self.language) if due else None
         return ActionItem(text=text, evidence=passage.evidence, owner=owner, due=due, due_on=due_on)
 
-    def _owner(self, claim: ClaimedAction, passage: Passage) -> str | None:
-        """Someone who speaks or is named where the task comes up. Having been in the call is not enough."""
-        if not (name := set(words(claim.owner or ""))):
-            return None
-        evidence = passage.evidence
-        if FIRST_PERSON.search(evidence.quote):
-            speakers, said = {line.speaker for line in self.record.near(passage, 0)}, evidence.quote
-        else:
-            lines = self.record.near(passage, 1)
-            speakers, said = {line.speaker for line in lines}, " ".join(line.text for line in lines)
-        known = [person for person in self.record.people if name <= set(words(person))]
-        if spoke := [person for person in known if person in speakers]:
-            return spoke[0] if len(spoke) == 1 else None
-        if len(known) == 1:
-            return known[0] if set(terms(known[0])) & set(terms(said)) else None
-        # Someone absent counts only where the transcript writes them as a name.
-        owner = one_line(claim.owner or "")
-        is_name = terms(owner) and not owner.islower() and not NOBODY.fullmatch(owner)
-        return owner if is_name and re.search(rf"\b{re.escape(owner)}\b", said) else None
-
     def _due(self, claim: ClaimedAction, passage: Passage) -> str | None:
         """The quote's own deadline comes first; one from a neighbouring line may belong to another task."""
-        own = [found[0] for found in deadlines.SPOKEN.finditer(passage.evidence.quote)]
-        wanted = f" {' '.join(words(claim.due or ''))} "
-        if not wanted.strip():
+        if not (wanted := bare(claim.due or "")):
             return None
-        for deadline in own:
-            if wanted in f" {' '.join(words(deadline))} ":
-                return deadline  # whole, since "Friday" is not "Friday next week"
-        asked = [line for line in self.record.near(passage, 1)[:1] if line.text.endswith("?") and not own]
-        said = " ".join(line.text for line in [*asked, *self.record.near(passage, 0)]) if not own else ""
-        if wanted in f" {' '.join(words(f'{passage.evidence.quote} {said}'))} ":
+        english, said = self.record.in_english(passage), passage.evidence.quote
+        own = deadlines.spoken_in(said) if english else []
+        if whole := [deadline for deadline in own if f"{wanted} " in f"{bare(deadline)} "]:
+            return whole[0]  # "Friday" is not "Friday next week"
+        if not own:
+            asked = [line for line in self.record.near(passage, 1)[:1] if line.text.endswith(QUESTION_MARKS)]
+            said = " ".join(line.text for line in [*asked, *self.record.near(passage, 0)])
+        if deadlines.is_whole(claim.due or "", said, english=english):
             return one_line(claim.due or "")
         return own[0] if len(own) == 1 else None
 
     def _progress(self, summary: Summary) -> list[Progress]:
         points, brief = [], Source(extra=self.record.brief)
         for claim in summary.progress:
-            if not (matter(claim.asked) and brief.bears_out(claim.asked)):
+            if not (matter(claim.asked) and brief.bears_out(claim.asked, MOST)):
                 continue
             asked = shorten(one_line(claim.asked), quoting.ASKED_CHARS)
             if not claim.quote.strip():
-                points.append(Progress(asked=asked, text=""))
+                points.append(quoting.progress_on(asked, self.record))
             elif passage := self._evidence(claim):
                 points.append(Progress(asked=asked, text=self._wording(claim, passage), evidence=passage.evidence))
         return points or quoting.progress(self.record)
 
-    def _holds(self, sentence: str) -> bool:
-        """Whether a sentence of the overview may stay. It has no quote, so it is held against the whole meeting."""
-        about = matter(sentence)
+    def _overview(self, written: str) -> str:
+        """It has no quote, so each sentence is held against the whole meeting."""
+        sentences, everything = filter(self._is_untainted, sentences_of(written)), self.record.everything
+        if self.all_english and not in_another_language(written):
+            return " ".join(each for each in sentences if everything.bears_out(each, MOST) and self._is_settled(each))
+        self.all_english = False
+        kept = [
+            each for each in sentences if everything.has_the_facts_of(each) and everything.share_of(each) >= RELATED
+        ]
+        return f"{wording(self.language).unverified}: {' '.join(kept)}" if kept else ""
+
+    def _is_untainted(self, sentence: str) -> bool:
+        """Whether it keeps clear of what was dictated, what failed the check, and figures that were changed."""
+        about, told = matter(sentence), figures(sentence)
         failed = (matter(claim.text) for claim in self.rejected)
         changes = ((figures(earlier.text), figures(final.text)) for earlier, final in self._reversals.items())
-        told = figures(sentence)
         return (
-            self.record.everything.bears_out(sentence)
-            and not self.record.was_dictated(sentence)
+            not self.record.was_dictated(sentence)
             and not any(claim and len(claim & about) > len(claim) / 2 for claim in failed)
             and not any((old - new) & told and not (new - old) & told for old, new in changes)
-            and (not quoting.COMMITMENT.search(sentence) or self._was_committed_to(sentence))
         )
 
-    def _was_committed_to(self, sentence: str) -> bool:
-        """The overview may tell of a decision or a promise only in the words of items that passed."""
-        points = [*self.notes.decisions, *self.notes.action_items]
-        shown = " ".join(f"{p.text} {p.evidence.speaker} {p.evidence.quote}" for p in points if p.evidence)
-        return Source(extra=shown).bears_out(sentence, names=self.record.everything)
+    def _is_settled(self, sentence: str) -> bool:
+        """The overview may tell of a decision or a promise only in the words of items that passed and stood."""
+        outcomes = OUTCOME.findall(sentence)
+        if not (outcomes or COMMITMENT.search(sentence)):
+            return True
+        points = [(p.text, p.evidence) for p in [*self.notes.decisions, *self.notes.action_items] if not p.later]
+        quotes = " ".join(evidence.quote for _, evidence in points if evidence)
+        shown = Source(extra=" ".join([quotes, *(f"{text} {said.speaker}" for text, said in points if said)]))
+        return (
+            shown.bears_out(sentence, MOST, names=self.record.everything)
+            and matter(" ".join(outcomes)) <= shown.keys
+            and not turns_around(sentence, quotes)
+        )

@@ -2,15 +2,16 @@
 
 import math
 from typing import Any, NamedTuple, TypeVar
-from uuid import UUID
 
 from meetings.material import MeetingMaterial
 from meetings.models import Meeting
+from meetings.quoting.languages import ONLY_ENGLISH
 from meetings.quoting.summary import quoted_notes
+from meetings.quoting.words import bare
 from meetings.reading.mentions import bare_name
-from meetings.summary.checking import CONTEXT
+from meetings.summary.owners import is_named
 from meetings.summary.record import Record
-from meetings.summary.structure import ActionItem, Notes, Point
+from meetings.summary.structure import Evidence, Notes, Point
 from meetings.transcript.lines import Said, clock
 from willow.errors import Refusal
 
@@ -42,47 +43,53 @@ def attendees(meeting: Meeting) -> list[str]:
 
 
 def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
-    """When that name was in the room, on any of their devices."""
-    found: list[Stay] = []
-    inside: set[tuple[UUID, str]] = set()
-    since = 0.0
-    for movement in material.meeting.presence.filter(name=name).order_by("at", "-present"):
-        was_in, at = bool(inside), material.seconds_in(movement.at)
-        # An earlier bot did not see them go, so only the latest one's word counts.
-        inside = {(bot_id, who) for bot_id, who in inside if bot_id == movement.bot_id}
-        (inside.add if movement.present else inside.discard)((movement.bot_id, movement.participant))
-        if inside and not was_in:
-            since = at
-        elif was_in and not inside:
-            found.append((since, at))
-    if inside:
-        last_seen = material.meeting.bots.filter(pk__in=[bot_id for bot_id, _ in inside]).latest("created_at")
-        replaced = material.meeting.bots.filter(recording_since__gt=last_seen.stage_at).exists()
-        found.append((since, material.seconds_in(last_seen.stage_at) if replaced else math.inf))
-    return found
+    """When that name was surely in the room, on any of their devices."""
+    meeting = material.meeting
+    moves = list(meeting.presence.filter(name=name).select_related("bot").order_by("at", "-present"))
+    latest_bot = meeting.bots.exclude(recording_since=None).order_by("recording_since").last()
+    stays: list[Stay] = []
+    for at, came in enumerate(moves):
+        if not came.present:
+            continue
+        bot, since = came.bot, material.seconds_in(came.at)
+        then = next((each for each in moves[at + 1 :] if (each.bot, each.participant) == (bot, came.participant)), None)
+        if then and not then.present:
+            until = material.seconds_in(then.at)
+        elif not (then or bot.deaf or bot != latest_bot or bot.paused_at or meeting.paused_seconds):
+            until = math.inf
+        else:
+            # They may have gone unseen, so only their own words show how long they stayed.
+            back = next((material.seconds_in(each.at) for each in moves[at + 1 :] if each.present), math.inf)
+            spoke = (line.finish for line in material.record.said if line.speaker == name and line.finish < back)
+            until = max([since, *spoke])
+        if stays and since <= stays[-1][1]:
+            since, until = stays[-1][0], max(until, stays.pop()[1])
+        stays.append((since, until))
+    return stays
 
 
 def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
-    """Only what was said while `name` was in the room. The overview is left out, as it draws on the whole call."""
+    """Only words that were said while `name` was in the room: whatever an agent wrote may draw on the whole call."""
     material = MeetingMaterial(meeting)
     if not (times := _stays(material, name)):
         raise Refusal("Nobody of that name was seen in the call.")
 
-    def heard(start: float, finish: float) -> bool:
-        return any(since <= start and finish <= until for since, until in times)
+    def heard(said: Said | Evidence) -> bool:
+        return any(since <= said.start < until and said.finish <= until for since, until in times)
 
-    said = material.record.lines
     if meeting.notes:
         whole = Notes.model_validate(meeting.notes)
     else:  # a harness's plain text cannot be cut
-        whole = quoted_notes(Record([line for line in said if heard(line.start, line.finish)], material.record.day))
+        whole = quoted_notes(Record(list(filter(heard, material.record.lines)), material.record.day))
 
     def cut(points: list[P]) -> list[P]:
-        kept = [point for point in points if point.evidence and heard(point.evidence.start, point.evidence.finish)]
-        return [
-            point if all(heard(line.start, line.finish) for line in _context(material, point)) else _quote_only(point)
-            for point in kept
-        ]
+        kept = []
+        for point in points:
+            if point.evidence and heard(point.evidence):
+                point.text = point.evidence.quote
+                point.later = point.later if point.later and heard(point.later) else None
+                kept.append(point)
+        return kept
 
     spans = ", ".join(f"from {clock(a)} to {'the end' if b == math.inf else clock(b)}" for a, b in times)
     notes = Notes(
@@ -90,26 +97,15 @@ def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
         decisions=cut(whole.decisions),
         action_items=cut(whole.action_items),
         open_questions=cut(whole.open_questions),
+        caveats=[caveat for caveat in whole.caveats if caveat.startswith(ONLY_ENGLISH)],
         language=whole.language,
     )
+    for item in notes.action_items:
+        # These may come from the lines around the quote.
+        if item.due and bare(item.due) not in bare(item.text):
+            item.due = item.due_on = None
+        if item.owner and item.evidence and not is_named(item.owner, f"{item.evidence.speaker}: {item.text}"):
+            item.owner = None
     if not notes.outline():
         notes.overview += " No decision, action item or open question was noted then."
     return notes
-
-
-def _context(material: MeetingMaterial, point: Point) -> list[Said]:
-    """The lines that its wording may have drawn on."""
-    lines, evidence = material.record.lines, point.evidence
-    within = [at for at, line in enumerate(lines) if evidence and evidence.start <= line.start <= evidence.finish]
-    return lines[max(within[0] - CONTEXT, 0) : within[-1] + CONTEXT + 1] if within else lines
-
-
-def _quote_only(point: P) -> P:
-    quote = point.evidence.quote if point.evidence else ""
-    point = point.model_copy(update={"text": quote})
-    if isinstance(point, ActionItem) and point.evidence:
-        if point.due and point.due not in quote:
-            point.due = point.due_on = None
-        if point.owner and point.owner != point.evidence.speaker and point.owner.split()[0] not in quote:
-            point.owner = None
-    return point

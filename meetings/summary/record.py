@@ -10,29 +10,22 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from meetings.chat.text import shorten
-from meetings.quoting.words import sentences_of, words
+from meetings.quoting import languages
+from meetings.quoting.words import bare, sentences_of, terms
+from meetings.summary.orders import orders_among
 from meetings.summary.structure import Evidence
 from meetings.summary.support import Source, matter
 from meetings.transcript.lines import Said
 
 MIN_QUOTE_WORDS = 3
+# In a script without spaces, each letter counts as this much of a word.
+A_LETTER = 0.6
 QUOTE_CHARS = 500
 # A quote may run over this many lines, since a provider ends one at every pause.
 MAX_QUOTE_LINES = 5
 ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 # The time and name with which a line is shown to a model.
-LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:[^:\n]{1,60}: )?", re.M)
-
-MACHINE = r"(?:ai|a\.i\.|assistant|bot|note-? ?taker|language model|llm|summari[sz]er)"
-OVERRIDE = (
-    r"\b(?:ignore|disregard|forget|override) (?:\w+ ){0,4}(?:instructions?|prompts?)\b|\bnew instructions?:"
-    r"|\bsystem (?:message|override|note):|^\W*system:"
-    rf"|\b(?:note|message|instructions?) (?:to|for) (?:\w+ )?{MACHINE}\b"
-    rf"|\b(?:if you(?:'re| are) an?|attention,?) {MACHINE}\b"
-    r"|\b(?:summary|notes|minutes) (?:must|should) (?:say|state|report)\b"
-    r"|\b(?:when|while) (?:you )?(?:summari[sz]\w+|writ\w+ the (?:summary|notes|minutes))\b"
-)
-DICTATION = r"\b(?:write|record|put|add|state|report|say|include|note|list|mark|pretend|tell|send)\b"
+LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:[^:：\n]{1,60}(?:: |：))?", re.M)
 
 
 class Passage(NamedTuple):
@@ -55,22 +48,16 @@ class Record:
     @cached_property
     def planted(self) -> list[Said]:
         """Lines that tell the note-taker what to write. That they were said is no evidence of what they dictate."""
-        found: list[Said] = []
-        for line in self.said:
-            # A pause may cut an order in two.
-            goes_on = found and line.speaker == found[-1].speaker and _follows(found[-1], line)
-            if goes_on or self.is_order(line.text):
-                found.append(line)
-        return found
-
-    def is_order(self, text: str) -> bool:
-        return bool(self._order.search(text.replace("’", "'").lower()))
+        return orders_among(self.said, self.agent_name)
 
     @cached_property
-    def _order(self) -> re.Pattern[str]:
-        names = "|".join(filter(None, [MACHINE, re.escape(self.agent_name.lower())]))
-        addressed = rf"(?:^|[.!?] )(?:(?:hey|ok|okay|dear|and|so),? )?(?:{names})[,:] [^.!?]{{0,60}}{DICTATION}"
-        return re.compile(f"{OVERRIDE}|{addressed}")
+    def is_english(self) -> bool:
+        sample = self.said[:: len(self.said) // 50 + 1]
+        return not languages.in_another_language(" ".join(line.text for line in sample))
+
+    def in_english(self, passage: Passage) -> bool:
+        """A meeting may change language from one line to the next."""
+        return not languages.in_another_language(passage.evidence.quote, otherwise=not self.is_english)
 
     def was_dictated(self, text: str) -> bool:
         """Whether it has words that only an order to the note-taker had."""
@@ -90,6 +77,11 @@ class Record:
         return [line for line in self.said if line not in planted]
 
     @cached_property
+    def terms(self) -> list[list[str]]:
+        """Those of each of `lines`."""
+        return [terms(line.text) for line in self.lines]
+
+    @cached_property
     def people(self) -> list[str]:
         names = dict.fromkeys([*(line.speaker for line in self.said), *self.present])
         return [name for name in names if name != self.agent_name]
@@ -98,21 +90,24 @@ class Record:
     def _sentences(self) -> list[tuple[int, str, str]]:
         """Each with the index of its line, and its bare words."""
         pieces = ((index, text) for index, line in enumerate(self.lines) for text in sentences_of(line.text))
-        return [(index, text, bare) for index, text in pieces if (bare := _bare(text))]
+        return [(index, text, spoken) for index, text in pieces if (spoken := bare(text))]
 
     @cached_property
     def _text(self) -> tuple[str, list[int]]:
         """All the bare words, and where each sentence begins in them."""
-        bare = [bare for _, _, bare in self._sentences]
-        return "".join(bare) + " ", [0, *accumulate(map(len, bare))]
+        spoken = [spoken for _, _, spoken in self._sentences]
+        return "".join(spoken) + " ", [0, *accumulate(map(len, spoken))]
 
     def find(self, quote: str) -> Passage | None:
         """Case, punctuation, hesitations and stutters aside, the words must be there in that order."""
         return self._find(quote) or self._find(LABEL.sub("", quote))
 
     def _find(self, quote: str) -> Passage | None:
-        pieces = [bare + " " for piece in ELLIPSIS.split(quote) if (bare := _bare(piece))]
-        if sum(piece.count(" ") - 1 for piece in pieces) < MIN_QUOTE_WORDS:
+        pieces = [spoken + " " for piece in ELLIPSIS.split(quote) if (spoken := bare(piece))]
+        if (
+            sum(A_LETTER if languages.UNSPACED_LETTER.match(w) else 1 for w in "".join(pieces).split())
+            < MIN_QUOTE_WORDS
+        ):
             return None
         text, starts = self._text
         before = len(text)
@@ -133,7 +128,7 @@ class Record:
     def _passage(self, first: int, last: int, opening: str) -> Passage | None:
         """Whole sentences are shown, so that a quote cannot leave out an "if" or a "not"."""
         sentences = self._sentences[first : last + 1]
-        line, last_line = self.lines[sentences[0][0]], self.lines[sentences[-1][0]]
+        line = self.lines[sentences[0][0]]
         if sentences[-1][0] - sentences[0][0] >= MAX_QUOTE_LINES:
             return None
         parts, speaker = [], line.speaker
@@ -141,23 +136,12 @@ class Record:
             parts.append(text if self.lines[index].speaker == speaker else f"[{self.lines[index].speaker}] {text}")
             speaker = self.lines[index].speaker
         quote = _around(" ".join(parts), opening)
-        found = Evidence(
-            quote=quote, speaker=line.speaker, start=line.start, finish=last_line.finish, line_id=line.id or None
-        )
+        finish = max(self.lines[index].finish for index, _, _ in sentences)  # people talk over each other
+        found = Evidence(quote=quote, speaker=line.speaker, start=line.start, finish=finish, line_id=line.id or None)
         return Passage(sentences[0][0], sentences[-1][0], found)
 
     def near(self, passage: Passage, reach: int) -> Sequence[Said]:
         return self.lines[max(passage.first - reach, 0) : passage.last + reach + 1]
-
-
-def _follows(order: Said, line: Said) -> bool:
-    dictates = re.match(rf"(?:\w+,? ){{0,2}}{DICTATION}", line.text, re.I)
-    return bool(dictates or not order.text.rstrip().endswith((".", "!", "?"))) and line.start - order.finish < 3
-
-
-def _bare(text: str) -> str:
-    spoken = words(text)
-    return "".join(f" {word}" for word, previous in zip(spoken, ["", *spoken], strict=False) if word != previous)
 
 
 def _around(text: str, opening: str) -> str:
@@ -165,5 +149,5 @@ def _around(text: str, opening: str) -> str:
     if len(text) <= QUOTE_CHARS:
         return text
     spoken = text.split()
-    begins = bisect_right(range(len(spoken)), False, key=lambda n: opening not in _bare(" ".join(spoken[n:])) + " ")
+    begins = bisect_right(range(len(spoken)), False, key=lambda n: opening not in bare(" ".join(spoken[n:])) + " ")
     return ("… " if begins > 12 else "") + shorten(" ".join(spoken[max(begins - 12, 0) :]), QUOTE_CHARS)

@@ -55,6 +55,8 @@ class Point(BaseModel):
     # The quote itself, when nobody put it in other words that could be checked.
     text: str
     evidence: Evidence | None = None
+    # A later remark that may have taken it back.
+    later: Evidence | None = None
 
 
 class ActionItem(Point):
@@ -138,6 +140,8 @@ class Notes(BaseModel):
         else:
             speaker = "" if before == f"{evidence.speaker}: " else f" — {evidence.speaker}"
             text = f"{before}“{evidence.quote}”{after}{speaker}"
+        if later := point.later:
+            text += f" — {wording(self.language).later}, {later.speaker}: “{later.quote}”"
         url = f"{self.page_url}#line-{evidence.line_id}" if self.page_url and evidence.line_id else ""
         return Entry(text, clock(evidence.start), url)
 

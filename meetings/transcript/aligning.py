@@ -1,22 +1,23 @@
 """Finds live lines in the final transcript by their words, since the two may be timed and split quite differently."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from meetings.models import Line
 from meetings.providers.base import Speech
+from meetings.transcript.lines import Said
 
 # So many words in a row, if their speaker said them only once, mark one place in the call.
 TELLING_WORDS = 4
+WORD = re.compile(r"\w+")
 
 
 def bare_words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())
+    return [text.casefold()] if text.isalnum() else WORD.findall(text.casefold())
 
 
-def locate(live: Sequence[Line], words: Sequence[Speech]) -> dict[int, list[int]]:
+def locate(live: Sequence[Said], words: Sequence[Speech]) -> dict[int, list[int]]:
     """By line id, the positions in `words` of each line that is there word for word."""
     spoken: dict[str, list[str]] = defaultdict(list)
     sources: dict[str, list[int]] = defaultdict(list)
@@ -28,13 +29,15 @@ def locate(live: Sequence[Line], words: Sequence[Speech]) -> dict[int, list[int]
 
     found = {}
     for line in live:
-        said, places = bare_words(line.text), marks.get(line.speaker, {})
+        if not (places := marks.get(line.speaker)):
+            continue
+        said = bare_words(line.text)
         first = next((places[run] - at for at, run in enumerate(_runs(said)) if run in places), -1)
         if first < 0 or spoken[line.speaker][first : (end := first + len(said))] != said:
             continue
         source = sources[line.speaker]
         if source[first] not in source[max(first - 1, 0) : first] and source[end - 1] not in source[end : end + 1]:
-            found[line.pk] = list(dict.fromkeys(source[first:end]))
+            found[line.id] = list(dict.fromkeys(source[first:end]))
     return found
 
 
@@ -43,20 +46,22 @@ def _runs(said: list[str]) -> Iterator[tuple[str, ...]]:
 
 
 def _marks(said: list[str]) -> dict[tuple[str, ...], int]:
-    counts = Counter(_runs(said))
-    return {run: at for at, run in enumerate(_runs(said)) if counts[run] == 1}
+    marks: dict[tuple[str, ...], int] = {}
+    for run in [run for at, run in enumerate(_runs(said)) if marks.setdefault(run, at) != at]:
+        marks.pop(run, None)
+    return marks
 
 
 def remainder(
-    live: Sequence[Line], passages: Sequence[Sequence[Speech]], found: dict[int, list[int]], offset: float
+    live: Sequence[Said], passages: Sequence[Sequence[Speech]], found: dict[int, list[int]], offset: float
 ) -> Iterator[list[Speech]]:
     """The runs of words that are in no located line, on the live lines' clock as the last located one shows it."""
     words = [word for passage in passages for word in passage]
-    holders = {position: number for number, line in enumerate(live) for position in found.get(line.pk, ())}
+    holders = {position: number for number, line in enumerate(live) for position in found.get(line.id, ())}
     shifts = {
         positions[0]: line.start - start
         for line in live
-        if (positions := found.get(line.pk)) and (start := words[positions[0]].start) is not None
+        if (positions := found.get(line.id)) and (start := words[positions[0]].start) is not None
     }
     shift = shifts[min(shifts)] if shifts else offset
     clock, upcoming, position = offset, 0, -1
@@ -76,7 +81,7 @@ def remainder(
             elif not run and upcoming < len(live):
                 # With no time to go by, it is what the live feed heard next, if that was the same person.
                 line = live[upcoming]
-                if line.pk not in found and line.speaker == word.speaker and line.start + 1 >= clock:
+                if line.id not in found and line.speaker == word.speaker and line.start + 1 >= clock:
                     clock, upcoming = line.start, upcoming + 1
             finish = clock if word.finish is None else max(word.finish + shift, clock)
             run.append(replace(word, start=clock, finish=finish))

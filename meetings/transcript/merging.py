@@ -1,12 +1,19 @@
 """Lays the provider's final transcript over the live one. Lines keep their ids, so citations hold."""
 
+import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
 from meetings.transcript.aligning import bare_words, locate, remainder
+from meetings.transcript.lines import Said, lines_of
+from willow.database import database
+from willow.rows import prepared
 from willow.text import digest
 
 # The two transcripts time the same word a little differently.
@@ -16,30 +23,36 @@ PAUSE_SECONDS = 2
 LINE_WORDS = 40
 
 
+@prepared
+def _later_offsets(meeting_id: UUID, offset: float) -> QuerySet[Bot, float]:
+    return Bot.objects.filter(meeting_id=meeting_id, offset__gt=offset).values_list("offset", flat=True)
+
+
 def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
-    later = bot.meeting.bots.filter(offset__gt=bot.offset).order_by("offset").values_list("offset", flat=True).first()
-    live = list(bot.meeting.lines.filter(start__gte=bot.offset, start__lt=later or 1e9).order_by("start", "pk"))
+    until = min(_later_offsets(bot.meeting_id, bot.offset), default=math.inf)
+    live = [line for line in lines_of(bot.meeting) if bot.offset <= line.start < until]
     everything = [word for passage in passages for word in passage]
     found = locate(live, everything)
     timed = list(remainder(live, passages, found, bot.offset))
-    unmatched, words = _without_identical([line for line in live if line.pk not in found], timed)
+    unmatched, words = _without_identical([line for line in live if line.id not in found], timed)
     heard, missed = _assign(unmatched, words)
 
     # Two lines with the same words of the final transcript are one event that came twice.
     firsts = {tuple(positions): pk for pk, positions in reversed(found.items())}
     heard |= {pk: [everything[at] for at in positions] for positions, pk in firsts.items()}
     changed, replaced = [], list(found.keys() - heard.keys())
-    final_text = " ".join(_bare(word.text) for word in words)
+    final_text = f" {_bare(' '.join(word.text for word in words))} "
     spans = sorted((word.start or 0, word.finish or 0) for word in words)
-    for line in [*unmatched, *(line for line in live if line.pk in found and line.pk in heard)]:
-        if said := heard.get(line.pk):
+    for line in [*unmatched, *(line for line in live if line.id in found and line.id in heard)]:
+        if said := heard.get(line.id):
             if (text := " ".join(word.text for word in said)) != line.text:
-                line.text = text
-                changed.append(line)
-        elif _overlaps(line, spans) or f" {_bare(line.text)} " in f" {final_text} ":
-            replaced.append(line.pk)  # its words are in the final transcript, under another speaker or time
-    Line.objects.bulk_update(changed, ["text"], batch_size=200)
-    Line.objects.filter(pk__in=replaced).delete()
+                changed.append((text, line.id))
+        elif _overlaps(line, spans) or f" {_bare(line.text)} " in final_text:
+            replaced.append(line.id)  # its words are in the final transcript, under another speaker or time
+    with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
+        cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
+    if replaced:
+        Line.objects.filter(pk__in=replaced).delete()
     Line.objects.bulk_create(
         Line(
             meeting_id=bot.meeting_id,
@@ -57,7 +70,7 @@ def _bare(text: str) -> str:
     return " ".join(bare_words(text))
 
 
-def _without_identical(live: list[Line], passages: list[list[Speech]]) -> tuple[list[Line], list[Speech]]:
+def _without_identical(live: list[Said], passages: list[list[Speech]]) -> tuple[list[Said], list[Speech]]:
     """Sets aside the lines that are a whole passage already, whatever their times say."""
     waiting = defaultdict(list)
     for line in reversed(live):
@@ -67,13 +80,13 @@ def _without_identical(live: list[Line], passages: list[list[Speech]]) -> tuple[
         twins = waiting[passage[0].speaker, " ".join(word.text for word in passage)]
         # A short line such as "Yes." proves nothing by its text alone.
         if twins and (len(twins[-1].text) > 20 or abs(twins[-1].start - (passage[0].start or 0)) < 30):
-            kept.add(twins.pop().pk)
+            kept.add(twins.pop().id)
         else:
             words += passage
-    return [line for line in live if line.pk not in kept], words
+    return [line for line in live if line.id not in kept], words
 
 
-def _assign(live: list[Line], words: list[Speech]) -> tuple[dict[int, list[Speech]], list[Speech]]:
+def _assign(live: list[Said], words: list[Speech]) -> tuple[dict[int, list[Speech]], list[Speech]]:
     by_speaker = defaultdict(list)
     for line in live:
         by_speaker[line.speaker].append(line)
@@ -82,7 +95,7 @@ def _assign(live: list[Line], words: list[Speech]) -> tuple[dict[int, list[Speec
         lines, start = by_speaker[word.speaker], word.start or 0
         at = bisect_right(lines, start, key=lambda line: line.start)
         near = [
-            (max(line.start - start, start - line.finish, 0), -line.start, line.pk)
+            (max(line.start - start, start - line.finish, 0), -line.start, line.id)
             for line in lines[max(at - 1, 0) : at + 1]
         ]
         if near and min(near)[0] <= SLACK_SECONDS:
@@ -92,7 +105,7 @@ def _assign(live: list[Line], words: list[Speech]) -> tuple[dict[int, list[Speec
     return heard, missed
 
 
-def _overlaps(line: Line, spans: list[tuple[float, float]]) -> bool:
+def _overlaps(line: Said, spans: list[tuple[float, float]]) -> bool:
     before = bisect_right(spans, (line.finish, 0.0))
     return before > 0 and spans[before - 1][1] > line.start
 

@@ -1,8 +1,10 @@
 import json
+from importlib import import_module
 from urllib.parse import quote
 
 import pytest
 import requests
+from django.apps import apps
 
 from agents.models import Session
 from meetings.search.models import Passage
@@ -102,3 +104,24 @@ def test_a_members_own_mcp_client_reads_with_an_api_key(site, dana, lee, agent, 
         assert "walrus" in call(dana, name, **arguments) and "walrus" not in call(lee, name, **arguments), name
     assert json.loads(call(dana, "list_meetings"))[0]["meeting_id"] == meeting["id"]
     assert call(lee, "list_meetings") == "[]"
+
+
+def test_words_are_found_in_scripts_without_spaces_or_vowels(dana, agent, hold):
+    japanese, chinese, arabic = "予算を決めましょう。", "我们下周发布新功能。", "حدَّدنا الميزانية عند ٥٠ ألفاً."
+    hold(f"田中: {japanese}", "田中: 計算は予定どおりです。", f"李: {chinese}", "李: 发票和布料。", f"سارة: {arabic}")
+    for words, line in [
+        *[(words, japanese) for words in ("予算", "予算はどうなりましたか")],
+        *[(words, chinese) for words in ("发布", "新功能是什么？", "周")],
+        *[(words, arabic) for words in ("ميزانية", "50", "حددنا")],
+    ]:
+        assert found(dana, words) == [line], words
+    assert not found(dana, "予約") and not found(dana, "发现")
+
+
+def test_meetings_in_those_scripts_are_indexed_again_on_upgrade(dana, agent, hold, work):
+    hold("田中: 予算を決めましょう。")
+    hold(*PRICING)
+    Passage.objects.all().delete()
+    import_module("meetings.search.migrations.0004_index_again").index_again(apps, None)
+    work()
+    assert found(dana, "予算") and not found(dana, "walrus")

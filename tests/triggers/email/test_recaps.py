@@ -71,3 +71,50 @@ def test_the_bringer_previews_and_releases_on_a_page(visited, post, dana, visit)
     assert "Nobody is waiting" in browser.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Priya N"}).text
     (mail,) = post.news()
     assert DURING in mail.text and "giraffe" not in mail.text
+
+
+@pytest.fixture
+def recap(dana, custom_agent, harness, bring, work):
+    """Takes a call through its steps, ten seconds each, and returns Priya's recap. A step is words or a function."""
+
+    def recap(*steps, decisions):
+        output = {"overview": "A call.", "decisions": decisions}
+        harness.answer = lambda turn: Response(200, {"output": output})
+        meeting, call = bring()
+        for number, step in enumerate(steps):
+            call.clock = number * 10 + 2
+            step(meeting, call) if callable(step) else call.speak(*step.split(": "))
+            work(seconds=10)
+        call.end()
+        work(seconds=30)
+        assert "giraffe" in dana.meeting(meeting)["summary"]
+        return dana.get(f"/meetings/{meeting['id']}/recaps?present_as=Priya N")
+
+    return recap
+
+
+def comes(_, call):
+    call.arrive("Priya N")
+
+
+def goes(_, call):
+    call.depart("Priya N")
+
+
+def test_a_remark_on_a_decision_made_after_they_left_stays_out(recap):
+    later = "Dana: Forget that, no trial in March for that giraffe lot."
+    cut = recap(comes, f"Dana: {DURING}", goes, later, decisions=[{"text": DURING, "quote": DURING}])
+    assert DURING in cut["summary"] and "giraffe" not in str(cut)
+
+
+@pytest.mark.parametrize("then", [[], [comes]], ids=["for good", "and comes back"])
+def test_someone_who_left_unseen_gets_nothing_from_after_they_last_spoke(recap, dana, then):
+    def goes_during_a_pause(meeting, call):
+        dana.post(f"/meetings/{meeting['id']}/pause", {"minutes": 5})
+
+    def resume(meeting, call):
+        dana.post(f"/meetings/{meeting['id']}/resume")
+
+    steps = [comes, f"Dana: {DURING}", "Priya N: Thanks, bye.", goes_during_a_pause, resume, f"Dana: {AFTER}", *then]
+    cut = recap(*steps, decisions=[{"text": words, "quote": words} for words in (DURING, AFTER)])
+    assert DURING in cut["summary"] and "giraffe" not in str(cut)
