@@ -41,7 +41,7 @@ def start_turn(
 ) -> Turn:
     """Queues a turn that acts as `member`. `stranger` is the unproved name of whoever asked, if not that member."""
     kind, author = turn_kinds[kind_name], member.display_name if stranger is None else stranger
-    with atomic():
+    with atomic(savepoint=False):
         turn = rows.insert(
             Turn(
                 session=session,
@@ -65,7 +65,7 @@ def start_turn(
 
 
 def mark_read(turn: Turn, subject: object) -> None:
-    Reading.objects.bulk_create([Reading(turn=turn, subject=str(subject))], ignore_conflicts=True)
+    rows.insert_if_new(Reading(turn=turn, subject=str(subject)))
 
 
 def finish_turn(turn: Turn, reply: Reply, error: str = "") -> bool:

@@ -81,11 +81,11 @@ def request_join(
             language=chosen.language,
             limit_minutes=chosen.limit_minutes,
             starts_at=starts_at,
-            state=State.SCHEDULED,
+            state=State.SCHEDULED if starts_at > timezone.now() else State.JOINING,
         )
         rows.insert(meeting)
         request = rows.insert(Request(meeting=meeting, session=session, member=member, brief=brief))
-        lifecycle.move(meeting, State.SCHEDULED if starts_at > timezone.now() else State.JOINING)
+        lifecycle.announce(meeting, arriving=meeting.state == State.JOINING)
         lifecycle.send_bot(meeting)
         audit.record(member, "meeting.requested", meeting.pk)
     return request

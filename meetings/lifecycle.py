@@ -75,6 +75,10 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
     if state not in Meeting.OPEN:
         meeting.ended_at, meeting.paused_until = meeting.ended_at or timezone.now(), None
     rows.update(meeting, **{field.attname: getattr(meeting, field.attname) for field in Meeting._meta.fields[1:]})
+    announce(meeting, arriving=arriving)
+
+
+def announce(meeting: Meeting, *, arriving: bool) -> None:
     if arriving:
         make_room(meeting)
     show_status(meeting)

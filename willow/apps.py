@@ -1,4 +1,7 @@
+import threading
+
 from django.apps import AppConfig
+from django.db import connections
 
 
 class WillowConfig(AppConfig):
@@ -10,6 +13,8 @@ class WillowConfig(AppConfig):
         from willow.live import role
         from willow.outbox.scheduler import chores
 
+        # Only threads use the database, and Django's store, which tells coroutines apart too, is ten times slower.
+        connections._connections = threading.local()  # type: ignore[attr-defined]
         doctor.checks.add(*doctor.BASICS)
         chores.append(idempotency.forget_old_responses)
         chores.append(processes.forget_dead)

@@ -3,6 +3,7 @@
 import sys
 import threading
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 from celery import Celery
 from celery.app.amqp import AMQP
@@ -53,7 +54,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_pool_limit=32,
     task_ignore_result=True,
-    task_publish_retry=False,  # the sweep sends again whatever is lost
+    worker_disable_rate_limits=True,
     worker_enable_remote_control=False,
     worker_prefetch_multiplier=0,
 )
@@ -73,6 +74,13 @@ def use_broker(redis_url: str) -> None:
 
 
 use_broker(settings.REDIS_URL)
+
+
+def send(task: str, arguments: tuple[str, ...], queue: str) -> None:
+    """`apply_async` for a plain call. It spends most of its time on routes, traces and options that no job has."""
+    with app.producer_pool.acquire(block=True) as producer, producer.connection._reraise_as_library_errors():
+        headers = {"lang": "py", "task": task, "id": uuid4().hex}
+        producer.publish((arguments, {}, None), routing_key=queue, exchange="", serializer="json", headers=headers)
 
 
 def start_worker(queue: str) -> None:

@@ -22,6 +22,5 @@ def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]
     """Runs SQL that SQLite and PostgreSQL both accept, for the few statements the ORM cannot say or says slowly."""
     connection = database()
     values: list[Any] = [value.hex if isinstance(value, uuid.UUID) else value for value in parameters]
-    with connection.cursor() as cursor, nullcontext() if sql.startswith("SELECT") else connection.writing():
-        cursor.execute(sql, values)
-        return cursor.fetchall() if cursor.description else []
+    with nullcontext() if sql.startswith("SELECT") else connection.writing():
+        return connection.run(sql, values)

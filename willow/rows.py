@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from operator import itemgetter
 from typing import Any, Generic, TypeVar
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Expression, Field, Model, QuerySet, query
+from django.db.models.base import ModelState
 
 from willow.database import database
 
@@ -54,9 +56,7 @@ class prepared(Generic[Row]):
             else each
             for each in plan.parameters
         ]
-        with connection.cursor() as cursor:
-            cursor.execute(plan.sql, values)
-            rows = cursor.fetchall()
+        rows = connection.run(plan.sql, values)
         if plan.converters:
             rows = plan.compiler.apply_converters(rows, plan.converters)
         return list(map(plan.build_row, rows))
@@ -82,14 +82,24 @@ def _row_builder(queryset: Any, compiler: Any) -> Callable[[Any], Any]:
         return lambda row: row[0]
     if queryset._iterable_class is query.ValuesListIterable:
         return tuple
-    own = compiler.klass_info["select_fields"]
-    names = [compiler.select[column][0].target.attname for column in own]
-    related = query.get_related_populators(compiler.klass_info, compiler.select, "default")  # type: ignore[call-arg]
+    return _instance_builder(compiler.klass_info, compiler.select)
+
+
+def _instance_builder(info: dict[str, Any], select: list[Any]) -> Callable[[Any], Any]:
+    """Fills instances in directly. `Model.__init__` would take longer than the query, to send signals nobody hears."""
+    model, columns = info["model"], info["select_fields"]
+    names, own = [select[column][0].target.attname for column in columns], itemgetter(*columns)
+    key = columns[names.index(model._meta.pk.attname)]
+    related = [(each["local_setter"], _instance_builder(each, select)) for each in info.get("related_klass_infos", ())]
 
     def build(row: Any) -> Any:
-        instance = queryset.model.from_db("default", names, row[own[0] : own[-1] + 1])
-        for each in related:
-            each.populate(row, instance)
+        if row[key] is None:
+            return None
+        instance, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, "default"
+        instance.__dict__.update(zip(names, own(row), strict=True), _state=state)
+        for attach, build_related in related:
+            attach(instance, build_related(row))
         return instance
 
     return build
@@ -100,18 +110,29 @@ def _inserting(model: type[Model]) -> tuple[str, list["Field[Any, Any]"]]:
     meta = model._meta
     fields = [field for field in meta.concrete_fields if field is not meta.auto_field]
     columns, slots = ", ".join(f'"{field.column}"' for field in fields), ", ".join(["%s"] * len(fields))
-    return f'INSERT INTO {meta.db_table} ({columns}) VALUES ({slots}) RETURNING "{meta.pk.column}"', fields
+    return f"INSERT INTO {meta.db_table} ({columns}) VALUES ({slots})", fields
 
 
 def insert(row: M) -> M:
     """`row.save()` for a new row, without signals."""
-    connection, (sql, fields) = database(), _inserting(type(row))
-    with connection.cursor() as cursor, connection.writing():
-        cursor.execute(sql, [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields])
-        (pk,) = cursor.fetchall()[0]
-    row.pk = row.pk or pk
-    row._state.adding, row._state.db = False, "default"
+    _insert(row, "")
     return row
+
+
+def insert_if_new(row: Model) -> bool:
+    """False if a unique constraint shows that it is stored already."""
+    return _insert(row, "ON CONFLICT DO NOTHING")
+
+
+def _insert(row: Model, on_conflict: str) -> bool:
+    connection, (sql, fields) = database(), _inserting(type(row))
+    values = [field.get_db_prep_save(getattr(row, field.attname), connection) for field in fields]
+    with connection.writing():
+        stored = connection.run(f'{sql} {on_conflict} RETURNING "{row._meta.pk.column}"', values)
+    if stored:
+        row.pk = row.pk or stored[0][0]
+        row._state.adding, row._state.db = False, "default"
+    return bool(stored)
 
 
 def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
@@ -123,12 +144,9 @@ def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, 
         f'"{_field(row, name).column}" IN ({", ".join(["%s"] * len(allowed))})' for name, allowed in conditions.items()
     )
     given = [*values.items(), *((name, value) for name, allowed in conditions.items() for value in allowed)]
-    with connection.cursor() as cursor, connection.writing():
-        cursor.execute(
-            f"UPDATE {meta.db_table} SET {changes} WHERE {where}",
-            [_stored(_field(row, name), value, connection) for name, value in given],
-        )
-        written = bool(cursor.rowcount)
+    stored = [_stored(_field(row, name), value, connection) for name, value in given]
+    with connection.writing():
+        written = bool(connection.run(f"UPDATE {meta.db_table} SET {changes} WHERE {where} RETURNING 1", stored))
     for name, value in values.items() if written else ():
         setattr(row, name, value)
     return written
@@ -144,7 +162,16 @@ def _stored(field: Any, value: object, connection: BaseDatabaseWrapper) -> Any:
 
 def lock(model: type[Model], pk: object) -> None:
     """Holds a row until the transaction ends. Read it afterwards: a locking join would return stale neighbours."""
+    _lock(model, "%s", pk)
+
+
+def lock_parent(model: type[Model], pk: object, name: str) -> None:
+    """Holds the row that this one's foreign key `name` points at."""
+    key: Any = model._meta.get_field(name)
+    _lock(key.related_model, f"(SELECT {key.column} FROM {model._meta.db_table} WHERE id = %s)", pk)
+
+
+def _lock(model: type[Model], which: str, pk: object) -> None:
     connection = database()
     if connection.features.has_select_for_update:  # SQLite's transactions already exclude each other
-        with connection.cursor() as cursor:
-            cursor.execute(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", [pk])  # type: ignore[list-item]
+        connection.run(f"SELECT 1 FROM {model._meta.db_table} WHERE id = {which} FOR NO KEY UPDATE", [pk])

@@ -24,6 +24,7 @@ LIVE_PORT = env.number("WILLOW_LIVE_PORT", 0)
 REDIS_URL = env.text("REDIS_URL")
 REDIS_PREFIX = env.text("WILLOW_REDIS_PREFIX", "willow:")
 
+DATABASE_PREPARE = env.choice("WILLOW_DATABASE_PREPARE", "on", "off") == "on"
 if env.text("DATABASE_URL"):
     DATABASES = {"default": env.postgresql(env.text("DATABASE_URL"), env.number("WILLOW_DATABASE_CONNECTIONS", 8))}
 else:

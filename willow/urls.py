@@ -25,12 +25,12 @@ def unknown_call(request: HttpRequest) -> HttpResponse:
 
 
 urlpatterns: list[URLPattern | URLResolver] = [
+    path("api/v1/", api.urls),
     *(
         path("", include(f"{app.name}.urls"))
         for app in apps.get_app_configs()
         if getattr(app, "serves_urls", False) and app.module and module_has_submodule(app.module, "urls")
     ),
-    path("api/v1/", api.urls),
     re_path("^api/v1/", unknown_call),
     path("healthz", health),
 ]

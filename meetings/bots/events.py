@@ -68,16 +68,9 @@ def bot_with_id(pk: UUID) -> QuerySet[Bot]:
     return Bot.objects.select_related("meeting__agent__organization", "meeting__bringer", "chat_session").filter(pk=pk)
 
 
-@rows.prepared
-def _meeting_id(bot_id: UUID) -> QuerySet[Bot, UUID]:
-    return Bot.objects.filter(pk=bot_id).values_list("meeting_id", flat=True)
-
-
 def lock_bot(bot_id: UUID | None) -> Bot | None:
     """The bot as it is now, with its meeting locked."""
-    if not (meeting_id := _meeting_id.first(bot_id)):
-        return None
-    rows.lock(Meeting, meeting_id)
+    rows.lock_parent(Bot, bot_id, "meeting")
     return bot_with_id.first(bot_id)
 
 
@@ -148,7 +141,7 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
             start=start + bot.offset,
             finish=max(what.finish or 0, start) + bot.offset,
         )
-        Line.objects.bulk_create([line], ignore_conflicts=True)
+        rows.insert_if_new(line)
         if meeting.followed:
             line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk, fingerprint=line.fingerprint)
 
@@ -255,7 +248,7 @@ def people_seen(bot: Bot) -> list[tuple[str, bool]]:
 
 
 def _note_movement(bot: Bot, movement: Movement) -> None:
-    Presence.objects.bulk_create([Presence(meeting=bot.meeting, bot=bot, **vars(movement))], ignore_conflicts=True)
+    rows.insert_if_new(Presence(meeting=bot.meeting, bot=bot, **vars(movement)))
     people = [present for _, present in people_seen(bot)]
     alone = bool(people) and not any(people)
     if alone != bool(bot.alone_since):

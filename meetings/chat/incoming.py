@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from agents.turns import start_turn
 from meetings import controls, lifecycle, limits
-from meetings.chat.outgoing import gist, say_once, stored
+from meetings.chat.outgoing import gist, say_once
 from meetings.chat.sessions import chat_session
 from meetings.models import Bot, ChatLine, Meeting, State
 from meetings.providers.base import Chat, ProviderRefused
@@ -60,7 +60,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         fingerprint = digest(bot.pk, chat.id, question is None, command and command.name)
     else:
         fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
-    if stored(meeting.pk, fingerprint) or _is_from_willow(bot, chat, reading, command):
+    if _is_from_willow(bot, chat, reading, command):
         return
     if missed and not bot.deaf and not chat.id and command != Command("opt out"):
         return  # the live feed had it, perhaps under a rounder time
@@ -70,12 +70,13 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         line.sender, line.text = chat.sender, reading.text
         line.gist = gist(chat.sender_id, chat.sender, question) if question is not None else ""
     asked_before = line.gist and _asked_since(line.gist, line.at - SAME_QUESTION, meeting.pk)
-    rows.insert(line)
+    if not rows.insert_if_new(line):
+        return
 
     too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
     if command:
         _obey(bot, chat.sender, command, line.at if missed else None)
-    elif (too_late) or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
+    elif too_late or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
         return
     elif chat.private:
         answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")

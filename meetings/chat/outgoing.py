@@ -26,11 +26,6 @@ log = logging.getLogger(__name__)
 
 
 @rows.prepared
-def stored(meeting_id: UUID, fingerprint: str) -> QuerySet[ChatLine, int]:
-    return ChatLine.objects.filter(meeting_id=meeting_id, fingerprint=fingerprint).values_list("pk", flat=True)
-
-
-@rows.prepared
 def _bot_of(session_id: UUID) -> QuerySet[Bot]:
     return Bot.objects.select_related("meeting").defer("meeting__url").filter(chat_session_id=session_id)
 
@@ -79,9 +74,8 @@ def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> None:
     )
     # Recorded first, so that neither a crash nor its own echo can make the agent say it again.
     with atomic():
-        if stored(bot.meeting_id, line.fingerprint):
+        if not rows.insert_if_new(line):
             return
-        rows.insert(line)
     try:
         providers[bot.meeting.provider].say(bot, text, to)
     except ProviderRefused:

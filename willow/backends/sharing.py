@@ -1,6 +1,9 @@
 """Lets hundreds of threads share a few connections, and keeps all but a few of them off the processor."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
+from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 
@@ -8,6 +11,8 @@ from willow.backends.lanes import Lane
 
 # A job that waits on the network without stepping aside slows its queue, but cannot stop it.
 LANE_PATIENCE_SECONDS = 10
+# How many statements each connection keeps ready to run.
+KEPT_STATEMENTS = 256
 
 
 class Sharing(BaseDatabaseWrapper):
@@ -16,12 +21,25 @@ class Sharing(BaseDatabaseWrapper):
     lane: Lane | None = None
     owner = ""
     _in_lane = False
+    # A wake-up that this thread holds back, in the hope of doing that job itself.
+    before_waiting: "partial[None] | None" = None
 
     def ensure_connection(self) -> None:
         if self.connection is None:
             if self.lane and not self._in_lane:
                 self._in_lane = self.lane.enter(self.owner, LANE_PATIENCE_SECONDS)
             super().ensure_connection()
+
+    def run(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+        """Runs a statement that will be run again, so the work of reading and planning it is kept."""
+        self.ensure_connection()
+        with self.wrap_database_errors:
+            cursor = self._cursor_for(sql)
+            self._prepare_cursor(cursor).execute(sql, values)  # type: ignore[attr-defined]
+            return cursor.rows()  # type: ignore[no-any-return]
+
+    def _cursor_for(self, sql: str) -> Any:
+        raise NotImplementedError
 
     def step_aside(self) -> None:
         if self.in_atomic_block:
@@ -31,6 +49,9 @@ class Sharing(BaseDatabaseWrapper):
         if self.lane and self._in_lane:
             self._in_lane = False
             self.lane.leave()
+        if held_back := self.before_waiting:
+            self.before_waiting = None
+            held_back()
 
     def _hand_back(self) -> None:
         self.close()

@@ -17,7 +17,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from willow.backends.lanes import Lane
-from willow.celery import QUEUES, app
+from willow.celery import QUEUES, app, send
 from willow.database import database, execute, release_connection
 from willow.outbox import leases
 from willow.outbox.shares import Crowded, Shares
@@ -49,7 +49,7 @@ class Retry(Exception):
 class Task:
     def __init__(self, name: str, work: Work, queue: str, max_pause: int) -> None:
         self.name, self.work, self.queue, self.max_pause = name, work, queue, max_pause
-        self.celery_task = app.task(name=name, shared=False, typing=False)(run)
+        app.task(name=name, shared=False, typing=False)(run)
 
     def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "", owner: object = "") -> None:
         """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause.
@@ -89,8 +89,17 @@ def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS
 
 
 def wake(key: str, queue: str, owner: str = "") -> None:
+    """A job that wakes the next step in its own queue usually ends at once, so its thread goes on to that step."""
+    connection, running = database(), leases.current.get()
+    if running and running.queue == queue and not connection.before_waiting:
+        connection.before_waiting = partial(_send, key, queue, owner)
+    else:
+        _send(key, queue, owner)
+
+
+def _send(key: str, queue: str, owner: str) -> None:
     try:
-        tasks[key.partition(":")[0]].celery_task.apply_async((key, queue, owner), queue=queue)
+        send(key.partition(":")[0], (key, queue, owner), queue)
     except OperationalError:
         log.warning("The broker is unreachable; the sweep will send %s", key)
 
@@ -107,26 +116,35 @@ def fair_share(organization_id: object) -> Iterator[None]:
 
 
 def run(key: str, queue: str = "default", owner: str = "") -> None:
-    name, _, argument = key.partition(":")
-    release_connection()
-    database().lane, database().owner = _lanes[queue], owner
+    connection = database()
     try:
-        while lease := leases.claim(key):
-            with leases.holding(lease):
-                try:
-                    next_run = tasks[name].work(argument)
-                except Crowded:
-                    next_run = timezone.now() + CROWDED_PAUSE
-                except leases.LeaseLost:
-                    return
-                except Exception as error:
-                    _back_off(lease, error, tasks[name].max_pause)
-                    return
-                if not _finish(lease, next_run):
-                    return
+        while True:
+            connection.step_aside()
+            connection.lane, connection.owner = _lanes[queue], owner
+            _work(key)
+            if not (next_step := connection.before_waiting):
+                return
+            connection.before_waiting, (key, queue, owner) = None, next_step.args
     finally:
-        release_connection()
-        database().lane = None
+        connection.step_aside()
+        connection.lane = None
+
+
+def _work(key: str) -> None:
+    name, _, argument = key.partition(":")
+    while lease := leases.claim(key):
+        with leases.holding(lease):
+            try:
+                next_run = tasks[name].work(argument)
+            except Crowded:
+                next_run = timezone.now() + CROWDED_PAUSE
+            except leases.LeaseLost:
+                return
+            except Exception as error:
+                _back_off(lease, error, tasks[name].max_pause)
+                return
+            if not _finish(lease, next_run):
+                return
 
 
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from django.db import DatabaseError, connection, transaction
+from django.db import DatabaseError, transaction
 
-from willow.database import execute, release_connection
+from willow.database import database, execute, release_connection
 from willow.outbox.models import Job
 
 SECONDS = 15
@@ -57,10 +57,10 @@ def holding(lease: Lease) -> Iterator[None]:
 
 
 @contextmanager
-def atomic() -> Iterator[None]:
+def atomic(*, savepoint: bool = True) -> Iterator[None]:
     """`transaction.atomic`, except that a job which has lost its lease writes nothing."""
-    lease = None if connection.in_atomic_block else current.get()
-    with transaction.atomic():
+    lease = None if database().in_atomic_block else current.get()
+    with transaction.atomic(savepoint=savepoint):
         yield
         # Checked last, so that a job's row is always locked after the rows it works on.
         if lease and not execute(

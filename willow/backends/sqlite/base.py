@@ -8,23 +8,39 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from typing import Any
 
 from django.db.backends.sqlite3 import base
 
-from willow.backends.sharing import Sharing
+from willow.backends.sharing import KEPT_STATEMENTS, Sharing
 
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
 _writer = threading.Lock()
 
 
+@lru_cache(KEPT_STATEMENTS)
+def _with_marks(sql: str) -> str:
+    return sql % (("?",) * sql.count("%s"))
+
+
+class _Statement(sqlite3.Cursor):
+    rows = sqlite3.Cursor.fetchall
+
+    def execute(self, sql: str, parameters: Any = (), /) -> Any:
+        return super().execute(_with_marks(sql), parameters)
+
+
 class DatabaseWrapper(Sharing, base.DatabaseWrapper):
     _is_writer = False
+
+    def _cursor_for(self, sql: str) -> _Statement:
+        return _Statement(self.connection)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         with suppress(IndexError):
             return _idle[str(self.settings_dict["NAME"])].pop()
-        return super().get_new_connection(conn_params)
+        return super().get_new_connection({**conn_params, "cached_statements": KEPT_STATEMENTS})
 
     def _hand_back(self) -> None:
         _idle[str(self.settings_dict["NAME"])].append(self.connection)
