@@ -14,7 +14,7 @@ from agents.models import Turn
 from agents.platforms.willow.fitting import tokens
 from meetings.models import ChatLine, Meeting, Request
 from meetings.quoting.search import search
-from meetings.summary.checking import Check
+from meetings.summary.checking import is_nonsense
 from meetings.summary.record import Record
 from meetings.summary.structure import Summary
 from meetings.transcript import lines as transcript
@@ -141,7 +141,7 @@ class MeetingMaterial:
         return [self._heading(f"Transcript, part {n} of {len(parts)}") + part for n, part in enumerate(parts, 1)]
 
     def objection(self, output: BaseModel) -> str | None:
-        nonsense = isinstance(output, Summary) and Check(output, self.record).is_nonsense
+        nonsense = isinstance(output, Summary) and is_nonsense(output, self.record)
         return "what it wrote was not in the transcript" if nonsense else None
 
     @cached_property

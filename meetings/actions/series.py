@@ -28,7 +28,7 @@ def carried_over(meeting: Meeting, record: Record) -> list[CarriedItem]:
     items = Item.objects.filter(meeting__in=earlier, state=ItemState.OPEN).select_related("meeting").order_by("-pk")
     return [
         CarriedItem(
-            **{**dict(item.said), "evidence": closest(record, item.said.text)},
+            **{**dict(item.said), "evidence": closest(record, item.said.text), "later": None},
             meeting_id=item.meeting_id,
             raised_on=timezone.localdate(item.meeting.joined_at or item.meeting.starts_at, meeting.bringer.zone),
         )

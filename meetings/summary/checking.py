@@ -38,6 +38,18 @@ C = TypeVar("C", bound=Claim)
 P = TypeVar("P", bound=Point)
 
 
+def is_nonsense(summary: Summary, record: Record) -> bool:
+    """`Check`'s own verdict, without the rest of its work once one item has evidence."""
+    claims = [*summary.decisions, *summary.action_items, *summary.open_questions]
+    return not any(_passage_for(claim, record) for claim in claims) and Check(summary, record).is_nonsense
+
+
+def _passage_for(claim: Claim, record: Record) -> Passage | None:
+    passage = record.find(claim.quote)
+    related = passage and Source(record.near(passage, CONTEXT)).share_of(claim.text) >= RELATED
+    return passage if related and not record.was_dictated(claim.text) else None
+
+
 class Check:
     def __init__(self, summary: Summary, record: Record) -> None:
         self.record = record
@@ -73,20 +85,12 @@ class Check:
         return sorted(kept, key=lambda point: point.evidence.start if point.evidence else 0)
 
     def _evidence(self, claim: Claim) -> Passage | None:
-        passage = self.record.find(claim.quote)
-        if (
-            passage
-            and self._context(passage).share_of(claim.text) >= RELATED
-            and not self.record.was_dictated(claim.text)
-        ):
+        if passage := _passage_for(claim, self.record):
             self.passed += 1
             self.all_english &= self.record.in_english(passage)
             return passage
         self.rejected.append(claim)
         return None
-
-    def _context(self, passage: Passage) -> Source:
-        return Source(self.record.near(passage, CONTEXT))
 
     def _wording(self, claim: Claim, passage: Passage, *, asks: bool = False, owner: str | None = None) -> str:
         """The agent's sentence if it keeps to the passage, or else the passage itself."""

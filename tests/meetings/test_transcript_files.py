@@ -66,3 +66,24 @@ def test_callers_and_titled_names_are_speakers(text, speakers):
 def test_too_many_lines_are_refused():
     with pytest.raises(Refusal, match="100,000 lines"):
         read_transcript(b"A: b\n" * 100_001)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tom (00:05): Hi. One more thing: at 11:00\nElena [00:09]: I'll pay.",
+        "**Tom** (0:05): Hi. One more thing: at 11:00\n\n**Elena** (0:09): I'll pay.",
+        "[12:59:58 PM] Tom: Hi.\nOne more thing: at 11:00\n[1:00:02 PM] Elena: I'll pay.",
+        "[23:59:58] Tom: Hi. One more thing: at 11:00\n[00:00:02] Elena: I'll pay.",
+        "Tom 0:05\nHi. One more thing:\nat 11:00\nElena 0:09\nI'll pay.",
+        "\u200f[0:05] Tom\u200f: Hi. One more thing: at 11:00\n\u202b[0:09] Elena: I'll pay.\u202c",
+        "0:0:5.0 --> 0:0:8.20\nTom\nHi. One more thing: at 11:00\n0:0:9.0 --> 0:0:10.0\nElena\nI'll pay.",
+        "WEBVTT\n\n00:05.000 --> 00:13.000\n<v Tom>Hi. One more thing: at 11:00</v>\n<v Elena>I'll pay.</v>",
+        "1\n00:00:05,000 --> 00:00:13,000\n- Tom: Hi. One more thing: at 11:00\n- Elena: I'll pay.",
+    ],
+)
+def test_words_stay_with_whoever_said_them(text):
+    cues = read_transcript(text.encode())
+    said = {cue.speaker: " ".join(each.text for each in cues if each.speaker == cue.speaker) for cue in cues}
+    assert said == {"Tom": "Hi. One more thing: at 11:00", "Elena": "I'll pay."}
+    assert cues[-1].start - cues[0].start == 4
