@@ -100,7 +100,7 @@ def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
     if change.members is not None:
         _choose_members(agent, change.members)
     audit.record(actor, "agent.changed", agent.pk, fields=sorted(change.model_fields_set))
-    access_changed.send(None, organization_id=agent.organization_id)
+    access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
 
 
 def _check(actor: Member, agent: Agent) -> None:

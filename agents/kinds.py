@@ -51,6 +51,9 @@ class TurnKind:
         """`why` is a clause such as "no model is set up"."""
         return Reply(f"I can't answer that, because {why}.")
 
+    def lock(self, turn: Turn) -> None:
+        """Runs just before the turn is closed. An erasure locks its subject and then the turn, so this must too."""
+
     def finish(self, turn: Turn, reply: Reply) -> None:
         """Runs in the transaction that closes the turn."""
         if reply.text:

@@ -24,6 +24,8 @@ PATIENCE = timedelta(hours=6)
 # The kind of a notice that an agent wrote, in Markdown.
 REPLY = "reply"
 
+# Sent with `subject` before a confidential message is settled, so that it is locked first, as an erasure locks it.
+settling = Signal()
 # Sent with `message`, inside the transaction, once it has been delivered or cannot be.
 settled = Signal()
 
@@ -115,6 +117,8 @@ def _deliver(message: Message) -> None:
 
 def _settle(message: Message, failure: str = "") -> None:
     with atomic():
+        if message.confidential and message.subject:
+            settling.send(None, subject=message.subject)
         if not rows.update(message, delivery=Delivery.FAILED if failure else Delivery.SENT):
             return  # erased meanwhile
         if failure and message.subject and message.kind != "status":

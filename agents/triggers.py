@@ -91,4 +91,4 @@ def remove_trigger(actor: Member, agent: Agent, kind_name: str) -> None:
     require_manage(actor, agent)
     agent.triggers.filter(kind=kind.name).delete()
     audit.record(actor, "trigger.removed", agent.pk, kind=kind.name)
-    access_changed.send(None, organization_id=agent.organization_id)
+    access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)

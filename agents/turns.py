@@ -98,6 +98,7 @@ def _still_open(turn: Turn) -> dict[str, tuple[object, ...]]:
 
 
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
+    turn_kinds[turn.kind].lock(turn)
     if closed := rows.update(turn, _still_open(turn), state=state, error=error):
         platforms[turn.session.agent.platform].release(turn)
     return closed

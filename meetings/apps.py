@@ -43,5 +43,6 @@ class MeetingsConfig(AppConfig):
         events.line_heard.connect(news.announce)
         lifecycle.state_changed.connect(approvals.on_state_changed)
         lifecycle.erased.connect(erase_questions)
+        messages.settling.connect(lifecycle.lock_subject)
         messages.settled.connect(aftermath.on_message_settled)
         outage.ended.connect(events.on_outage_ended)

@@ -4,9 +4,10 @@ from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
 from agents.turns import mark_read
+from meetings import lifecycle
 from meetings.access import readable_in
 from meetings.material import MeetingMaterial
-from meetings.models import State
+from meetings.models import Meeting, State
 from meetings.quoting.requests import answer_by_rule
 
 GUIDE = (
@@ -31,6 +32,10 @@ class ConversationTurn(TurnKind):
             briefing.material = MeetingMaterial(meeting)
             briefing.instructions += DURING * (meeting.state == State.LIVE)
         return briefing
+
+    def lock(self, turn: Turn) -> None:
+        read = Meeting.objects.filter(pk__in=list(turn.readings.values_list("subject", flat=True)))
+        lifecycle.lock_all(read)
 
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         if "action_item" in briefing.turn.data:

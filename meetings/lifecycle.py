@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from agents.erasure import erase_subject
 from agents.messages import Details, post
-from agents.models import Role, Session
+from agents.models import Agent, Role, Session
 from agents.triggers import trigger_kinds
 from meetings import status
 from meetings.chat.text import defuse
@@ -45,6 +45,16 @@ def lock(meeting_id: object) -> Meeting:
     """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
     rows.lock(Meeting, meeting_id)
     return _meeting(meeting_id)[0]
+
+
+def lock_subject(subject: str, **_: object) -> None:
+    """Before a turn or a message about the meeting is changed."""
+    rows.lock(Meeting, subject)
+
+
+def lock_all(meetings: QuerySet[Meeting]) -> list[UUID]:
+    """The latest first, since a meeting that starts goes on to lock those before it."""
+    return list(meetings.select_for_update(no_key=True).order_by("-starts_at", "pk").values_list("pk", flat=True))
 
 
 def standing_requests(meeting: Meeting) -> list[Request]:
@@ -192,7 +202,10 @@ def enforce_access(meeting: Meeting) -> None:
         withdraw_requests(meeting, lost, reasons[lost[0]] or "")
 
 
-def on_access_changed(organization_id: object, **_: object) -> None:
-    open_meetings = Meeting.objects.filter(organization_id=organization_id, state__in=Meeting.OPEN)  # type: ignore[misc]
-    for meeting_id in open_meetings.order_by("pk").values_list("pk", flat=True):
+def on_access_changed(organization_id: UUID, agent_id: UUID | None = None, **_: object) -> None:
+    """A booking locks its agent and then meetings in any order, so the agents are locked first here as well."""
+    agents = Agent.objects.filter(organization_id=organization_id)
+    agents = (agents.filter(pk=agent_id) if agent_id else agents).select_for_update(no_key=True).order_by("pk")
+    agent_ids = list(agents.values_list("pk", flat=True))
+    for meeting_id in lock_all(Meeting.objects.filter(agent__in=agent_ids, state__in=Meeting.OPEN)):
         enforce_access(lock(meeting_id))

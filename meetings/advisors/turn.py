@@ -79,6 +79,9 @@ class AdvisorTurn(TurnKind):
         self.fail(briefing.turn, f"They cannot read along, because {why}.")
         return Reply()
 
+    def lock(self, turn: Turn) -> None:
+        lifecycle.lock_subject(turn.subject)
+
     def finish(self, turn: Turn, reply: Reply) -> None:
         if reply.text is None:
             return

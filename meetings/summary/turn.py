@@ -45,6 +45,9 @@ class SummaryTurn(TurnKind):
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         return Reply(output=_quoted(MeetingMaterial(meeting_of(briefing.turn)), why))
 
+    def lock(self, turn: Turn) -> None:
+        lifecycle.lock_subject(turn.subject)
+
     def finish(self, turn: Turn, reply: Reply) -> None:
         meeting = lifecycle.lock(turn.subject)
         if meeting.state != State.ENDED:

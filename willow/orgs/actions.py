@@ -16,7 +16,7 @@ from willow.orgs.models import Member, Organization, Role
 from willow.text import Text, one_line
 from willow.validation import Input
 
-# Sent with `organization_id`, inside the transaction, whenever someone may have lost a right.
+# Sent with `organization_id`, and `agent_id` if only one is concerned, inside the transaction that may take a right.
 access_changed = Signal()
 
 time_zones = cache(zoneinfo.available_timezones)
