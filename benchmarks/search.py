@@ -32,6 +32,7 @@ def run(bench):
         "two common words": lambda: " ".join(chance.sample(words[:100], 2)),
         "a rare word": lambda: chance.choice(words[5000:]),
         "a question of five words": lambda: " ".join(chance.sample(words[:30], 2) + chance.sample(words[:3000], 3)),
+        "a question of eight words": lambda: " ".join(chance.sample(words[:30], 4) + chance.sample(words[:3000], 4)),
     }
     with bench.serving() as willow:
         for _ in range(4):  # one command may take only so long

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from datetime import datetime
-from itertools import combinations
 from uuid import UUID
 
 import orjson
@@ -106,7 +105,17 @@ def _matching(member: Member, wanted: list[str]) -> list[tuple[object, str, str]
     """Passages with every word or, if there are none, with one or two fewer, but never fewer than half."""
     both, either = OPERATORS[connection.vendor]
     for count in range(len(wanted), max(len(wanted) - 3, (len(wanted) - 1) // 2, 0), -1):
-        words = either.join(f"({both.join(some)})" for some in combinations(wanted, count))
+        words = at_least(count, wanted, both, either)
         if rows := execute(MATCHING[connection.vendor], [f"{reader_token(member.pk)}{both}({words})", CANDIDATES]):
             return rows
     return []
+
+
+def at_least(count: int, words: list[str], both: str, either: str) -> str:
+    """A query for that many of the words, by halves. Listing every combination is several times slower to match."""
+    if count in (1, len(words)):
+        return (either if count == 1 else both).join(words)
+    left, right = words[: len(words) // 2], words[len(words) // 2 :]
+    splits = ([(n, left), (count - n, right)] for n in range(max(count - len(right), 0), min(count, len(left)) + 1))
+    ways = (both.join(f"({at_least(n, half, both, either)})" for n, half in split if n) for split in splits)
+    return either.join(f"({way})" for way in ways)

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from meetings.material import MeetingMaterial
 from meetings.models import Meeting
+from meetings.providers.base import providers
 from meetings.quoting.languages import ONLY_ENGLISH
 from meetings.quoting.summary import quoted_notes
 from meetings.quoting.words import bare
@@ -47,6 +48,7 @@ def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
     meeting = material.meeting
     moves = list(meeting.presence.filter(name=name).select_related("bot").order_by("at", "-present"))
     latest_bot = meeting.bots.exclude(recording_since=None).order_by("recording_since").last()
+    watched_throughout = not (meeting.paused_seconds or providers[meeting.provider].loses_events)
     stays: list[Stay] = []
     for at, came in enumerate(moves):
         if not came.present:
@@ -55,7 +57,7 @@ def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
         then = next((each for each in moves[at + 1 :] if (each.bot, each.participant) == (bot, came.participant)), None)
         if then and not then.present:
             until = material.seconds_in(then.at)
-        elif not (then or bot.deaf or bot != latest_bot or bot.paused_at or meeting.paused_seconds):
+        elif not then and watched_throughout and bot == latest_bot and not (bot.deaf or bot.paused_at):
             until = math.inf
         else:
             # They may have gone unseen, so only their own words show how long they stayed.

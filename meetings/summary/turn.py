@@ -3,7 +3,7 @@ from datetime import timedelta
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
-from meetings import lifecycle
+from meetings import access, lifecycle
 from meetings.actions.series import carried_over
 from meetings.eligibility import why_ineligible
 from meetings.material import MeetingMaterial, meeting_of
@@ -53,8 +53,7 @@ class SummaryTurn(TurnKind):
         if meeting.state != State.ENDED:
             return
         requests = lifecycle.standing_requests(meeting)
-        entitled = {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}
-        requests = [request for request in requests if request.member_id in entitled]
+        requests = [request for request in requests if access.may_read(request.member, meeting)]
         material = MeetingMaterial(meeting)
         if notes := _notes(material, reply):
             notes.chat, notes.page_url = exchanges(material), meeting.page_url

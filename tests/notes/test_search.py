@@ -1,5 +1,6 @@
 import json
 from importlib import import_module
+from itertools import product
 from urllib.parse import quote
 
 import pytest
@@ -7,6 +8,7 @@ import requests
 from django.apps import apps
 
 from agents.models import Session
+from meetings.search.finding import at_least
 from meetings.search.models import Passage
 from tests.standins.harness import call_tool
 
@@ -125,3 +127,9 @@ def test_meetings_in_those_scripts_are_indexed_again_on_upgrade(dana, agent, hol
     import_module("meetings.search.migrations.0004_index_again").index_again(apps, None)
     work()
     assert found(dana, "予算") and not found(dana, "walrus")
+
+
+def test_a_query_for_some_of_the_words_matches_exactly_when_enough_are_there():
+    for size in range(1, 9):
+        for count, present in product(range(max(size - 2, 1), size + 1), product("01", repeat=size)):
+            assert eval(at_least(count, list(present), " & ", " | ")) == (present.count("1") >= count)

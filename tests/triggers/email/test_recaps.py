@@ -118,3 +118,13 @@ def test_someone_who_left_unseen_gets_nothing_from_after_they_last_spoke(recap, 
     steps = [comes, f"Dana: {DURING}", "Priya N: Thanks, bye.", goes_during_a_pause, resume, f"Dana: {AFTER}", *then]
     cut = recap(*steps, decisions=[{"text": words, "quote": words} for words in (DURING, AFTER)])
     assert DURING in cut["summary"] and "giraffe" not in str(cut)
+
+
+def test_a_provider_that_loses_events_is_not_trusted_to_have_seen_them_go(recap, dana):
+    steps = [comes, f"Dana: {DURING}", "Priya N: Thanks, bye.", f"Dana: {AFTER}"]
+    assert (
+        "giraffe" in recap(*steps, decisions=[{"text": words, "quote": words} for words in (DURING, AFTER)])["summary"]
+    )
+    dana.member.brought_meetings.update(provider="attendee")
+    cut = dana.get(f"/meetings/{dana.member.brought_meetings.get().pk}/recaps?present_as=Priya N")
+    assert DURING in cut["summary"] and "giraffe" not in str(cut)
