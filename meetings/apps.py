@@ -14,7 +14,7 @@ class MeetingsConfig(AppConfig):
         from agents.triggers import trigger_kinds
         from meetings import approvals, concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
         from meetings.audience import news
-        from meetings.bots import aftermath, events, tending  # noqa: F401  (and so does tending)
+        from meetings.bots import aftermath, events, quiet, tending  # noqa: F401  (and so does tending)
         from meetings.chat.turn import ChatTurn
         from meetings.checks import check_provider
         from meetings.conversation import ConversationTurn
@@ -27,7 +27,7 @@ class MeetingsConfig(AppConfig):
         from meetings.summary.turn import SummaryTurn
         from meetings.tools import TOOLS
         from meetings.trigger import MeetingsTrigger
-        from willow import doctor, explain, outage
+        from willow import doctor, explain, outage, server
         from willow.orgs.actions import access_changed
 
         providers.add(Recall(), Attendee(), RehearsalProvider())
@@ -46,3 +46,4 @@ class MeetingsConfig(AppConfig):
         messages.settling.connect(lifecycle.lock_subject)
         messages.settled.connect(aftermath.on_message_settled)
         outage.ended.connect(events.on_outage_ended)
+        server.starting.connect(quiet.on_starting)

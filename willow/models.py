@@ -15,6 +15,7 @@ class Mark(models.Model):
 
     name = models.CharField(primary_key=True, max_length=100)
     at = models.DateTimeField()
+    reached = models.BigIntegerField(db_default=0)  # how far it got, for something that goes through rows by id
 
     @classmethod
     def last(cls, name: str) -> datetime | None:

@@ -51,7 +51,6 @@ PROVIDER_RATES = {
     "recall": {
         "create": env.number("RECALL_CREATES_PER_MINUTE", 120),
         "find": env.number("RECALL_LISTS_PER_MINUTE", 60),
-        "read": 100,  # of quiet calls: a third of Recall's limit on reading a bot
     }
 }
 

@@ -16,7 +16,7 @@ WINDOW_SECONDS = 62
 TIERS = ((timedelta(minutes=2), 1.0, 1), (timedelta(hours=1), 0.9, 5), (timedelta.max, 0.6, 60))
 
 
-def wait_for(call: Literal["create", "find", "read"], meeting: Meeting) -> datetime | None:
+def wait_for(call: Literal["create", "find"], meeting: Meeting) -> datetime | None:
     """Counts a call that may be made now, or returns when to ask again."""
     if not (limit := settings.PROVIDER_RATES.get(meeting.provider, {}).get(call)):
         return None

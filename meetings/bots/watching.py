@@ -4,11 +4,10 @@ import logging
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from django.db.models import Max, Q
+from django.db.models import Q
 from django.utils import timezone
 
 from meetings import controls, endings, lifecycle, status
-from meetings.bots import pacing
 from meetings.bots.events import apply_status, lock_bot, lose_hearing, store_captions
 from meetings.chat import incoming
 from meetings.chat.outgoing import say_if_possible
@@ -25,8 +24,6 @@ ARRIVAL_PATIENCE = timedelta(minutes=35)
 # How often a provider that loses events is read, and how far each reading reaches back, for clocks that differ.
 READ_SECONDS = 10
 OVERLAP = timedelta(seconds=60)
-# A live feed that has been quiet this long may be of a call whose end went unannounced.
-QUIET = timedelta(seconds=30)
 # A pause that failed is tried again this soon, and failures this close together are of one pause.
 PAUSE_RETRY_SECONDS = 3
 SAME_PAUSE_SECONDS = 60
@@ -42,14 +39,13 @@ def watch(bot: Bot, provider: Provider) -> datetime:
     pause_again_at = _try_pause(bot, provider)
     if bot.check_at and bot.check_at <= timezone.now():
         _ask_provider(bot, provider)
-    listen_at = _ask_if_quiet(bot, provider)
     with atomic():
         current = lock_bot(bot.pk)
         if not current or not current.wanted or current.stage == Stage.ENDED:
             return timezone.now()
         if not current.check_at:
             current.set(check_at=_next_check(current, provider))
-        next_times = [current.check_at, listen_at, pause_again_at, *_meet_deadlines(current)]
+        next_times = [current.check_at, pause_again_at, *_meet_deadlines(current)]
     if warning := _warning_due(current):
         current.set(warned_room=True)
         say_if_possible(current, "warning", warning)
@@ -66,23 +62,6 @@ def _next_check(bot: Bot, provider: Provider) -> datetime:
     if provider.loses_events:
         seconds = min(seconds, READ_SECONDS)
     return max(timezone.now(), bot.meeting.starts_at) + timedelta(seconds=seconds)
-
-
-def _ask_if_quiet(bot: Bot, provider: Provider) -> datetime | None:
-    """Returns when the feed will have been quiet for long enough. A call in which people talk costs no reading."""
-    if bot.stage != Stage.RECORDING or not bot.recording_since or provider.loses_events or provider.joins_at_once:
-        return None
-    now, meeting = timezone.now(), bot.meeting
-    if now < (due := (bot.read_until or bot.recording_since) + QUIET):
-        return due
-    if spoken := meeting.lines.aggregate(until=Max("finish"))["until"]:
-        due = bot.recording_since + timedelta(seconds=spoken - bot.offset) + QUIET
-        if now < due:
-            return min(due, now + QUIET)
-    bot.set(read_until=now)
-    if not pacing.wait_for("read", meeting):
-        _ask_provider(bot, provider)
-    return now + QUIET
 
 
 def _ask_provider(bot: Bot, provider: Provider) -> None:

@@ -66,6 +66,9 @@ class Bot(models.Model):
     recording_deleted_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
 
+    class Meta:
+        indexes = [models.Index(fields=["meeting"], condition=models.Q(stage=Stage.RECORDING), name="recording_bots")]
+
     def wake(self) -> None:
         tasks["meetings.tend_bot"].enqueue(self.pk)
 

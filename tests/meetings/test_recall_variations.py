@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import requests
 
+from meetings.bots import quiet
 from tests.client import ZOOM
 from tests.standins.harness import call_tool
 from tests.standins.recall_call import signed_headers
@@ -213,24 +214,27 @@ def test_a_very_late_transcript_is_waited_for_and_the_bringer_is_told(dana, agen
 
 def test_an_ending_that_is_never_announced_is_noticed_once_the_feed_is_quiet(dana, agent, recall, bring, work):
     meeting, call = bring()
+    quiet.on_starting()
+    work()
     for _ in range(6):
         call.speak("Priya", "We decided to ship.")
         call.clock += 20 - 2.6
-        work(seconds=20)
+        work(seconds=21)
     assert not recall.calls("GET", call.id)
     with call.holding():
         call.end()
-    work(seconds=15)
+    work(seconds=21)
     assert dana.meeting(meeting)["state"] == "done" and call.media_deleted
 
 
-def test_quiet_calls_are_read_within_the_providers_limit(agent, recall, bring, work, settings):
-    settings.PROVIDER_RATES = {"recall": {"read": 3}}
-    for number in range(3):
-        bring(f"https://zoom.us/j/1234567890{number}")
-    for _ in range(3):
-        work(seconds=30.1)
-    assert len(recall.calls("GET", "/bot/.")) == 3
+def test_quiet_calls_take_turns_within_the_providers_limit(agent, recall, bring, work):
+    recall.limits_rates = False
+    calls = [bring(f"https://zoom.us/j/{10**10 + number}")[1] for number in range(35)]
+    quiet.on_starting()
+    work(seconds=21)
+    assert len(recall.calls("GET", "/bot/.")) == 33
+    work(seconds=21)
+    assert len(recall.calls("GET", "/bot/.")) == 66 and all(recall.calls("GET", call.id) for call in calls)
 
 
 def test_a_pause_that_ends_before_its_lost_answer_is_retried_is_undone(dana, agent, recall, bring, work):
