@@ -51,7 +51,8 @@ def advise(meeting_id: str) -> datetime | None:
         return None
     advisor, now = advisors[0], timezone.now()
     under_way = Turn.objects.filter(subject=meeting_id, kind=AdvisorTurn.name, state__in=Turn.OPEN)
-    if advisor.read_at <= now - READ_EVERY and not is_resting(advisor.meeting) and not under_way.exists():
+    due = advisor.read_at <= now - READ_EVERY and not advisor.meeting.paused_until
+    if due and not is_resting(advisor.meeting) and not under_way.exists():
         _read(advisor)
     return now + LOOK_EVERY
 
@@ -73,7 +74,7 @@ def _read(advisor: Advisor) -> None:
     cost = _tokens(draft)
     with atomic():
         meeting = lifecycle.lock(advisor.meeting_id)
-        if meeting.state != State.LIVE:
+        if meeting.state != State.LIVE or meeting.paused_until:
             return
         bridged, budget = is_attached(meeting), Budget.objects.get(meeting=meeting)
         if not bridged and budget.spent + cost > settings.ADVISOR_TOKENS:

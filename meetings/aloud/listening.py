@@ -13,6 +13,7 @@ from meetings.bots import events
 from meetings.chat import incoming
 from meetings.models import Bot, Line
 from meetings.providers.base import Chat
+from meetings.reading.commands import read_command
 from meetings.reading.mentions import bare_name
 from meetings.services import Service
 from willow import rows
@@ -70,6 +71,9 @@ def answer_aloud(argument: str) -> None:
         first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()
         if first and (question := _whole_question(Room(bot, first), first)):
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
+            # A provider takes time to obey a pause. The room can still say no meanwhile.
+            if bot.meeting.paused_until and not read_command(question):
+                return
             text = f"@{bot.name} {question}"
             if bot.meeting.platform == Service.MICROSOFT_TEAMS:
                 text = escape(text, quote=False)

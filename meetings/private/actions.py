@@ -43,6 +43,8 @@ def answer_now(member: Member, meeting: Meeting, place: Place | None) -> Session
         bot = meeting.bots.filter(wanted=True, stage=Stage.RECORDING).first()
         if meeting.state != State.LIVE or not bot:
             raise Conflict(f"{meeting.agent.name} is not in the call.")
+        if meeting.paused_until:
+            raise Conflict(f"Recording is paused, so {meeting.agent.name} has not heard what was just said.")
         if not meeting.lines.exists():
             raise Conflict("Nothing has been said yet.")
         if meeting.muted and not place:

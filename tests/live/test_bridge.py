@@ -12,6 +12,7 @@ from meetings.bridge.models import Attachment, BridgeRequest
 from meetings.models import Line, Meeting
 from tests.client import ZOOM
 from tests.process import eventually
+from tests.standins.server import Response
 
 CARD = {"kind": "correction", "text": "Walruses do not fly.", "why": "They have no wings."}
 
@@ -171,3 +172,53 @@ def test_a_bridge_gets_nothing_once_its_right_is_lost(dana, lee, agent, bring, a
     assert stream.next()["type"] == "error"
     with pytest.raises(ConnectionClosed):
         stream.next()
+
+
+def test_what_is_said_while_a_pause_is_failing_reaches_no_bridge_advisor_or_answer(
+    dana, custom_agent, harness, recall, bring, attach, work
+):
+    meeting, call = bring()
+    path = f"/meetings/{meeting['id']}"
+    dana.put(f"{path}/ask-aloud", {"on": True})
+    dana.post(f"{path}/advisors", {"role": "fact_checker"})
+    stream = attach(meeting)
+    call.speak("Priya", "Before.")
+    assert stream.next()["text"] == "Before."
+    work(seconds=10)
+    recall.fail("POST", "pause_recording", Response(503, headers={"Retry-After": "120"}), times=100)
+    call.write("Tom", "@Support Agent pause")
+    work(seconds=30)
+    call.clock = 50
+    call.speak("Priya", "The word is rosebud. " * 10)
+    call.speak("Priya", "Support Agent, what is the word?")
+    assert "paused" in dana.post(f"{path}/answer-now", {}, expect=409)["detail"]
+    work(seconds=40)
+    dana.post(f"{path}/resume")
+    call.clock = 200
+    call.speak("Priya", "After.")
+    assert stream.next()["text"] == "After."
+    assert not (harness.turns or BridgeRequest.objects.exists())
+
+
+def test_opting_out_ends_the_stream_and_erases_what_was_asked(dana, custom_agent, harness, bring, attach, work):
+    meeting, call = bring()
+    stream = attach(meeting)
+    dana.put(f"/meetings/{meeting['id']}/ask-aloud", {"on": True})
+    dana.post(f"/meetings/{meeting['id']}/ask", {"text": "Is she bluffing?"})
+    ask = stream.next("ask")
+    call.speak("Priya", "Support Agent, opt out.")
+    work()
+    assert stream.next("end")["state"] == "cancelled"
+    answer(dana, ask, "Yes.", expect=404)
+    work(minutes=4)
+    assert attach(meeting).next()["type"] == "end"
+    assert not harness.turns and "bluffing" not in str(dana.messages(meeting))
+
+
+def test_every_bridge_gets_a_line_whose_nudge_was_lost(custom_agent, bring, attach):
+    meeting, call = bring()
+    call.speak("Tom", "One.")
+    streams = [attach(meeting) for _ in range(3)]
+    assert [stream.next()["text"] for stream in streams] == ["One."] * 3
+    Line.objects.create(meeting_id=meeting["id"], fingerprint="x", text="Two.", start=9, finish=10)
+    assert [stream.next()["text"] for stream in streams] == ["Two."] * 3
