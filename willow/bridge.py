@@ -3,11 +3,13 @@
 import argparse
 import json
 import os
+import re
 import sys
 import time
 import urllib.request
 from collections.abc import Iterator
 from http.client import HTTPException
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
@@ -18,9 +20,54 @@ MAX_PAUSE_SECONDS = 2
 PATIENCE_SECONDS = 10
 PASSING = (408, 429, 500, 502, 503, 504)
 
+Event = dict[str, Any]
+
 
 class Away(Exception):
     """The server cannot be reached just now."""
+
+
+class Printed:
+    """What has been printed, by this run or an earlier one."""
+
+    def __init__(self) -> None:
+        self.events: dict[tuple[object, ...], Event] = {}
+
+    @staticmethod
+    def _identity(event: Event) -> tuple[object, ...]:
+        """A caption that has grown keeps its id, and is printed again."""
+        return event["id"], event.get("meeting_id") if event["type"] == "end" else event.get("to_ms")
+
+    def add(self, event: Event) -> bool:
+        """False if it is there already."""
+        return self.events.setdefault(self._identity(event), event) is event
+
+    def has_ended(self, meeting_id: str | None) -> bool:
+        return ("end", meeting_id) in self.events
+
+    def unfinished(self) -> str | None:
+        """The meeting that an earlier run was following when it stopped."""
+        meeting_id = next(reversed(self.events.values()), {}).get("meeting_id")
+        return None if self.has_ended(meeting_id) else meeting_id
+
+    def without_rewrites(self, whole: list[Event]) -> list[Event]:
+        """The final transcript may put words that were printed in a new line, under another speaker or time."""
+        ids, meeting_id = {event["id"] for event in whole}, whole[0]["meeting_id"] if whole else None
+        had = [
+            each for each in self.events.values() if each["type"] == "segment" and each.get("meeting_id") == meeting_id
+        ]
+        replaced, kept = "".join(_words(each["text"]) for each in had if each["id"] not in ids), []
+        for event in whole:
+            is_new = event["type"] == "segment" and self._identity(event) not in self.events
+            if is_new and (words := _words(event["text"])) and words in replaced:
+                replaced = replaced.replace(words, "|", 1)
+            else:
+                kept.append(event)
+        return kept
+
+
+def _words(text: str) -> str:
+    return "".join(f" {word} " for word in re.findall(r"\w+", text.casefold()))
 
 
 def main(arguments: list[str]) -> None:
@@ -38,7 +85,7 @@ def main(arguments: list[str]) -> None:
     options = parser.parse_args(arguments)
     try:
         if options.command == "tail":
-            tail(options.meeting, _printed_in(options.resume) if options.resume else set())
+            tail(options.meeting, _printed_in(options.resume) if options.resume else Printed())
         else:
             _post(f"/bridge/requests/{quote(options.id, safe='')}/answer", {"text": _read(options.text)})
     except Away as why:
@@ -49,25 +96,25 @@ def main(arguments: list[str]) -> None:
         os._exit(0)  # whoever was reading has had enough, and a last flush would only fail again
 
 
-def tail(meeting_id: str | None, seen: set[str]) -> None:
+def tail(meeting_id: str | None, printed: Printed) -> None:
     give_up_at, pause = time.monotonic() + PATIENCE_SECONDS, 0.1
+    meeting_id = meeting_id or printed.unfinished()
     while True:
         try:
             stream = _post("/bridge", {"meeting_id": meeting_id})
-            meeting_id = stream["meeting_id"]
-            for line in _lines(stream["stream_url"]):
-                event = json.loads(line)
-                if event["type"] == "error":
-                    raise SystemExit(event["error"])
-                if event["type"] == "ready":
-                    give_up_at, pause = float("inf"), 0.1
-                    print(f"Attached to meeting {meeting_id}.", file=sys.stderr)
-                elif _identity(event) not in seen:
-                    seen.add(_identity(event))
-                    sys.stdout.buffer.write(f"{line}\n".encode())
-                    sys.stdout.buffer.flush()
-                if event["type"] == "end":
-                    return
+            if printed.has_ended(meeting_id := stream["meeting_id"]):
+                return
+            events = _events(stream["stream_url"])
+            for ready in islice(events, 1):
+                give_up_at, pause = float("inf"), 0.1
+                print(f"Attached to meeting {meeting_id}.", file=sys.stderr)
+                for event in printed.without_rewrites(list(events)) if ready.get("over") else events:
+                    if printed.add(event):
+                        line = json.dumps(event, ensure_ascii=False, separators=(",", ":"))
+                        sys.stdout.buffer.write(f"{line}\n".encode())
+                        sys.stdout.buffer.flush()
+                    if event["type"] == "end":
+                        return
         except Away as why:
             if time.monotonic() > give_up_at:
                 raise
@@ -77,18 +124,16 @@ def tail(meeting_id: str | None, seen: set[str]) -> None:
         pause = min(2 * pause, MAX_PAUSE_SECONDS)
 
 
-def _identity(event: dict[str, Any]) -> str:
-    """A caption that has grown keeps its id, and is printed again."""
-    return f"{event['id']} {event.get('to_ms')}"
-
-
-def _lines(url: str) -> Iterator[str]:
+def _events(url: str) -> Iterator[Event]:
     from websockets import WebSocketException
     from websockets.sync.client import connect
 
     try:
         with connect(url, additional_headers={"Authorization": _authorization()}, max_size=None) as connection:
-            yield from map(str, connection)
+            for event in map(json.loads, connection):
+                if event["type"] == "error":
+                    raise SystemExit(event["error"])
+                yield event
     except (OSError, WebSocketException) as error:
         raise Away(f"The stream at {url} failed: {error}.") from None
 
@@ -134,9 +179,16 @@ def _read(given: str) -> str:
         raise SystemExit("The answer must be UTF-8 text.") from None
 
 
-def _printed_in(path: Path) -> set[str]:
+def _printed_in(path: Path) -> Printed:
+    printed = Printed()
     try:
-        lines = path.read_bytes().splitlines() if path.exists() else []
-        return {_identity(json.loads(line)) for line in lines if line.startswith(b"{")}
-    except (OSError, ValueError, KeyError):
-        raise SystemExit(f"{path} does not hold the output of `willow bridge tail`.") from None
+        text = path.read_text("utf-8-sig") if path.exists() else ""
+        *lines, torn = text.split("\n")
+        for line in lines:
+            if line.startswith("{"):
+                printed.add(json.loads(line))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise SystemExit(f"{path} does not hold the output of `willow bridge tail`, in UTF-8.") from None
+    if torn:
+        raise SystemExit(f"The last line of {path} is unfinished. Delete that line, and it will be printed again.")
+    return printed

@@ -7,12 +7,12 @@ import sys
 
 import pytest
 
-from meetings.chat.turn import ON_IT
 from tests.process import ROOT, eventually, free_port
 from tests.standins.harness import Harness
 from tests.standins.meet import Meet
 
 CARD = {"kind": "risk", "text": "Thursday leaves no time for review.", "why": "Legal needs a week."}
+ANSWERED_NOW = "You asked: Respond to what was just said in the call."
 # An advisor's first reading comes a minute after it is armed.
 SKIP_A_MINUTE = """
 from datetime import timedelta
@@ -82,6 +82,15 @@ def test_a_call_with_a_bridge_an_advisor_and_looped_meet_outlasts_a_crash(instal
             willow.run("bridge", "answer", turn["id"], "@card.json", **client)
             assert dana.get("/inbox")["items"][0]["data"]["text"] == CARD["text"]
 
+            dana.post(f"/meetings/{meeting['id']}/answer-now", {})
+            just_said = eventually(lambda: printed("ask")[1:])[0]
+            assert "Donnerstag" in just_said["selection"]["text"]
+            willow.run("bridge", "answer", just_said["id"], "PASS", **client)
+            eventually(lambda: dana.texts(meeting, role="agent")[1:] == [ANSWERED_NOW])
+            assert len(call.answers) == 1
+            dana.post(f"/meetings/{meeting['id']}/answer-now", {"in_chat": True})
+            eventually(lambda: call.answers[1:])
+
             tails[0].kill()
             tails[0].wait()
             call.speak("Priya", "Goodbye.")
@@ -94,8 +103,8 @@ def test_a_call_with_a_bridge_an_advisor_and_looped_meet_outlasts_a_crash(instal
                 process.kill()
                 process.wait()
     assert [event["text"] for event in printed("segment")] == [line["text"] for line in dana.transcript(meeting)]
-    assert [len(printed(kind)) for kind in ("ask", "agent", "end")] == [1, 1, 1]
-    assert [text for text in call.answers if text != ON_IT] == ["You asked: what did we decide?"]
+    assert [len(printed(kind)) for kind in ("ask", "agent", "end")] == [2, 1, 1]
+    assert call.answers == ["You asked: what did we decide?", ANSWERED_NOW]
     assert not (tmp_path / "none").exists()
 
 
@@ -117,3 +126,36 @@ def test_the_client_says_what_is_wrong(site, dana, arguments, key, complaint):
     command = [sys.executable, ROOT / "manage.py", "bridge", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=60)
     assert done.returncode == 1 and complaint in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_tail_that_comes_back_after_the_final_transcript_loses_and_repeats_nothing(
+    site, dana, agent, bring, attach, work, tmp_path
+):
+    def resume(*arguments):
+        command = [sys.executable, ROOT / "manage.py", "bridge", "tail", *arguments, "--resume", output]
+        variables = {"WILLOW_BASE_URL": site, "WILLOW_API_KEY": dana.key}
+        with output.open("ab") as file:
+            return subprocess.run(command, stdout=file, stderr=subprocess.PIPE, text=True, env=variables, timeout=60)
+
+    meeting, call = bring()
+    stream, output = attach(meeting), tmp_path / "meeting.jsonl"
+    call.speak("Tom", "We can ship on Thursday.", heard_as="We can shop on Thursday.")
+    call.speak("Tom", "Legal needs a week.")
+    call.passages[-1]["participant"] = {**call.passages[-1]["participant"], "name": "Priya"}
+    had = [stream.next(), stream.next()]
+    output.write_text("".join(f"{json.dumps(event)}\r\n" for event in had), encoding="utf-8-sig")
+    call.speak("Tom", "Then Monday.")
+    with call.holding():
+        call.speak("Ana", "Only the recording has this.")
+    call.end()
+    work(seconds=30)
+    assert [line["speaker"] for line in dana.transcript(meeting)] == ["Tom", "Priya", "Tom", "Ana"]
+
+    assert resume().returncode == resume(meeting["id"]).returncode == 0
+    printed = [json.loads(line).get("text") for line in output.read_text("utf-8-sig").splitlines()]
+    assert printed == [*(event["text"] for event in had), "Then Monday.", "Only the recording has this.", None]
+
+    output.write_text(json.dumps(had[0])[:30])
+    assert "is unfinished" in resume().stderr
+    output.write_text(f"{json.dumps(had[0])}\n", encoding="utf-16")
+    assert "in UTF-8" in resume().stderr
