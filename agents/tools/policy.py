@@ -21,6 +21,9 @@ class Venue:
         """Completes "asked ..."."""
         return "in a conversation"
 
+    def meeting_id(self, turn: Turn) -> str | None:
+        return turn.subject or None
+
 
 venues: Registry[Venue] = Registry("venue")
 

@@ -144,6 +144,7 @@ def test_a_tool_waits_for_private_approval_and_the_answer_is_posted(dana, regist
 
         harness.answer = lambda turn: "Ticket 7 is open."
         (approval,) = dana.get("/approvals?state=open")["items"]
+        assert approval["meeting_id"] is None
         dana.post(f"/approvals/{approval['id']}", {"decision": "allow_for_meeting"})
         work()
         harness.answer = lambda turn: call_tool(turn, "tracker__find_ticket", number=8)[0]

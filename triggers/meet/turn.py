@@ -59,6 +59,9 @@ class MeetVenue(Venue):
     def describe(self, turn: Turn) -> str:
         return f"in a Looped Meet {'channel' if channel_of(turn.session) else 'call'}"
 
+    def meeting_id(self, turn: Turn) -> None:
+        """Its subject stands for the one question. Willow has no meeting for it."""
+
 
 def trigger_of(session: Session) -> QuerySet[Trigger]:
     return Trigger.objects.filter(agent=session.agent_id, kind=KIND)

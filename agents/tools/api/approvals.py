@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from agents.tools.approvals import wording
 from agents.tools.approvals.deciding import Decision, approvals_of, decide, find_approval
 from agents.tools.models import Approval, ApprovalState
+from agents.tools.policy import venues
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.validation import Input
@@ -52,7 +53,7 @@ def _show(approval: Approval) -> ApprovalOut:
         reason=approval.reason,
         asked_by=Author(name=turn.author_name, verified=turn.author_verified),
         question=wording.question(approval),
-        meeting_id=turn.subject or None,
+        meeting_id=venues[turn.kind].meeting_id(turn),
         decisions=[Decision(button["action"]) for button in wording.decisions(approval)],
         result=call.result,
         failed=call.failed,
