@@ -60,3 +60,28 @@ def test_answer_now_does_not_make_a_spoken_link_the_members_own(dana, custom_age
     dana.post(f"/meetings/{meeting['id']}/answer-now", {})
     work()
     assert "only join a link that you sent" in dana.texts(meeting, role="agent")[0]
+
+
+def test_private_words_and_cards_stay_out_of_all_that_a_reader_or_the_room_gets(
+    dana, lee, custom_agent, harness, bring, work
+):
+    card = '{"kind": "risk", "text": "Rosebud is at risk.", "why": "Rosebud."}'
+    private = {"message": "Rosebud, I think.", "meeting_advisor": card}
+    harness.answer = lambda turn: private.get(turn["kind"], "Nothing new.")
+    meeting, call = bring()
+    path = f"/meetings/{meeting['id']}"
+    dana.post(f"{path}/share", {"member_id": str(lee.member.pk)})
+    dana.post(f"{path}/advisors", {"instructions": "Watch for rosebud."})
+    call.speak("Priya", "The walrus goes on and on. " * 10)
+    dana.post(f"{path}/ask", {"text": "Is it rosebud?"})
+    work(minutes=2)
+    assert dana.get(f"{path}/cards")["items"] and dana.texts(meeting, role="agent")
+    harness.forget()
+    call.write("Tom", "@Support Agent anything new?")
+    lee.post(f"{path}/ask", {"text": "What did Dana ask?"})
+    work()
+    call.end()
+    work(seconds=30)
+    assert sorted(turn["kind"] for turn in harness.turns) == ["meeting_chat", "meeting_summary", "message"]
+    assert "rosebud" not in f"{harness.turns} {call.sent} {lee.get(path)} {lee.transcript(meeting)}".lower()
+    assert dana.get("/search?q=walrus")["items"] and not dana.get("/search?q=rosebud")["items"]

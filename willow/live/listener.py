@@ -159,6 +159,7 @@ def serve_forever(listening: socket.socket) -> None:
             max_size=Peer.max_message_bytes,
             max_queue=2,
             open_timeout=60,  # after a restart, every client queues to be admitted at once
+            ping_interval=45,  # proxies commonly drop a connection that is silent for 60 seconds
             compression=None,
             server_header=None,
         ) as server:
