@@ -70,7 +70,6 @@ def set_pause(locked: Meeting, length: timedelta | None) -> None:
     locked.save(update_fields=["paused_until"])
     lifecycle.show_status(locked)
     for bot in locked.bots.filter(wanted=True, stage__lt=Stage.ENDED):
-        bot.drop_unwanted()  # before a bridge or an advisor reads on
         bot.wake()
 
 

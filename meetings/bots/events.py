@@ -95,7 +95,7 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
     stored = execute(
         """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
            SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
-           WHERE id = %s AND remote_id = %s AND stage = %s AND wanted
+           WHERE id = %s AND remote_id = %s AND stage = %s AND wanted AND unwanted = '[]'
            ON CONFLICT DO NOTHING RETURNING (
                SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
                WHERE b.id = %s AND m.followed)""",
@@ -142,6 +142,7 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
             finish=max(what.finish or 0, start) + bot.offset,
         )
         rows.insert_if_new(line)
+        bot.drop_unwanted()  # in this transaction, so that no bridge or advisor ever sees it
         if meeting.followed:
             line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk, fingerprint=line.fingerprint)
 

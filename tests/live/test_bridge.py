@@ -182,19 +182,19 @@ def test_what_is_said_while_a_pause_is_failing_reaches_no_bridge_advisor_or_answ
     dana.put(f"{path}/ask-aloud", {"on": True})
     dana.post(f"{path}/advisors", {"role": "fact_checker"})
     stream = attach(meeting)
-    call.speak("Priya", "Before.")
-    assert stream.next()["text"] == "Before."
+    call.speak("Priya", "Before. " * 20)
+    assert "Before." in stream.next()["text"]
     work(seconds=10)
     recall.fail("POST", "pause_recording", Response(503, headers={"Retry-After": "120"}), times=100)
     call.write("Tom", "@Support Agent pause")
-    work(seconds=30)
     call.clock = 50
-    call.speak("Priya", "The word is rosebud. " * 10)
-    call.speak("Priya", "Support Agent, what is the word?")
+    call.speak("Priya", "Support Agent, is it rosebud?")  # before Willow has even tried
+    work(seconds=30)
     assert "paused" in dana.post(f"{path}/answer-now", {}, expect=409)["detail"]
     work(seconds=40)
+    call.speak("Priya", "Rosebud, once more.")
     dana.post(f"{path}/resume")
-    call.clock = 200
+    call.clock = 300
     call.speak("Priya", "After.")
     assert stream.next()["text"] == "After."
     assert not (harness.turns or BridgeRequest.objects.exists())
