@@ -7,9 +7,11 @@ from django.db import transaction
 from django.utils import timezone
 from pydantic import Field
 
+from agents.erasure import erase_subject
 from meetings import controls, lifecycle
 from meetings.models import Meeting, State
 from operations.models import Retention
+from triggers.meet.turn import asked_in_calls
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import AuditEntry, Member
@@ -60,4 +62,8 @@ def expire_meetings(organization_id: str) -> datetime | None:
             AuditEntry.objects.create(
                 organization_id=organization_id, action="meeting.expired", subject=str(meeting_id)
             )
-    return timezone.now() + timedelta(hours=0 if len(expired) == BATCH else 1)
+    questions = list(asked_in_calls(UUID(organization_id), before=cutoff)[:BATCH])
+    for subject in questions:
+        with atomic():
+            erase_subject(subject)
+    return timezone.now() + timedelta(hours=0 if BATCH in (len(expired), len(questions)) else 1)

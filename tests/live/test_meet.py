@@ -2,7 +2,7 @@ import pytest
 import requests
 from websockets import ConnectionClosed, InvalidStatus
 
-from agents.models import Trigger, Turn
+from agents.models import Message, Trigger, Turn
 from tests.process import eventually
 from tests.standins.harness import call_tool, reply_later, rpc
 from tests.standins.mcp_server import Tracker
@@ -151,3 +151,15 @@ def test_a_tool_waits_for_private_approval_and_the_answer_is_posted(dana, regist
         begin(socket, "Tom: and ticket 8?")
         assert "Dana" in socket.receive()["reply"]
     assert len(tracker.calls) == 1 and meet.channels["k3f9"] == ["Ticket 7 is open."]
+
+
+def test_what_was_said_in_a_call_expires_with_the_retention_period(dana, registered, meet, begin, work):
+    for conversation in (ROOM, CHANNEL):
+        socket = meet.dial(conversation)
+        begin(socket, f"Tom: this is {conversation}")
+        socket.receive()
+    dana.put("/retention", {"days": 1})
+    work(hours=2)
+    assert Turn.objects.count() == 2
+    work(days=1)
+    assert Turn.objects.get().text == f"this is {CHANNEL}" and not Message.objects.filter(text__contains=ROOM)

@@ -1,7 +1,8 @@
 """A turn from Looped Meet. Its speakers are unverified, so it runs under the rules of a meeting's chat."""
 
 import re
-from datetime import timedelta
+from datetime import datetime, timedelta
+from uuid import UUID
 
 from django.db.models import QuerySet
 
@@ -11,7 +12,7 @@ from agents.messages import post
 from agents.models import Role, Session, Trigger, Turn
 from agents.tools.policy import Venue
 from meetings.eligibility import why_ineligible
-from triggers.meet.instance import KIND, MAX_REPLY_CHARS, channel_of
+from triggers.meet.instance import KIND, MAX_REPLY_CHARS, TEXT_CHANNEL, channel_of
 from willow.live.nudges import nudge
 
 SETTING = (
@@ -65,6 +66,14 @@ class MeetVenue(Venue):
 
 def trigger_of(session: Session) -> QuerySet[Trigger]:
     return Trigger.objects.filter(agent=session.agent_id, kind=KIND)
+
+
+def asked_in_calls(organization_id: UUID, before: datetime) -> QuerySet[Turn, str]:
+    """Their subjects. Meet sends a call's transcript inside its questions, so they expire as meetings do."""
+    calls = Session.objects.filter(agent__organization=organization_id, trigger=KIND)
+    calls = calls.exclude(key__startswith=f"{KIND}:{TEXT_CHANNEL}")
+    turns = Turn.objects.filter(session__in=calls, kind=MeetTurn.name, created_at__lt=before)
+    return turns.exclude(subject="").values_list("subject", flat=True)
 
 
 def topic(turn: Turn) -> str:
