@@ -46,9 +46,13 @@ def has_public_address() -> bool:
 
 def _database() -> Finding:
     try:
+        if connection.vendor == "postgresql":  # the pool would wait for half a minute, and then not say why
+            with connection.wrap_database_errors:
+                connection.Database.connect(**{"connect_timeout": 10, **connection.get_connection_params()}).close()  # type: ignore[attr-defined]
         connection.ensure_connection()
-    except DatabaseError:
-        return Finding("broken", "The database does not answer.", "Check DATABASE_URL.")
+    except DatabaseError as error:
+        why = str(error).partition("\n")[0].rstrip(".")
+        return Finding("broken", f"It does not answer ({why}).", "Check DATABASE_URL, or WILLOW_DATA_DIR without it.")
     if migrate.is_behind():
         return Finding("ok", f"{connection.display_name}.", "`willow serve` migrates it as it starts.")
     return Finding("ok", connection.display_name)

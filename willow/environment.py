@@ -81,5 +81,8 @@ def postgresql(url: str, connections: int) -> dict[str, Any]:
     if urlsplit(url).scheme not in ("postgres", "postgresql"):
         raise SystemExit("DATABASE_URL must start with postgresql://. Leave it unset to use SQLite.")
     database = dict(dj_database_url.parse(url, engine="willow.backends.postgresql"))
-    database["OPTIONS"] = {**database.get("OPTIONS", {}), "pool": {"min_size": 1, "max_size": connections}}  # type: ignore[dict-item]
+    # The pool doubles its pause at each failure, and would stay down for as long again as the server was.
+    start_afresh = {"reconnect_timeout": 3, "reconnect_failed": lambda pool: pool.check()}
+    pool = {"min_size": 1, "max_size": connections, **start_afresh}
+    database["OPTIONS"] = {**database.get("OPTIONS", {}), "pool": pool}  # type: ignore[dict-item]
     return database

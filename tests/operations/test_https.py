@@ -1,7 +1,7 @@
 import pytest
 import requests
 
-from tests.process import Installation
+from tests.process import Installation, free_port
 from willow import doctor, secrets
 from willow.models import Mark
 
@@ -19,6 +19,13 @@ def test_only_a_request_known_to_be_plain_is_redirected(site, dana, settings, sc
     settings.SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     answer = Client(headers={"X-Forwarded-Proto": scheme} if scheme else {}).get("/sign-in")
     assert answer.status_code == status and ("Strict-Transport-Security" in answer) == (status == 200)
+
+
+def test_the_doctor_says_why_the_database_does_not_answer_and_stops(tmp_path):
+    address = f"postgresql://willow:hunter2@127.0.0.1:{free_port()}/willow"
+    done = Installation(tmp_path, shared=False, DATABASE_URL=address).run("doctor", check=False)
+    (line,) = done.stdout.splitlines()
+    assert done.returncode == 1 and "refused" in line and "hunter2" not in line + done.stderr
 
 
 def test_the_doctor_tells_this_server_from_another_and_from_none(site, settings, monkeypatch, recall):

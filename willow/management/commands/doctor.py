@@ -20,5 +20,7 @@ class Command(WillowCommand):
             self.stdout.write(f"{finding.state:<7}{check.name}: {finding.detail} {finding.next_step}".rstrip())
             if finding.state == "broken":
                 broken.append(check.name)
+            if broken == ["Database"]:
+                raise CommandError("Needs mending: Database. The other checks need it.")
         if broken:
             raise CommandError(f"Needs mending: {', '.join(broken)}.")
