@@ -5,11 +5,17 @@ import queue
 import signal
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
+
+import urllib3
 
 from benchmarks.bench import Figure, Times, timed
 from benchmarks.history import Talk
+from tests.client import AGENT
 from tests.process import ROOT, eventually
+
+CLIENTS = 4
 
 numbers = itertools.count(10**10)
 
@@ -82,14 +88,28 @@ def mentions(bench, willow, lines, label, targets):
 
 
 def booking(bench, willow):
-    repeats, known = bench.repeats(500), len(willow.recall.bots)
+    repeats, known, web = bench.repeats(2000), len(willow.recall.bots), willow.processes[-1:]
     later = (datetime.now(UTC) + timedelta(minutes=50)).isoformat()
-    before = willow.cpu_seconds()
-    times = timed(lambda: willow.dana.book(new_link(), join_at=later), repeats, warm_up=0)
+    http = urllib3.PoolManager(maxsize=CLIENTS, headers={"Authorization": f"Bearer {willow.dana.key}"})
+
+    def book(_):
+        body = {"agent": AGENT, "url": new_link(), "join_at": later}
+        assert http.request("POST", f"{willow.url}/api/v1/meetings", json=body).status == 201
+
+    before, web_before, start = willow.cpu_seconds(), willow.cpu_seconds(web), time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as clients:
+        list(clients.map(book, range(repeats)))
+    booked = repeats / (time.perf_counter() - start)
     eventually(lambda: len(willow.recall.bots) == known + repeats, 120)
-    cpu = 1000 * (willow.cpu_seconds() - before) / repeats
-    measured = f"{cpu:.1f} ms CPU with ordering its bot; {repeats / sum(times):.0f} a second from one client"
-    yield Figure("Book a meeting through the API", measured, "7 ms CPU, 240 a second")
+    ordered = repeats / (time.perf_counter() - start)
+    cpu, web_cpu = (willow.cpu_seconds() - before) / repeats, (willow.cpu_seconds(web) - web_before) / repeats
+    request = f"{1000 * web_cpu:.1f} ms CPU; " if bench.shared else ""  # embedded, one process does both
+    yield Figure(
+        f"Book a meeting through the API, {CLIENTS} clients",
+        f"{request}{booked:.0f} a second",
+        "7 ms CPU, 240 a second",
+    )
+    yield Figure("The same, with ordering its bot", f"{1000 * cpu:.1f} ms CPU; {ordered:.0f} a second")
 
 
 def reading(bench, willow):

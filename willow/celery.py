@@ -78,6 +78,7 @@ use_broker(settings.REDIS_URL)
 
 def send(task: str, arguments: tuple[str, ...], queue: str) -> None:
     """`apply_async` for a plain call. It spends most of its time on routes, traces and options that no job has."""
+    producer: Any
     with app.producer_pool.acquire(block=True) as producer, producer.connection._reraise_as_library_errors():
         headers = {"lang": "py", "task": task, "id": uuid4().hex}
         producer.publish((arguments, {}, None), routing_key=queue, exchange="", serializer="json", headers=headers)

@@ -1,7 +1,6 @@
 from datetime import UTC, datetime, timedelta
 
 from django.db import connection
-from django.test.utils import CaptureQueriesContext
 
 from meetings.bots import events
 from meetings.models import Bot
@@ -61,9 +60,10 @@ def test_at_the_transcripts_limit_the_agent_leaves_and_summarizes(dana, custom_a
 def test_a_line_is_still_one_statement(agent, bring):
     bring()
     bot = Bot.objects.get()
-    with CaptureQueriesContext(connection) as queries:
+    sent = []
+    with connection.execute_wrapper(lambda run, sql, *rest: sent.append(sql.split()[0]) or run(sql, *rest)):
         events.receive(BotEvent(bot.pk, bot.remote_id, Speech("Priya", "Hello.", 1, 2)))
-    assert [query["sql"].split()[0] for query in queries] == ["INSERT"]
+    assert sent == ["INSERT"]
 
 
 def test_a_member_past_the_api_rate_is_told_when_to_come_back(dana, lee, settings):

@@ -11,6 +11,8 @@ from django.utils import timezone
 
 from tests.process import eventually
 from willow.backends.lanes import Lane
+from willow.celery import app
+from willow.database import release_connection
 from willow.logs import Text
 from willow.models import Mark
 from willow.outbox import jobs, leases
@@ -58,6 +60,26 @@ def test_a_job_asked_for_while_it_runs_runs_again_and_never_beside_itself(declar
     go_on.set()
     worker.join()
     assert runs == ["a", "a"] and not Job.objects.exists()
+
+
+@pytest.mark.parametrize("waits", [False, True])
+def test_a_job_goes_on_to_the_next_step_itself_unless_it_waits_first(declare, work, waits):
+    runs = []
+
+    def step(argument):
+        runs.append(argument)
+        if argument == "first":
+            task.enqueue("second")
+            if waits:
+                release_connection()
+
+    task = declare(step)
+    task.enqueue("first")
+    with app.connection() as broker:
+        broker.default_channel.queue_purge("default")
+        jobs.run("test.job:first")
+        sent = broker.default_channel.queue_purge("default")
+    assert (runs, sent) == ((["first"], 1) if waits else (["first", "second"], 0))
 
 
 def test_a_job_that_lost_its_lease_writes_nothing(declare, work):

@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from django.db import connection
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from agents.models import Agent, Session
 from willow import rows
+from willow.database import execute
 
 
 def test_a_prepared_query_returns_what_its_queryset_does(dana, custom_agent):
@@ -35,3 +37,20 @@ def test_an_update_writes_only_its_fields_and_only_while_its_condition_holds(lee
     stored = Agent.objects.get()
     assert (stored.name, stored.instructions, stored.config) == ("Support Agent", "", {"url": "x"})
     assert stored.owner == agent.owner == lee.member
+
+
+def test_a_row_that_is_stored_already_is_left_as_it_is(dana, custom_agent):
+    def session(trigger):
+        return Session(agent=Agent.objects.get(), member=dana.member, key="same", trigger=trigger)
+
+    assert [rows.insert_if_new(session(trigger)) for trigger in ("api", "web")] == [True, False]
+    assert Session.objects.get().trigger == "api"
+
+
+def test_statements_are_prepared_on_postgresql_unless_a_pooler_cannot_take_that(site, settings):
+    execute("SELECT 'usual', %s", [1])
+    settings.DATABASE_PREPARE = False
+    assert execute("SELECT 'pooled 100%%', %s", [2]) == [("pooled 100%", 2)]
+    if connection.vendor == "postgresql":
+        prepared = str(execute("SELECT statement FROM pg_prepared_statements"))
+        assert "usual" in prepared and "pooled" not in prepared
