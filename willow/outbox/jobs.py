@@ -90,8 +90,8 @@ def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS
 
 def wake(key: str, queue: str, owner: str = "") -> None:
     """A job that wakes the next step in its own queue usually ends at once, so its thread goes on to that step."""
-    connection, running = database(), leases.current.get()
-    if running and running.queue == queue and not connection.before_waiting:
+    connection = database()
+    if connection.lane is _lanes[queue] and not connection.before_waiting:
         connection.before_waiting = partial(_send, key, queue, owner)
     else:
         _send(key, queue, owner)
