@@ -19,8 +19,10 @@ RECORDING_EVENTS = (
 )
 
 
-def _seconds(value: object) -> float | None:
-    return float(value) if isinstance(value, int | float) and abs(value) < 1e7 else None
+def _seconds(timestamp: object) -> float | None:
+    """Without `dig`, since this runs twice for every word of a call."""
+    value = timestamp.get("relative") if isinstance(timestamp, dict) else None
+    return float(value) if isinstance(value, (float, int)) and abs(value) < 1e7 else None
 
 
 def _name(data: object) -> str:
@@ -40,14 +42,9 @@ def status(code: str, change: object) -> Status | None:
 def words(passage: object) -> list[Speech]:
     speaker = _name(passage)
     return [
-        Speech(
-            speaker,
-            said,
-            _seconds(dig(word, "start_timestamp", "relative")),
-            _seconds(dig(word, "end_timestamp", "relative")),
-        )
+        Speech(speaker, said, _seconds(word.get("start_timestamp")), _seconds(word.get("end_timestamp")))
         for word in items(dig(passage, "words"))
-        if (said := one_line(text(dig(word, "text"))))
+        if isinstance(word, dict) and (said := one_line(text(word.get("text"))))
     ]
 
 
