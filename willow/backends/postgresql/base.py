@@ -36,3 +36,10 @@ class DatabaseWrapper(Sharing, base.DatabaseWrapper):
             connection.prepared_max = KEPT_STATEMENTS
             connection.statement = lru_cache(KEPT_STATEMENTS)(partial(_Statement, connection))
         return connection.statement(sql)  # type: ignore[no-any-return]
+
+    def _close(self) -> None:
+        broken = self.connection is not None and self.connection.broken
+        super()._close()  # type: ignore[misc]
+        # After a restart the others are dead too, and one might fail a job just as it notes that its mail has gone.
+        if broken and self.pool:
+            self.pool.check()
