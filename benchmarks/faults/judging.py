@@ -14,7 +14,8 @@ def mentions_answered(calls):
 
 
 def wrong_with(story, calls):
-    texts = story.way.answers(story).texts
+    received = story.way.answers(story)
+    texts = received.texts
     summaries = [text for text in texts if SUMMARY in text]
     # Willow's other failures all say that there is no summary, or to ask again.
     failures = [text for text in texts if re.search(r"^(?!I'm|About).*(no summary|ask again)", text)]
@@ -32,7 +33,7 @@ def wrong_with(story, calls):
         "an acknowledged line missing": summaries and calls and _lacks_a_line(story, calls[0], summaries[0]),
         "a mention answered twice": len(answers) != len(set(answers)),
     }
-    return [what for what, found in checks.items() if found]
+    return [what for what, found in checks.items() if found] + received.other_repeats
 
 
 def _lacks_a_line(story, call, summary):

@@ -1,6 +1,7 @@
 """The ways of asking for a meeting. Each reads what came back from its stand-in's own record, and not from Willow."""
 
 import json
+import math
 from dataclasses import dataclass, field
 
 from benchmarks.faults.standins import insist
@@ -31,6 +32,7 @@ class Answers:
 
     texts: list
     excused_repeats: list = field(default_factory=list)  # why, for each
+    other_repeats: list = field(default_factory=list)  # when, for each
 
 
 def without_excused_repeats(arrivals, crashes):
@@ -44,6 +46,9 @@ def without_excused_repeats(arrivals, crashes):
             answers.excused_repeats.append("a worker or the database was killed as it was sent")
         else:
             answers.texts.append(arrival.text)
+            if earlier:
+                nearest = min((earlier.at - start for start, _ in crashes), key=abs, default=math.inf)
+                answers.other_repeats.append(f"a repeat of what arrived {nearest:+.1f} s from the nearest crash")
     return answers
 
 
