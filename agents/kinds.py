@@ -54,6 +54,10 @@ class TurnKind:
     def lock(self, turn: Turn) -> None:
         """Runs just before the turn is closed. An erasure locks its subject and then the turn, so this must too."""
 
+    def review(self, turn: Turn, reply: Reply) -> Reply:
+        """Slow work on a reply, before the transaction that closes the turn. On SQLite that stops every writer."""
+        return reply
+
     def finish(self, turn: Turn, reply: Reply) -> None:
         """Runs in the transaction that closes the turn."""
         if reply.text:

@@ -72,6 +72,7 @@ def finish_turn(turn: Turn, reply: Reply, error: str = "") -> bool:
     """False if it was over already: only the first reply counts. `error` is why the platform did not write it."""
     if reply.text is not None:
         reply = Reply(storable(reply.text).strip(), reply.output)
+    reply = turn_kinds[turn.kind].review(turn, reply)
     with atomic():
         if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)

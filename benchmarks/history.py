@@ -90,7 +90,7 @@ def fill(count, lines_each=0):
 
 
 def fill_live(count, lines_each):
-    """Meetings that are being recorded, each with the job that watches its bot. Prints the bots' ids."""
+    """Meetings that are being recorded, each with the job that watches its bot. Prints their ids by bot."""
     from django.db import transaction
     from django.utils import timezone
 
@@ -111,4 +111,4 @@ def fill_live(count, lines_each):
             bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collected=False)
             bot.set(recording_deleted_at=None, check_at=first_check + timedelta(seconds=300 * number / count))
             tend_bot.enqueue(bot.pk, at=bot.check_at)
-    print(json.dumps([str(bot.pk) for bot in bots]))
+    print(json.dumps({str(bot.pk): str(bot.meeting_id) for bot in bots}))

@@ -15,6 +15,7 @@ import psycopg
 
 from benchmarks.bench import Figure, Times
 from benchmarks.history import Talk
+from benchmarks.meeting import summarize
 from tests.process import eventually
 from tests.standins.harness import Harness
 from tests.standins.models import Models
@@ -28,12 +29,12 @@ def live_calls(willow, count, lines):
     seeded = json.loads(willow.shell(f"from benchmarks.history import fill_live; fill_live({count}, {lines})"))
     endpoint = {"url": f"{willow.url}/hooks/recall", "events": ["transcript.data", "participant_events.chat_message"]}
     calls = []
-    for bot_id in seeded:
+    for bot_id, meeting_id in seeded.items():
         order = {"metadata": {"willow_bot": bot_id}, "recording_config": {"realtime_endpoints": [endpoint]}}
         call = willow.recall.bots[bot_id] = Call(willow.recall, bot_id, "zoom", order, None)
         with call.holding():
             call.admit()
-        call.clock = lines * 3.6
+        call.clock, call.meeting_id = lines * 3.6, meeting_id
         calls.append(call)
     return calls
 
@@ -150,11 +151,13 @@ def ending_together(bench, willow):
     count = bench.repeats(500)
     *ending, room = live_calls(willow, count + 1, 500)
     others = Mentions([room, *live_calls(willow, 20, 20)])
-    willow.harness.answer = lambda turn: willow.harness.forget() or "Answer."
-    talk = Talk()
+    willow.harness.answer = lambda turn: (
+        willow.harness.forget() or (summarize(turn) if turn["kind"] == "meeting_summary" else "Answer.")
+    )
     for call in ending:
-        with call.holding():
-            call.speak(*talk.line())
+        # The final transcript has every word with its time. It is encoded beforehand, to spare the two cores.
+        lines = willow.dana.transcript({"id": call.meeting_id})
+        call.passages = orjson.dumps([call._passage(line["speaker"], line["text"], line["start"]) for line in lines])
     start, finished = time.perf_counter(), []
 
     def end_all():
@@ -166,7 +169,7 @@ def ending_together(bench, willow):
     threading.Thread(target=end_all).start()
     times = others.send(5, 600, until=lambda: finished)
     measured = f"summarized and deleted in {finished[0]:.1f} s; answers meanwhile {times.summary()}"
-    yield Figure(f"{count} calls end together", measured, "30 s")
+    yield Figure(f"{count} calls of 500 lines end together", measured, "30 s")
 
 
 def beside_a_dead_harness(bench, willow):

@@ -14,6 +14,7 @@ from benchmarks.bench import Figure, Times, timed
 from benchmarks.history import Talk
 from tests.client import AGENT
 from tests.process import ROOT, eventually
+from tests.standins.server import Response
 
 CLIENTS = 4
 
@@ -119,9 +120,17 @@ def reading(bench, willow):
     yield Figure("Read a 2,000-line transcript", times.summary(), "12 ms")
 
 
+def summarize(turn):
+    """As a model would: a structure whose twelve items each have to be checked against the transcript."""
+    lines = [line for line in turn["meeting"]["transcript"] if len(line["text"]) > 40]
+    claims = [{"text": line["text"][:35], "quote": line["text"], "owner": line["speaker"]} for line in lines[::20]]
+    output = {"overview": lines[0]["text"], "decisions": claims[:4], "action_items": claims[4:12]}
+    return Response(200, {"output": output})
+
+
 def summaries(bench, willow):
     times = Times()
-    willow.harness.answer, willow.recall.transcribes_at_once = lambda turn: "A summary.", False
+    willow.harness.answer, willow.recall.transcribes_at_once = summarize, False
     for _ in range(bench.repeats(10)):
         meeting, call = live_call(willow, lines=500)
         call.end()

@@ -18,9 +18,16 @@ def release_connection() -> None:
     database().step_aside()
 
 
-def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-    """Runs SQL that SQLite and PostgreSQL both accept, for the few statements the ORM cannot say or says slowly."""
+def execute(sql: str, parameters: Sequence[object] = (), *, varies: bool = False) -> list[tuple[Any, ...]]:
+    """Runs SQL that SQLite and PostgreSQL both accept, for the few statements the ORM cannot say or says slowly.
+
+    A statement is kept prepared, unless its text or its best plan `varies` from one call to the next.
+    """
     connection = database()
     values: list[Any] = [value.hex if isinstance(value, uuid.UUID) else value for value in parameters]
     with nullcontext() if sql.startswith("SELECT") else connection.writing():
-        return connection.run(sql, values)
+        if not varies:
+            return connection.run(sql, values)
+        with connection.cursor() as cursor:
+            cursor.execute(sql, values)
+            return cursor.fetchall() if cursor.description else []

@@ -12,7 +12,7 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 def storable(text: str) -> str:
     """For text whose sender cannot be asked to correct it, such as speech."""
-    return UNSTORABLE.sub("", text)
+    return text if text.isprintable() else UNSTORABLE.sub("", text)
 
 
 def _refuse_unstorable(text: str) -> str:

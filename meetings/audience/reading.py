@@ -8,5 +8,5 @@ from willow.database import execute
 
 def by_id(sql: str, ids: Collection[str], *before: object) -> dict[str, tuple[Any, ...]]:
     """`{ids}` in the query stands for the list, and its first column is one of them. UUIDs come and go as hex."""
-    found = execute(sql.format(ids=", ".join(["%s"] * len(ids))), [*before, *ids])
+    found = execute(sql.format(ids=", ".join(["%s"] * len(ids))), [*before, *ids], varies=True)
     return {getattr(row[0], "hex", row[0]): row[1:] for row in found}

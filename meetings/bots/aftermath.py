@@ -11,7 +11,7 @@ from meetings.bots.watching import catch_up
 from meetings.chat import incoming
 from meetings.models import Bot, Meeting, State
 from meetings.providers.base import Provider
-from meetings.transcript.merging import merge
+from meetings.transcript.merging import Merge
 from willow.outbox.leases import atomic
 
 # By then the provider's own expiry has taken the recording.
@@ -47,11 +47,12 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
         catch_up(bot, provider.statuses(bot))
         bot.refresh_from_db(fields=["recording_since"])
     recording = provider.recording(bot)
+    merge = Merge(bot, recording.passages) if recording.passages and not bot.has_final_transcript else None
     with atomic():
         if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return now
-        if recording.passages and not current.has_final_transcript:
-            merge(current, recording.passages)
+        if merge and not current.has_final_transcript:
+            merge.store(current)
             current.drop_unwanted()
             current.set(has_final_transcript=True)
             current.meeting.wake()

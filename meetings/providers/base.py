@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -29,8 +30,7 @@ class Status:
     code: str = ""
 
 
-@dataclass(frozen=True, slots=True)
-class Speech:
+class Speech(NamedTuple):
     """Times are seconds into this bot's recording."""
 
     speaker: str

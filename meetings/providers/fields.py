@@ -23,7 +23,7 @@ def items(value: object) -> list[Any]:
 
 
 def text(value: object, limit: int | None = None) -> str:
-    return storable(str(value))[:limit] if isinstance(value, str | int) else ""
+    return storable(str(value))[:limit] if isinstance(value, (str, int)) else ""
 
 
 def code(value: object) -> str:

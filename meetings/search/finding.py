@@ -106,7 +106,8 @@ def _matching(member: Member, wanted: list[str]) -> list[tuple[object, str, str]
     both, either = OPERATORS[connection.vendor]
     for count in range(len(wanted), max(len(wanted) - 3, (len(wanted) - 1) // 2, 0), -1):
         words = at_least(count, wanted, both, either)
-        if rows := execute(MATCHING[connection.vendor], [f"{reader_token(member.pk)}{both}({words})", CANDIDATES]):
+        query = f"{reader_token(member.pk)}{both}({words})"
+        if rows := execute(MATCHING[connection.vendor], [query, CANDIDATES], varies=True):
             return rows
     return []
 

@@ -87,7 +87,8 @@ def store(meeting_id: UUID, fresh: Sequence[tuple[list[int], str]]) -> None:
     for first in range(0, len(fresh), BATCH):
         batch = [(meeting_id.hex, orjson.dumps(ids).decode(), tokens) for ids, tokens in fresh[first : first + BATCH]]
         slots = ", ".join(["(%s, %s, %s)"] * len(batch))
-        execute(f"INSERT INTO search_passage (meeting_id, line_ids, tokens) VALUES {slots}", list(chain(*batch)))
+        sql = f"INSERT INTO search_passage (meeting_id, line_ids, tokens) VALUES {slots}"
+        execute(sql, list(chain(*batch)), varies=True)
 
 
 @prepared

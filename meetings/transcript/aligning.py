@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from meetings.providers.base import Speech
 from meetings.transcript.lines import Said
@@ -84,6 +83,6 @@ def remainder(
                 if line.id not in found and line.speaker == word.speaker and line.start + 1 >= clock:
                     clock, upcoming = line.start, upcoming + 1
             finish = clock if word.finish is None else max(word.finish + shift, clock)
-            run.append(replace(word, start=clock, finish=finish))
+            run.append(word._replace(start=clock, finish=finish))
         if run:
             yield run

@@ -28,12 +28,45 @@ def _later_offsets(meeting_id: UUID, offset: float) -> QuerySet[Bot, float]:
     return Bot.objects.filter(meeting_id=meeting_id, offset__gt=offset).values_list("offset", flat=True)
 
 
-def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
+class Merge:
+    """Worked out when it is made, so that the caller can do that before it takes the meeting's lock."""
+
+    def __init__(self, bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
+        self.passages, self.heard = passages, (_heard_by(bot), bot.offset)
+        self.changes = _compare(*self.heard, passages)
+
+    def store(self, bot: Bot) -> None:
+        heard = (_heard_by(bot), bot.offset)  # a late line may have come meanwhile
+        changed, replaced, added = self.changes if heard == self.heard else _compare(*heard, self.passages)
+        with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
+            cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
+        if replaced:
+            Line.objects.filter(pk__in=replaced).delete()
+        Line.objects.bulk_create(
+            Line(
+                meeting_id=bot.meeting_id,
+                fingerprint=digest("final", bot.pk, number),
+                speaker=run[0].speaker,
+                text=" ".join(word.text for word in run),
+                start=run[0].start or 0,
+                finish=run[-1].finish or 0,
+            )
+            for number, run in enumerate(added)
+        )
+
+
+def _heard_by(bot: Bot) -> list[Said]:
     until = min(_later_offsets(bot.meeting_id, bot.offset), default=math.inf)
-    live = [line for line in lines_of(bot.meeting) if bot.offset <= line.start < until]
+    return [line for line in lines_of(bot.meeting) if bot.offset <= line.start < until]
+
+
+def _compare(
+    live: list[Said], offset: float, passages: Sequence[Sequence[Speech]]
+) -> tuple[list[tuple[str, int]], list[int], list[list[Speech]]]:
+    """New texts with their lines' ids, the ids of lines to drop, and the words of lines to add."""
     everything = [word for passage in passages for word in passage]
     found = locate(live, everything)
-    timed = list(remainder(live, passages, found, bot.offset))
+    timed = list(remainder(live, passages, found, offset))
     unmatched, words = _without_identical([line for line in live if line.id not in found], timed)
     heard, missed = _assign(unmatched, words)
 
@@ -49,21 +82,7 @@ def merge(bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
                 changed.append((text, line.id))
         elif _overlaps(line, spans) or f" {_bare(line.text)} " in final_text:
             replaced.append(line.id)  # its words are in the final transcript, under another speaker or time
-    with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
-        cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
-    if replaced:
-        Line.objects.filter(pk__in=replaced).delete()
-    Line.objects.bulk_create(
-        Line(
-            meeting_id=bot.meeting_id,
-            fingerprint=digest("final", bot.pk, number),
-            speaker=run[0].speaker,
-            text=" ".join(word.text for word in run),
-            start=run[0].start or 0,
-            finish=run[-1].finish or 0,
-        )
-        for number, run in enumerate(_into_lines(missed, openers={passage[0] for passage in timed}))
-    )
+    return changed, replaced, list(_into_lines(missed, openers={passage[0] for passage in timed}))
 
 
 def _bare(text: str) -> str:

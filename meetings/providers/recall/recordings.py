@@ -1,6 +1,5 @@
 """Reads the transcript and chat of a bot that has left. Any part of a recording may be null, for now or for good."""
 
-from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
@@ -34,7 +33,7 @@ def read(bot: Bot, recordings: list[Any], *, heard_at_once: bool) -> Recording:
 
 def _moved(word: Speech, seconds: float) -> Speech:
     start, finish = (None if at is None else at + seconds for at in (word.start, word.finish))
-    return replace(word, start=start, finish=finish)
+    return word._replace(start=start, finish=finish)
 
 
 def _state(artifact: object) -> str:
