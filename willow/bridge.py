@@ -13,7 +13,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
-from urllib.parse import quote
 
 MAX_PAUSE_SECONDS = 2
 # How long it tries to attach for the first time. After a break it tries for ever.
@@ -86,8 +85,10 @@ def main(arguments: list[str]) -> None:
     try:
         if options.command == "tail":
             tail(options.meeting, _printed_in(options.resume) if options.resume else Printed())
+        elif not (options.id.isascii() and options.id.isdecimal()):
+            raise SystemExit(f"ID is the number in an `ask` or an `agent` line, not {options.id!r}.")
         else:
-            _post(f"/bridge/requests/{quote(options.id, safe='')}/answer", {"text": _read(options.text)})
+            _post(f"/bridge/requests/{options.id}/answer", {"text": _read(options.text)})
     except Away as why:
         raise SystemExit(str(why)) from None
     except KeyboardInterrupt:
@@ -149,10 +150,10 @@ def _post(path: str, body: object) -> Any:
     base = os.environ.get("WILLOW_BASE_URL", "").strip().rstrip("/") or "http://127.0.0.1:8000"
     if not base.startswith(("http://", "https://")):
         raise SystemExit(f"WILLOW_BASE_URL must be an address such as https://willow.example, not {base!r}.")
-    request = urllib.request.Request(f"{base}/api/v1{path}", json.dumps(body).encode())
-    request.add_header("Content-Type", "application/json")
-    request.add_unredirected_header("Authorization", _authorization())
     try:
+        request = urllib.request.Request(f"{base}/api/v1{path}", json.dumps(body).encode())
+        request.add_header("Content-Type", "application/json")
+        request.add_unredirected_header("Authorization", _authorization())
         try:
             with urllib.request.urlopen(request, timeout=30) as response:
                 return json.loads(response.read() or "{}")

@@ -9,7 +9,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import partial
 from typing import ClassVar, Self
 from uuid import UUID
 
@@ -18,7 +18,6 @@ from websockets import CloseCode
 from meetings.audience import news
 from meetings.audience.tail import Change, Tail
 from willow.database import execute, release_connection
-from willow.errors import Refusal
 from willow.live import nudges
 from willow.live.listener import Peer
 
@@ -26,8 +25,8 @@ from willow.live.listener import Peer
 CROWD = 200
 UNSEEN = object()
 
-# A message, or the end of the connection: as a refusal, or with that code.
-Parcel = bytes | Refusal | CloseCode
+# A message, or the end of the connection: as an error, or with that code.
+Parcel = bytes | Exception | CloseCode
 
 log = logging.getLogger(__name__)
 
@@ -59,13 +58,15 @@ class Watcher(Peer):
         self.parcels: asyncio.Queue[Parcel] = asyncio.Queue()
         closed = asyncio.create_task(self.connection.wait_closed())
         closed.add_done_callback(lambda _: self.parcels.put_nowait(CloseCode.NORMAL_CLOSURE))
-        _audience(type(self)).admit(self)
+        if (kind := type(self)) not in _audiences:
+            _audiences[kind] = Audience(kind)
+        _audiences[kind].admit(self)
         try:
             while isinstance(parcel := await self.parcels.get(), bytes):
                 await self.connection.send(parcel, text=True)
         finally:
             self.gone = True
-        if isinstance(parcel, Refusal):
+        if isinstance(parcel, Exception):
             raise parcel
         await self.connection.close(parcel)
 
@@ -88,8 +89,8 @@ class Room:
             before, watcher.standing = watcher.standing, standings[watcher]
             try:
                 rest = watcher.reconsider() if watcher.standing != before else []
-            except Refusal as refusal:
-                post[watcher], watcher.gone = [refusal], True
+            except Exception as error:  # it ends this connection, and no other
+                post[watcher], watcher.gone = [error], True
                 continue
             if before is UNSEEN:
                 post[watcher] = watcher.render(Change(self.tail.so_far(watcher.after))) + rest
@@ -151,7 +152,7 @@ class Audience:
         changes = {each: self.rooms[each].tail.advance() for each in stirred & due.keys()}
         watchers = [watcher for room in due.values() for watcher in room.watchers]
         standings = dict(zip(watchers, self.kind.standings(watchers), strict=True))
-        post = {}
+        post: dict[Watcher, list[Parcel]] = {}
         for meeting_id, room in due.items():
             post |= room.serve(changes.get(meeting_id) or Change(), standings)
         return post
@@ -207,4 +208,4 @@ def _hand_over(post: dict[Watcher, list[Parcel]]) -> None:
             watcher.parcels.put_nowait(parcel)
 
 
-_audience = cache(Audience)
+_audiences: dict[type[Watcher], Audience] = {}

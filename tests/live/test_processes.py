@@ -117,6 +117,7 @@ def test_a_call_with_a_bridge_an_advisor_and_looped_meet_outlasts_a_crash(instal
         (["tail", "standup"], None, "meeting_id: Input should be a valid UUID"),
         (["answer", "7", "Yes."], None, "There is no such request"),
         (["answer", "9" * 30, "Yes."], None, "Not found"),
+        (["answer", "line-4", "Yes."], None, "ID is the number in an `ask`"),
         (["answer", "7", " "], None, "text: "),
         (["answer", "7", "@Tom said so"], None, "Send text that begins with @ through -"),
     ],
