@@ -6,13 +6,14 @@ from datetime import timedelta
 from functools import partial
 
 import pytest
-from django.db import connection, transaction
+from django.db import connection, connections, transaction
 from django.utils import timezone
 
 from tests.process import eventually
 from willow.backends.lanes import Lane
+from willow.backends.sqlite import base as sqlite
 from willow.celery import app
-from willow.database import release_connection
+from willow.database import execute, release_connection
 from willow.logs import Text
 from willow.models import Mark
 from willow.outbox import jobs, leases
@@ -151,3 +152,21 @@ def test_owners_take_turns_in_a_lane_however_many_one_has_waiting():
     for thread in threads:
         thread.join()
     assert "".join(order) == "abaaa"
+
+
+def test_a_job_that_waits_for_its_lane_keeps_nobody_from_writing(database):
+    """Those in the lane would wait for it, and it for them."""
+    full = Lane(0)
+
+    def write():
+        connections["default"].lane = full
+        execute("DELETE FROM outbox_job")
+        connection.close()
+
+    job = threading.Thread(target=write)
+    job.start()
+    eventually(lambda: full._waiting)
+    held = sqlite._writer.locked()
+    full.leave()
+    job.join()
+    assert not held

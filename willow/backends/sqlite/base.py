@@ -60,6 +60,8 @@ class DatabaseWrapper(Sharing, base.DatabaseWrapper):
         if self.in_atomic_block:
             yield
             return
+        # First, since it may wait for a place in the lane, whose holders may be waiting to write.
+        self.ensure_connection()
         self._queue_to_write()
         try:
             yield
