@@ -9,8 +9,8 @@ from tests.client import AGENT, Client
 from tests.standins import letters
 from tests.standins.post import soon, to_sendgrid
 
-# What arrived this close to a crash may have been sent without Willow's being able to note it.
-CRASH_SECONDS = 1
+# How long a busy Willow may take to note that it has sent something, and a stand-in to note what was on its way.
+NOTING_SECONDS, ARRIVING_SECONDS = 5, 1
 
 
 @dataclass
@@ -42,7 +42,7 @@ def without_excused_repeats(arrivals, crashes):
         earlier, latest[arrival.id] = latest.get(arrival.id), arrival
         if earlier and not earlier.confirmed:
             answers.excused_repeats.append("the receiver hung up after taking it")
-        elif earlier and any(start - CRASH_SECONDS < earlier.at < end + CRASH_SECONDS for start, end in crashes):
+        elif earlier and any(_explains(*crash, earlier, arrival) for crash in crashes):
             answers.excused_repeats.append("a worker or the database was killed as it was sent")
         else:
             answers.texts.append(arrival.text)
@@ -50,6 +50,10 @@ def without_excused_repeats(arrivals, crashes):
                 nearest = min((earlier.at - start for start, _ in crashes), key=abs, default=math.inf)
                 answers.other_repeats.append(f"a repeat of what arrived {nearest:+.1f} s from the nearest crash")
     return answers
+
+
+def _explains(start, end, earlier, repeat):
+    return start - NOTING_SECONDS < earlier.at < end + ARRIVING_SECONDS and start < repeat.at
 
 
 def call_api(client, method, path, body=None, **headers):

@@ -43,7 +43,8 @@ def test_each_kind_of_wrong_is_found(dana, custom_agent, harness, bring, work):
         ("a", False, [], True),
         ("a", True, [(10.1, 10.2)], True),
         ("a", True, [], False),
-        ("a", True, [(15, 16)], False),
+        ("a", True, [(15.5, 16)], False),
+        ("a", True, [(5, 6)], False),
         ("b", False, [(10.1, 10.2)], False),
     ],
 )
