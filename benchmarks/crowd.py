@@ -17,6 +17,7 @@ from contextlib import contextmanager
 import requests
 import urllib3
 from websockets.asyncio.client import connect
+from websockets.sync import client as sync
 
 from benchmarks.bench import Figure, Times
 from benchmarks.history import Talk
@@ -126,19 +127,36 @@ def mentions(willow, repeats):
     return times
 
 
+def lines_to_a_bridge(willow, repeats):
+    meeting, call = live_call(willow)
+    url, times = willow.dana.post("/bridge", {"meeting_id": meeting["id"]})["stream_url"], Times()
+    with sync.connect(url, additional_headers={"Authorization": f"Bearer {willow.dana.key}"}, proxy=None) as stream:
+        stream.recv()
+        for number in range(repeats):
+            time.sleep(random.uniform(0, 2 * MEAN_GAP_SECONDS))
+            start = time.perf_counter()
+            call.speak("Priya", f"Line {number}.")
+            stream.recv(30)
+            times.append(time.perf_counter() - start)
+    return times
+
+
 def measure(bench, willow):
     meetings, calls = zip(*(live_call(willow, LINES_HEARD) for _ in range(CROWD)), strict=True)
     dana = Visitor(willow.url)
     dana.post(willow.run("password", "dana@acme.example").stdout.strip(), {"name": "Dana", "password": PASSWORD})
     streams = [willow.dana.post("/bridge", {"meeting_id": each["id"]}) for each in meetings]
     quiet, busy, times, memory = defaultdict(list), defaultdict(list), defaultdict(list), {}
+    relayed = Times()
 
-    def phase(label):
+    def phase(label, watched=False):
         time.sleep(3)  # for those who have just come or gone
         quiet[label].append(share_of_a_core(willow, CPU_SECONDS))
         with talking(calls, 90):
             busy[label].append(share_of_a_core(willow, CPU_SECONDS))
             times[label].append(mentions(willow, bench.repeats(100)))
+            if watched:
+                relayed.extend(lines_to_a_bridge(willow, bench.repeats(30)))
         memory[label] = willow.memory_mib()
 
     for _ in range(1 if bench.quick else ROUNDS):
@@ -148,7 +166,7 @@ def measure(bench, willow):
         heard = processes.Array("i", 2, lock=False)
         watchers = willow.url, willow.dana.key, dana.http.cookies.get_dict(), streams
         with running(watch, *watchers, starts=2 * CROWD, after=[heard]):
-            phase("each with a bridge and an open page")
+            phase("each with a bridge and an open page", watched=True)
         assert min(heard) > CPU_SECONDS * CROWD / SECONDS_A_LINE / 2, "The watchers did not get the lines"
 
     for label in times:
@@ -162,3 +180,4 @@ def measure(bench, willow):
             f"{whole.summary()}; p50 by round {medians}",
             "" if label == "unwatched" else "unchanged",
         )
+    yield Figure(f"Spoken line → a bridge, beside {CROWD} that are watched", relayed.summary(), "250 ms")
