@@ -149,6 +149,9 @@ async def _converse(connection: ServerConnection) -> None:
 
 
 def serve_forever(listening: socket.socket) -> None:
+    # Connections inherit it. Without it, a message that soon follows another waits 40 ms for an acknowledgement.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
     async def run() -> None:
         async with serve(
             _converse,
