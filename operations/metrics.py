@@ -37,7 +37,12 @@ class Installation(Collector):
     def collect(self) -> Iterator[Metric]:
         roles = Counter(role for process in processes.running() for role in process.roles)
         yield _gauge("processes", "Processes that are well", "role", roles, ROLES)
-        states = dict(Meeting.objects.filter(deleted=False).values_list("state").annotate(Count("pk")))
+        # Counted from an index alone. A deleted meeting keeps its row, as a cancelled one.
+        states = Counter[str]()
+        for _, state, count in Meeting.objects.values_list("organization_id", "state").annotate(count=Count("*")):
+            states[state] += count
+        cancelled = Meeting.objects.filter(organization__in=Organization.objects.all(), state=State.CANCELLED)
+        states[State.CANCELLED] -= cancelled.filter(deleted=True).count()
         yield _gauge("meetings", "Meetings", "state", states, State.values)
         kept = Bot.objects.filter(stage=Stage.ENDED, recording_deleted_at=None).count()
         yield GaugeMetricFamily("willow_recordings_kept", "Bots that have left, whose recording is not deleted", kept)

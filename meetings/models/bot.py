@@ -67,7 +67,12 @@ class Bot(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        indexes = [models.Index(fields=["meeting"], condition=models.Q(stage=Stage.RECORDING), name="recording_bots")]
+        indexes = [
+            models.Index(fields=["meeting"], condition=models.Q(stage=Stage.RECORDING), name="recording_bots"),
+            models.Index(
+                fields=["id"], condition=models.Q(stage=Stage.ENDED, recording_deleted_at=None), name="recordings_kept"
+            ),
+        ]
 
     def wake(self) -> None:
         tasks["meetings.tend_bot"].enqueue(self.pk)

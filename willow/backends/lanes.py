@@ -7,10 +7,10 @@ class Lane:
 
     def __init__(self, places: int) -> None:
         self._free = places
-        self._waiting: dict[str, deque[threading.Event]] = {}
+        self._waiting: dict[object, deque[threading.Event]] = {}
         self._lock = threading.Lock()
 
-    def enter(self, owner: str, timeout: float) -> bool:
+    def enter(self, owner: object, timeout: float) -> bool:
         with self._lock:
             if self._free:
                 self._free -= 1

@@ -4,7 +4,6 @@ SQLite's own waiting is a sleep that grows to 100 ms, so under load an unlucky w
 """
 
 import sqlite3
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,10 +12,11 @@ from typing import Any
 
 from django.db.backends.sqlite3 import base
 
+from willow.backends.lanes import Lane
 from willow.backends.sharing import KEPT_STATEMENTS, Sharing
 
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
-_writer = threading.Lock()
+_writer = Lane(1)
 
 
 @lru_cache(KEPT_STATEMENTS)
@@ -48,12 +48,13 @@ class DatabaseWrapper(Sharing, base.DatabaseWrapper):
 
     def _queue_to_write(self) -> None:
         # Only a courtesy: SQLite's own lock is what keeps writers apart, across processes too.
-        self._is_writer = _writer.acquire(timeout=5)
+        # Requests and each queue's jobs take turns, so that answers still go out in a flood of lines.
+        self._is_writer = _writer.enter(self.lane, timeout=5)
 
     def _let_the_next_write(self) -> None:
         if self._is_writer:
             self._is_writer = False
-            _writer.release()
+            _writer.leave()
 
     @contextmanager
     def writing(self) -> Iterator[None]:
