@@ -30,6 +30,13 @@ class _Statement(psycopg.RawCursor[tuple[Any, ...]]):
 
 
 class DatabaseWrapper(Sharing, base.DatabaseWrapper):
+    def _configure_connection(self, connection: psycopg.Connection[Any]) -> bool:
+        if settings.DATABASE_PREPARE:
+            # A plan is kept. One made while a table was nearly empty would go on reading all of it through a burst.
+            # PostgreSQL takes the penalty that it gives such scans for a reason to compile, hence the second.
+            connection.execute("SET enable_seqscan = off; SET jit = off")
+        return super()._configure_connection(connection)  # type: ignore[misc, no-any-return]
+
     def _cursor_for(self, sql: str) -> _Statement:
         connection = self.connection
         if not hasattr(connection, "statement"):
