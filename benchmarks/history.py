@@ -46,6 +46,17 @@ def add_lines(meeting_ids, count, seed=0):
             cursor.executemany(f"INSERT INTO {into} VALUES (%s, %s, %s, %s, %s, %s)", rows)
 
 
+def settle():
+    """Does now what the database would have done bit by bit, had all this come in an hour and not in seconds."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        for sql in (
+            ["VACUUM", "CHECKPOINT"] if connection.vendor == "postgresql" else ["PRAGMA wal_checkpoint(TRUNCATE)"]
+        ):
+            cursor.execute(sql)
+
+
 def fill(count, lines_each=0):
     """The first agent's owner brought them all. Returns the meetings, the latest first."""
     from django.utils import timezone
@@ -111,4 +122,5 @@ def fill_live(count, lines_each):
             bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collected=False)
             bot.set(recording_deleted_at=None, check_at=first_check + timedelta(seconds=300 * number / count))
             tend_bot.enqueue(bot.pk, at=bot.check_at)
+    settle()
     print(json.dumps({str(bot.pk): str(bot.meeting_id) for bot in bots}))

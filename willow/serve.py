@@ -13,6 +13,7 @@ from typing import Any
 from willow import web_threads
 
 ROLES = ("web", "worker", "scheduler", "live")
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
 def main(arguments: list[str]) -> None:
@@ -35,9 +36,11 @@ def main(arguments: list[str]) -> None:
         _serve_web(roles, options)
         return
     told_to_stop = threading.Event()
-    for each in (signal.SIGTERM, signal.SIGINT):
-        signal.signal(each, lambda *_: told_to_stop.set())
+    for each in STOP_SIGNALS:  # starting may wait for the broker for ever
+        signal.signal(each, lambda *_: os._exit(0))
     stop = _start(roles, options)
+    for each in STOP_SIGNALS:
+        signal.signal(each, lambda *_: told_to_stop.set())
     told_to_stop.wait()
     stop()
 

@@ -1,17 +1,19 @@
 from datetime import timedelta
+from uuid import UUID
 
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.messages import post
-from agents.models import Role, Turn
+from agents.models import Message, Role, Turn
 from meetings.eligibility import why_ineligible
 from meetings.material import MeetingMaterial, meeting_of
 from meetings.providers.base import providers
 from meetings.quoting.answers import quoted_answer
 from meetings.services import CHAT_LIMITS
 from meetings.transcript.lines import clock, lines_of
+from willow import rows
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
 from willow.text import digest
@@ -69,13 +71,24 @@ class ChatTurn(TurnKind):
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
 
 
+@rows.prepared
+def _unanswered(turn_id: int) -> QuerySet[Turn]:
+    return Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_related("session", "member")
+
+
+@rows.prepared
+def _standing_on_it(session_id: UUID) -> QuerySet[Message, int]:
+    said = Message.objects.filter(session_id=session_id, kind="status", turn__state__in=Turn.OPEN)
+    return said.values_list("pk", flat=True)
+
+
 @job("meetings.say_on_it", queue="chat", max_pause=10)
 def say_on_it(turn_id: str) -> None:
-    # Locked, so that it cannot come after the answer.
-    unanswered = Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_for_update(no_key=True)
+    """It runs for every turn once Willow falls behind, so it must not add much to the load."""
     with atomic():
-        if not (turn := unanswered.first()) or meeting_of(turn).muted:
+        rows.lock(Turn, int(turn_id))  # so that it cannot come after the answer
+        if not (turn := _unanswered.first(turn_id)) or meeting_of(turn).muted:
             return
         # Questions that queue behind a slow one share its "on it".
-        if not turn.session.messages.filter(kind="status", turn__state__in=Turn.OPEN).exists():
+        if not _standing_on_it(turn.session_id):
             post(turn.session, turn.member, ON_IT, role=Role.AGENT, turn=turn, kind="status")

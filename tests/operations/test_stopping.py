@@ -2,6 +2,7 @@
 
 import json
 import signal
+import socket
 import threading
 
 import pytest
@@ -56,3 +57,13 @@ def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, 
         assert sorted(turn["text"] for turn in harness.turns) == ["quick", "slow", "slow"]
         logged = [json.loads(line) for line in willow.log.read_text().splitlines() if line.startswith("{")]
         assert [line["level"] for line in logged if "handed back" in line["message"]] == ["warning"]
+
+
+def test_a_worker_that_is_still_waiting_for_its_broker_can_be_stopped(tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
+        with Installation(tmp_path, shared=False, REDIS_URL=address) as willow:
+            willow.start("serve", "--role", "worker")
+            silent.settimeout(120)
+            silent.accept()[0].close()
+            assert willow.kill(signal.SIGTERM) == [0]

@@ -11,8 +11,6 @@ from willow.backends.lanes import Lane
 
 # A job that waits on the network without stepping aside slows its queue, but cannot stop it.
 LANE_PATIENCE_SECONDS = 10
-# How many statements each connection keeps ready to run.
-KEPT_STATEMENTS = 256
 
 
 class Sharing(BaseDatabaseWrapper):
@@ -33,12 +31,10 @@ class Sharing(BaseDatabaseWrapper):
     def run(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Runs a statement that will be run again, so the work of reading and planning it is kept."""
         self.ensure_connection()
-        with self.wrap_database_errors:
-            cursor = self._cursor_for(sql)
-            self._prepare_cursor(cursor).execute(sql, values)  # type: ignore[attr-defined]
-            return cursor.rows()  # type: ignore[no-any-return]
+        return self._prepare_cursor(self._cursor_for(sql)).execute(sql, values)  # type: ignore[attr-defined, no-any-return]
 
     def _cursor_for(self, sql: str) -> Any:
+        """Its `execute` returns the rows."""
         raise NotImplementedError
 
     def step_aside(self) -> None:

@@ -13,7 +13,9 @@ from typing import Any
 from django.db.backends.sqlite3 import base
 
 from willow.backends.lanes import Lane
-from willow.backends.sharing import KEPT_STATEMENTS, Sharing
+from willow.backends.sharing import Sharing
+
+KEPT_STATEMENTS = 256
 
 _idle: defaultdict[str, list[sqlite3.Connection]] = defaultdict(list)
 _writer = Lane(1)
@@ -25,10 +27,8 @@ def _with_marks(sql: str) -> str:
 
 
 class _Statement(sqlite3.Cursor):
-    rows = sqlite3.Cursor.fetchall
-
     def execute(self, sql: str, parameters: Any = (), /) -> Any:
-        return super().execute(_with_marks(sql), parameters)
+        return super().execute(_with_marks(sql), parameters).fetchall()
 
 
 class DatabaseWrapper(Sharing, base.DatabaseWrapper):
