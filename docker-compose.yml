@@ -43,9 +43,17 @@ services:
       <<: *health
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
 
+  # Answers in meetings have a process of their own, so that a crowd of summaries cannot slow them.
+  chat:
+    <<: *willow
+    command: [willow, serve, --role, worker, --work, chat, --finish, "30"]
+    healthcheck:
+      <<: *health
+      test: [CMD, willow, health, worker]
+
   worker:
     <<: *willow
-    command: [willow, serve, --role, worker, --finish, "30"]
+    command: [willow, serve, --role, worker, --work, rest, --finish, "30"]
     healthcheck:
       <<: *health
       test: [CMD, willow, health, worker]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from tests.process import ROOT, Installation
+from tests.process import ROOT, Installation, eventually
 from tests.standins.harness import Harness
 from tests.standins.recall import Recall
 
@@ -64,11 +64,13 @@ class Measured(Installation):
         return self.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(ROOT)).stdout
 
     def serve_all(self):
-        """Embedded, one command. Otherwise the roles are processes of their own, as in docker-compose.yml."""
+        """Embedded, one command. Otherwise docker-compose.yml's processes, with `--scale worker=2`."""
         if self.shared:
-            self.start("serve", "--role", "worker")
+            for work in ("chat", "rest", "rest"):
+                self.start("serve", "--role", "worker", "--work", work)
             self.start("serve", "--role", "scheduler")
         self.serve(*(["--role", "web"] if self.shared else []))
+        eventually(lambda: self.log.read_text().count("Willow is at") == len(self.processes), 120)
 
 
 @dataclass

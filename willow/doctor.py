@@ -16,6 +16,7 @@ from willow import environment, migrate, outbound, processes, secrets
 from willow.celery import app
 from willow.errors import Refusal
 from willow.registry import Registry
+from willow.serve import WORK
 
 
 @dataclass(frozen=True)
@@ -79,6 +80,8 @@ def _processes() -> Finding:
         return Finding("off", "Willow is not running.", "Start it with `willow serve`.")
     if missing := [role for role in ("web", "worker", "scheduler") if role not in roles]:
         return Finding("broken", f"No {' or '.join(missing)} is running.", f"Run `willow serve --role {missing[0]}`.")
+    for work in set(WORK) - processes.work_being_done():
+        return Finding("broken", f"No worker does `--work {work}`.", f"Run `willow serve --role worker --work {work}`.")
     return Finding("ok", ", ".join(f"{roles.count(role)} {role}" for role in dict.fromkeys(roles)))
 
 

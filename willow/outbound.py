@@ -19,7 +19,7 @@ from pydantic import AfterValidator, Field
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
-from willow.database import release_connection
+from willow.database import database, release_connection
 from willow.errors import Refusal
 from willow.text import Text
 
@@ -193,9 +193,11 @@ def send(
             raise
         finally:
             response.release_conn()
-        return Answer(response.status, response.headers, bytes(received))
+        answer = Answer(response.status, response.headers, bytes(received))
     except urllib3.exceptions.HTTPError as error:
         # The library's own message holds the URL, which may hold a token.
         if isinstance(getattr(error, "reason", error), ConnectTimeoutError):
             raise Unanswered("it could not be reached", never_sent=True) from None
         raise Unanswered("it did not answer") from None
+    database().take_place()  # or a hundred jobs would all be parsing their answers at once, ahead of the room's
+    return answer

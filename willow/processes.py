@@ -34,19 +34,28 @@ def marks() -> QuerySet[Mark]:
     return Mark.objects.filter(name__startswith="process:")
 
 
+def _fresh(prefix: str) -> list[list[str]]:
+    since = timezone.now() - timedelta(seconds=health.STALE_SECONDS)
+    names = Mark.objects.filter(name__startswith=prefix, at__gt=since).values_list("name", flat=True)
+    return [name.split(":") for name in names]
+
+
 def running() -> list[Process]:
-    fresh = marks().filter(at__gt=timezone.now() - timedelta(seconds=health.STALE_SECONDS))
-    parts = (name.split(":") for name in fresh.values_list("name", flat=True))
-    return [Process(roles.split(","), key) for _, _, roles, key in parts]
+    return [Process(roles.split(","), key) for _, _, roles, key in _fresh("process:")]
 
 
-def keep_marking(roles: Collection[str]) -> None:
+def work_being_done() -> set[str]:
+    return {work for _, work in _fresh("work:")}
+
+
+def keep_marking(roles: Collection[str], work: Collection[str]) -> None:
     name = f"process:{_id}:{','.join(roles)}:{secrets.fingerprint(settings.SECRET_KEY)}"
     vital = [thread for thread in threading.enumerate() if thread.name in VITAL_THREADS]
 
     def mark() -> None:
         try:
-            Mark.touch(name)
+            for each in (*(f"work:{each}" for each in work), name):
+                Mark.touch(each)
             for role in roles:
                 health.touch(role)
         except Exception:

@@ -13,6 +13,7 @@ from typing import Any
 from willow import web_threads
 
 ROLES = ("web", "worker", "scheduler", "live")
+WORK = ("chat", "rest")
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 
 
@@ -22,10 +23,13 @@ def main(arguments: list[str]) -> None:
     parser.add_argument("--port", type=int, default=8000)
     parser.add_argument("--role", choices=ROLES, help="run one part only, rather than all; needs REDIS_URL")
     parser.add_argument("--processes", type=int, default=1, help="how many share the port, with --role web")
+    parser.add_argument("--work", choices=WORK, help="with --role worker: only meeting chat, or only the rest")
     parser.add_argument("--finish", type=int, default=5, metavar="SECONDS", help="how long work gets at a stop")
     options = parser.parse_args(arguments)
     if options.processes < 1 or (options.processes > 1 and options.role != "web"):
         raise SystemExit("--processes must be 1, or more with --role web.")
+    if options.work and options.role != "worker":
+        raise SystemExit("--work needs --role worker.")
     if options.role and not os.environ.get("REDIS_URL"):
         raise SystemExit("--role needs REDIS_URL, so that the parts can reach each other.")
     if not os.environ.get("WILLOW_BASE_URL"):
@@ -51,7 +55,7 @@ def _start(roles: Collection[str], options: argparse.Namespace) -> Callable[[], 
     django.setup()
     from willow import server
 
-    server.start(roles, options.host, options.port)
+    server.start(roles, options.host, options.port, [options.work] if options.work else WORK)
     return partial(server.stop, options.finish)
 
 

@@ -29,7 +29,7 @@ log = logging.getLogger(__name__)
 starting = Signal()
 
 
-def start(roles: Collection[str], host: str, port: int) -> None:
+def start(roles: Collection[str], host: str, port: int, work: Collection[str]) -> None:
     logs.catch_stray_errors()
     alone = _is_alone()
     try:
@@ -48,16 +48,17 @@ def start(roles: Collection[str], host: str, port: int) -> None:
     if "worker" in roles:
         leases.keep_renewing()
         for queue in celery.QUEUES:
-            celery.start_worker(queue)
+            if ("chat" if queue == "chat" else "rest") in work:
+                celery.start_worker(queue)
     if "scheduler" in roles:
         scheduler.start()
-    processes.keep_marking(roles)
+    processes.keep_marking(roles, work if "worker" in roles else ())
     print(f"Willow is at {settings.BASE_URL} ({', '.join(roles)})", flush=True)
     starting.send(None, roles=roles, host=host, port=port)
     release_connection()
     # What start-up loaded stays for good. Left in, every full collection would stop all threads to walk it.
     gc.freeze()
-    gc.set_threshold(10_000)
+    gc.set_threshold(50_000)
 
 
 def stop(patience_seconds: float) -> None:

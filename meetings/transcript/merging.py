@@ -65,6 +65,8 @@ def _compare(
 ) -> tuple[list[tuple[str, int]], list[int], list[list[Speech]]]:
     """New texts with their lines' ids, the ids of lines to drop, and the words of lines to add."""
     everything = [word for passage in passages for word in passage]
+    if _by_speaker(live) == _by_speaker(everything):  # as when the provider kept what it streamed
+        return [], [], []
     found = locate(live, everything)
     timed = list(remainder(live, passages, found, offset))
     unmatched, words = _without_identical([line for line in live if line.id not in found], timed)
@@ -83,6 +85,13 @@ def _compare(
         elif _overlaps(line, spans) or f" {_bare(line.text)} " in final_text:
             replaced.append(line.id)  # its words are in the final transcript, under another speaker or time
     return changed, replaced, list(_into_lines(missed, openers={passage[0] for passage in timed}))
+
+
+def _by_speaker(said: Sequence[Said | Speech]) -> dict[str, str]:
+    texts = defaultdict(list)
+    for each in said:
+        texts[each.speaker].append(each.text)
+    return {speaker: " ".join(parts) for speaker, parts in texts.items()}
 
 
 def _bare(text: str) -> str:

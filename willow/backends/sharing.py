@@ -24,9 +24,12 @@ class Sharing(BaseDatabaseWrapper):
 
     def ensure_connection(self) -> None:
         if self.connection is None:
-            if self.lane and not self._in_lane:
-                self._in_lane = self.lane.enter(self.owner, LANE_PATIENCE_SECONDS)
+            self.take_place()
             super().ensure_connection()
+
+    def take_place(self) -> None:
+        if self.lane and not self._in_lane and not self.in_atomic_block:
+            self._in_lane = self.lane.enter(self.owner, LANE_PATIENCE_SECONDS)
 
     def run(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Runs a statement that will be run again, so the work of reading and planning it is kept."""
