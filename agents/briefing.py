@@ -1,7 +1,7 @@
 """What a platform is given for a turn, and what it gives back."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol
 
 from django.utils import timezone
@@ -22,6 +22,11 @@ class Material(Protocol):
         """The same for a prompt."""
 
 
+@cache
+def _schema(output: type[BaseModel]) -> dict[str, Any]:
+    return output.model_json_schema()
+
+
 @dataclass
 class Briefing:
     turn: Turn
@@ -35,6 +40,10 @@ class Briefing:
     @property
     def agent(self) -> Agent:
         return self.turn.session.agent
+
+    @property
+    def output_schema(self) -> dict[str, Any] | None:
+        return _schema(self.output) if self.output else None
 
     @property
     def seconds_left(self) -> float:

@@ -147,16 +147,17 @@ def slow_turns(bench, willow, label, rate):
     yield Figure(f"Turns that each wait 2 s, {label} at {rate} a second", measured, "p99 2,500 ms, 20 connections")
 
 
-def ending_together(bench, willow):
+def ending_together(bench, willow, length):
     count = bench.repeats(500)
-    *ending, room = live_calls(willow, count + 1, 500)
+    *ending, room = live_calls(willow, count + 1, length)
     others = Mentions([room, *live_calls(willow, 20, 20)])
     willow.harness.answer = lambda turn: (
         willow.harness.forget() or (summarize(turn) if turn["kind"] == "meeting_summary" else "Answer.")
     )
-    for call in ending:
+    for number, call in enumerate(ending):
         # The final transcript has every word with its time. It is encoded beforehand, to spare the two cores.
         lines = willow.dana.transcript({"id": call.meeting_id})
+        lines[-1]["text"] += " Bye." * (number % 2)  # half differ from the live lines, and have to be aligned
         call.passages = orjson.dumps([call._passage(line["speaker"], line["text"], line["start"]) for line in lines])
     start, finished = time.perf_counter(), []
 
@@ -169,7 +170,7 @@ def ending_together(bench, willow):
     threading.Thread(target=end_all).start()
     times = others.send(5, 600, until=lambda: finished)
     measured = f"summarized and deleted in {finished[0]:.1f} s; answers meanwhile {times.summary()}"
-    yield Figure(f"{count} calls of 500 lines end together", measured, "30 s")
+    yield Figure(f"{count} calls of {length} lines end together", measured, "30 s")
 
 
 def beside_a_dead_harness(bench, willow):
@@ -197,7 +198,9 @@ def run(bench):
     with bench.serving() as willow:
         willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
         yield from slow_turns(bench, willow, "Custom", 100)
-        yield from ending_together(bench, willow)
+    for length in (100, 500):
+        with bench.serving() as willow:
+            yield from ending_together(bench, willow, length)
     with bench.serving() as willow:
         yield from beside_a_dead_harness(bench, willow)
     with Models() as models, bench.serving(WILLOW_MODEL="openai-chat:gpt-4o", **models.environment()) as willow:

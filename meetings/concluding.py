@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Message, Turn
@@ -10,6 +11,8 @@ from meetings import endings, lifecycle
 from meetings.bots.events import MAX_BOTS
 from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers.base import providers
+from meetings.transcript.lines import has_lines
+from willow import rows
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
 
@@ -20,11 +23,16 @@ LONG_WAIT = timedelta(minutes=15)
 REPLACEMENT_WAIT = timedelta(seconds=60)
 
 
+@rows.prepared
+def _summary_turns(subject: str) -> QuerySet[Turn, int]:
+    return Turn.objects.filter(subject=subject, kind="meeting_summary").values_list("pk", flat=True)
+
+
 @job("meetings.tend_meeting", max_pause=30)
 def tend_meeting(meeting_id: str) -> datetime | None:
     with atomic():
         meeting = lifecycle.lock(meeting_id)
-        bots = list(meeting.bots.order_by("created_at"))
+        bots = lifecycle.bots_of(meeting)
         if meeting.state == State.ENDED:
             return _conclude(meeting, bots)
         if meeting.state in Meeting.OPEN and not any(bot.wanted and bot.stage < Stage.ENDED for bot in bots):
@@ -51,9 +59,9 @@ def _replace(meeting: Meeting, deaf: list[Bot]) -> datetime | None:
 
 
 def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
-    if Turn.objects.filter(subject=str(meeting.pk), kind="meeting_summary").exists():
+    if _summary_turns(str(meeting.pk)):
         return None
-    heard = meeting.lines.exists()
+    heard = has_lines(meeting.pk)
     if any(not bot.collected and (bot.recording_since or bot.wanted) for bot in bots):
         doubtful = _live_feed_falls_short(meeting, bots) or (not heard and meeting.joined_at is not None)
         deadline = (meeting.ended_at or timezone.now()) + (LONG_WAIT if doubtful else SHORT_WAIT)

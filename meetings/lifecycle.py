@@ -41,9 +41,23 @@ def _arrived_in(room: str, agent_id: UUID) -> QuerySet[Meeting, UUID]:
     return Meeting.objects.filter(room=room, agent_id=agent_id, state__in=Meeting.ARRIVED).values_list("pk", flat=True)
 
 
+@rows.prepared
+def _bots(meeting_id: UUID) -> QuerySet[Bot]:
+    return Bot.objects.filter(meeting_id=meeting_id).order_by("created_at")
+
+
+def bots_of(meeting: Meeting) -> list[Bot]:
+    return _bots(meeting.pk)
+
+
 def lock(meeting_id: object) -> Meeting:
     """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
     rows.lock(Meeting, meeting_id)
+    return read(meeting_id)
+
+
+def read(meeting_id: object) -> Meeting:
+    """With its agent and its bringer."""
     return _meeting(meeting_id)[0]
 
 
@@ -112,7 +126,7 @@ def send_bot(meeting: Meeting) -> None:
 
 
 def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
-    for bot in meeting.bots.filter(recording_deleted_at=None):
+    for bot in [bot for bot in bots_of(meeting) if not bot.recording_deleted_at]:
         if bot.wanted and bot.stage < Stage.ENDED:
             bot.set(wanted=False, farewell=farewell)
         bot.wake()

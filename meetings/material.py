@@ -12,7 +12,7 @@ from pydantic import BaseModel
 
 from agents.models import Turn
 from agents.platforms.willow.fitting import tokens
-from meetings.models import ChatLine, Meeting, Request
+from meetings.models import ChatLine, Meeting, Presence, Request
 from meetings.quoting.search import search
 from meetings.summary.checking import is_nonsense
 from meetings.summary.record import Record
@@ -43,6 +43,17 @@ def _briefs(meeting_id: UUID, member_id: UUID) -> QuerySet[Request, str]:
     return requests.order_by("pk").values_list("brief", flat=True)
 
 
+@prepared
+def _said_to_each_other(meeting_id: UUID) -> QuerySet[ChatLine, tuple[str, str, datetime]]:
+    typed = ChatLine.objects.filter(meeting_id=meeting_id, private=False, from_agent=False).exclude(gist__gt="")
+    return typed.values_list("sender", "text", "at")
+
+
+@prepared
+def _present(meeting_id: UUID) -> QuerySet[Presence, str]:
+    return Presence.objects.filter(meeting_id=meeting_id).values_list("name", flat=True).distinct()
+
+
 def meeting_of(turn: Turn) -> Meeting:
     return _meeting(turn.subject)[0]
 
@@ -67,12 +78,12 @@ class MeetingMaterial:
     def record(self) -> Record:
         """Of the chat it has what people wrote to each other: what they wrote to the agent proves nothing."""
         meeting = self.meeting
-        typed = meeting.chat.filter(private=False, from_agent=False, gist="").values_list("sender", "text", "at")
+        typed = _said_to_each_other(meeting.pk)
         chat = [transcript.Said(0, who, text, self.seconds_in(at), self.seconds_in(at)) for who, text, at in typed]
         return Record(
             sorted([*self.lines, *chat], key=lambda line: line.start),
             day=timezone.localdate(meeting.joined_at or meeting.starts_at, meeting.bringer.zone),
-            present=list(meeting.presence.values_list("name", flat=True).distinct()),
+            present=_present(meeting.pk),
             agent_name=meeting.agent.name,
             brief=self.brief,
         )

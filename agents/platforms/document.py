@@ -45,7 +45,7 @@ def turn_document(briefing: Briefing, *, with_history: bool) -> bytes:
     if not uses_run_gateway(briefing.agent):
         document["tools"] = {"mcp_url": mcp_url(), "token": token_for(turn)}
     if briefing.output:
-        document["output_schema"] = briefing.output.model_json_schema()
+        document["output_schema"] = briefing.output_schema
     if with_history:
         document["history"] = [
             {"role": each.role, "author": each.author_name or None, "text": each.text} for each in briefing.history

@@ -20,7 +20,7 @@ def write_prompt(briefing: Briefing, told: dict[str, Any]) -> tuple[str, dict[st
     """Leaves out what the conversation has been `told`. Returns the prompt, and what it will then have been told."""
     turn, instructions = briefing.turn, briefing.instructions
     if briefing.output:
-        schema = orjson.dumps(briefing.output.model_json_schema()).decode()
+        schema = orjson.dumps(briefing.output_schema).decode()
         instructions += f"\n\nAnswer with one JSON object that fits this schema, and nothing else:\n{schema}"
     # What its own last turn asked and answered, it knows already.
     news = [

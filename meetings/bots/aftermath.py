@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Delivery, Message
@@ -12,6 +13,7 @@ from meetings.chat import incoming
 from meetings.models import Bot, Meeting, State
 from meetings.providers.base import Provider
 from meetings.transcript.merging import Merge
+from willow import rows
 from willow.outbox.leases import atomic
 
 # By then the provider's own expiry has taken the recording.
@@ -66,10 +68,16 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
     return now
 
 
+@rows.prepared
+def _unsent_summaries(subject: str) -> QuerySet[Message, int]:
+    unsent = Message.objects.filter(subject=subject, kind="summary", delivery=Delivery.PENDING)
+    return unsent.values_list("pk", flat=True)
+
+
 def _is_settled(meeting: Meeting) -> bool:
     """Whether the summary has been sent, or never will be."""
     if meeting.state == State.DONE:
-        return not Message.objects.filter(subject=str(meeting.pk), kind="summary", delivery=Delivery.PENDING).exists()
+        return not _unsent_summaries(str(meeting.pk))
     return meeting.state in (State.FAILED, State.CANCELLED)
 
 

@@ -202,9 +202,8 @@ def apply_status(bot: Bot, status: Status) -> None:
 def _start_recording(bot: Bot, at: datetime) -> None:
     meeting = bot.meeting
     if not meeting.joined_at:
-        meeting.joined_at = at
-        meeting.save(update_fields=["joined_at"])
-    bot.set(recording_since=at, offset=max((at - meeting.joined_at).total_seconds(), 0))
+        rows.update(meeting, joined_at=at)
+    bot.set(recording_since=at, offset=max((at - (meeting.joined_at or at)).total_seconds(), 0))
     if not meeting.erased:
         outgoing.record_notice(bot, at)
     if bot.ending == Ending.RECORDING_REFUSED:

@@ -1,9 +1,10 @@
 """Posts a meeting's events to members' endpoints, at least once each."""
 
 from datetime import datetime, timedelta
+from uuid import UUID
 
 import orjson
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.utils import timezone
 from standardwebhooks import Webhook
 
@@ -11,7 +12,7 @@ from agents.access import may_use
 from meetings import access
 from meetings.models import Meeting, State
 from meetings.outgoing.models import Delivery, Endpoint, Event, Outcome
-from willow import outbound
+from willow import outbound, rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.jobs import job
@@ -25,11 +26,16 @@ KEPT_ATTEMPTS = 30
 GONE = 410
 
 
+@rows.prepared
+def _endpoints(organization_id: UUID) -> QuerySet[Endpoint]:
+    theirs = Endpoint.objects.filter(member__organization_id=organization_id)
+    return theirs.select_related("member").defer("url", "secret", "old_secret")
+
+
 def on_state_changed(meeting: Meeting, **_: object) -> None:
     if not (event := EVENTS.get(meeting.state)):
         return
-    theirs = Q(member__organization_id=meeting.organization_id)
-    for endpoint in Endpoint.objects.filter(theirs).select_related("member").defer("url", "secret", "old_secret"):
+    for endpoint in _endpoints(meeting.organization_id):
         if event in endpoint.events and _may_see(endpoint.member, meeting):
             delivery, is_new = endpoint.deliveries.get_or_create(meeting=meeting, event=event)
             if is_new:

@@ -1,11 +1,14 @@
 """What the room asked the agent, and what it was told. This is copied, not summarized."""
 
+from django.db.models import QuerySet
+
 from agents.models import Message, Role, Turn
 from meetings.chat.text import plain, shorten
 from meetings.material import MeetingMaterial
 from meetings.quoting.summary import reversals
 from meetings.summary.orders import is_order
 from meetings.summary.structure import Exchange
+from willow import rows
 from willow.text import one_line
 
 MAX_EXCHANGES = 20
@@ -13,12 +16,19 @@ CHARS = 300
 OVERTAKEN = "(Answered with a decision that was changed later.)"
 
 
+@rows.prepared
+def _latest_from_the_room(subject: str) -> QuerySet[Turn]:
+    asked = Turn.objects.filter(subject=subject, kind="meeting_chat", author_verified=False)
+    return asked.order_by("-pk")[:MAX_EXCHANGES]
+
+
 def exchanges(material: MeetingMaterial) -> list[Exchange]:
-    asked = Turn.objects.filter(subject=str(material.meeting.pk), kind="meeting_chat", author_verified=False)
-    record = material.record
-    turns = [turn for turn in asked.order_by("-pk")[:MAX_EXCHANGES] if not is_order(turn.text, record.agent_name)][::-1]
+    record, asked = material.record, _latest_from_the_room(str(material.meeting.pk))
+    turns = [turn for turn in reversed(asked) if not is_order(turn.text, record.agent_name)]
+    if not turns:
+        return []
     answers = dict(Message.objects.filter(turn__in=turns, role=Role.AGENT).values_list("turn_id", "text"))
-    stale = [said.text for said in reversals(record.lines)] if turns else []
+    stale = [said.text for said in reversals(record.lines)]
 
     def answer(turn: Turn) -> str:
         text = one_line(plain(answers.get(turn.pk, "")))

@@ -54,7 +54,7 @@ class SummaryTurn(TurnKind):
         return Reply(output=_quoted(MeetingMaterial(meeting_of(briefing.turn)), why))
 
     def review(self, turn: Turn, reply: Reply) -> _Reviewed:
-        material = MeetingMaterial(meeting_of(turn))
+        material = MeetingMaterial(lifecycle.read(turn.subject))
         if notes := _notes(material, reply):
             notes.chat = exchanges(material)
         return _Reviewed(reply.text, reply.output, notes=notes, material=material)

@@ -2,9 +2,13 @@
 
 from collections.abc import Iterable
 from typing import NamedTuple
+from uuid import UUID
 
-from meetings.models import Meeting
+from django.db.models import QuerySet
+
+from meetings.models import Line, Meeting
 from willow.database import execute
+from willow.rows import prepared
 
 
 class Said(NamedTuple):
@@ -19,6 +23,15 @@ def lines_of(meeting: Meeting) -> list[Said]:
     """In the order spoken. Plain rows, since building 2,000 model objects would be most of an answer's time."""
     sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s ORDER BY start, id"
     return list(map(Said._make, execute(sql, [meeting.pk])))
+
+
+@prepared
+def _any_line(meeting_id: UUID) -> QuerySet[Line, str]:
+    return Line.objects.filter(meeting_id=meeting_id).values_list("fingerprint", flat=True)[:1]
+
+
+def has_lines(meeting_id: UUID) -> bool:
+    return bool(_any_line(meeting_id))
 
 
 def clock(seconds: float) -> str:

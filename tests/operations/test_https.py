@@ -44,3 +44,6 @@ def test_the_doctor_tells_this_server_from_another_and_from_none(site, settings,
     recall.fail("GET", "/healthz", Response(502))
     assert finding(recall.url).state == "broken"
     assert "No worker or scheduler" in doctor.checks["Processes"].run().detail
+    for name in ("process:b:worker:key", "process:c:scheduler:key", "work:rest"):
+        Mark.touch(name)
+    assert "No worker does `--work chat`" in doctor.checks["Processes"].run().detail

@@ -87,7 +87,7 @@ class _Thinking:
         history = _history(briefing, self.window // 4)
         # A structure is made from the material alone, all of which it is shown.
         tools = [] if briefing.output else gateway.offered(briefing.turn)
-        schemas = [briefing.output.model_json_schema()] if briefing.output else [tool.schema for tool in tools]
+        schemas = [briefing.output_schema] if briefing.output else [tool.schema for tool in tools]
         fixed = tokens(f"{briefing.instructions}{question}{schemas}") + sum(tokens(each.text) for each in history)
         room = max(self.window - self._reply_tokens - fixed, SMALLEST_WINDOW // 4)
         self.sent = fixed + self._reply_tokens

@@ -1,6 +1,6 @@
 """A call that needs approval ends its turn, so that nobody else waits behind it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db.models import QuerySet
@@ -26,8 +26,8 @@ MAX_OPEN = 10
 MAX_SHOWN_CHARS = 10_000
 
 
-def still_open() -> QuerySet[Approval]:
-    return Approval.objects.filter(state=ApprovalState.OPEN, expires_at__gt=timezone.now())
+def still_open(now: datetime | None = None) -> QuerySet[Approval]:
+    return Approval.objects.filter(state=ApprovalState.OPEN, expires_at__gt=now or timezone.now())
 
 
 def ask(turn: Turn, tool: AnyTool, arguments: dict[str, Any], reason: str) -> Result:

@@ -10,6 +10,7 @@ from meetings.models import Bot
 from meetings.providers.base import Recording, Speech
 from meetings.providers.fields import dig, moment, text
 from meetings.providers.recall import client, payloads
+from meetings.transcript.lines import has_lines
 
 # How long a transcript that Recall does not list is expected, by whether anything may have been said.
 UNLISTED_WAIT = {True: timedelta(hours=1), False: timedelta(seconds=15)}
@@ -17,7 +18,7 @@ REFUSED = "refused"
 
 
 def read(bot: Bot, recordings: list[Any], *, heard_at_once: bool) -> Recording:
-    maybe_speech = not heard_at_once or bot.deaf or bot.meeting.lines.exists()
+    maybe_speech = not heard_at_once or bot.deaf or has_lines(bot.meeting_id)
     awaited = timezone.now() < bot.stage_at + UNLISTED_WAIT[maybe_speech]
     parts = [_read_one(bot, each, first=each is recordings[0], awaited=awaited) for each in recordings]
     chat = [message for part in parts for message in part.chat]
