@@ -166,7 +166,7 @@ def test_a_job_that_waits_for_its_lane_keeps_nobody_from_writing(database):
     job = threading.Thread(target=write)
     job.start()
     eventually(lambda: full._waiting)
-    held = sqlite._writer.locked()
+    held = not sqlite._writer._free
     full.leave()
     job.join()
     assert not held

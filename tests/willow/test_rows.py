@@ -2,13 +2,14 @@
 
 from datetime import timedelta
 
-from django.db import connection
+import pytest
+from django.db import DatabaseError, IntegrityError, OperationalError, connection, transaction
 from django.forms import model_to_dict
 from django.utils import timezone
 
 from agents.models import Agent, Session
 from willow import rows
-from willow.database import execute
+from willow.database import execute, release_connection
 
 
 def test_a_prepared_query_returns_what_its_queryset_does(dana, custom_agent):
@@ -54,3 +55,20 @@ def test_statements_are_prepared_on_postgresql_unless_a_pooler_cannot_take_that(
     if connection.vendor == "postgresql":
         prepared = str(execute("SELECT statement FROM pg_prepared_statements"))
         assert "usual" in prepared and "pooled" not in prepared
+
+
+def test_a_statement_that_fails_raises_djangos_error_and_the_next_one_runs(site):
+    insert = "INSERT INTO willow_mark (name, at) VALUES (%s, CURRENT_TIMESTAMP)"
+    with pytest.raises(IntegrityError), transaction.atomic():
+        execute(insert, ["twice"])
+        execute(insert, ["twice"])
+    assert execute("SELECT name FROM willow_mark WHERE name = %s", ["twice"]) == []
+    if connection.vendor == "postgresql":
+        execute("DEALLOCATE ALL")
+        with pytest.raises(DatabaseError):
+            execute(insert, ["forgotten"])
+        execute(insert, ["forgotten"])
+        with pytest.raises(OperationalError):
+            execute("SELECT pg_terminate_backend(pg_backend_pid())")
+        release_connection()
+        assert execute("SELECT 1") == [(1,)]
