@@ -49,12 +49,12 @@ LIFTED = {
 
 
 class Measured(Installation):
-    def family(self, processes=None):
-        parents = [psutil.Process(process.pid) for process in processes or self.processes]
+    def family(self):
+        parents = [psutil.Process(process.pid) for process in self.processes]
         return [each for parent in parents for each in [parent, *parent.children(recursive=True)]]
 
-    def cpu_seconds(self, processes=None):
-        return sum(sum(process.cpu_times()[:2]) for process in self.family(processes))
+    def cpu_seconds(self):
+        return sum(sum(process.cpu_times()[:2]) for process in self.family())
 
     def memory_mib(self):
         return sum(process.memory_info().rss for process in self.family()) / 2**20

@@ -24,6 +24,7 @@ def application():
 
     url = os.environ.get("DATABASE_URL")
     database = environment.postgresql(url, 8) if url else environment.sqlite("floor.sqlite3")
+    database["ENGINE"] = f"django.db.backends.{'postgresql' if url else 'sqlite3'}"
     settings.configure(DATABASES={"default": database}, ROOT_URLCONF=sys.modules[__name__], SECRET_KEY="floor")
     django.setup()
     key = b64decode(os.environ["RECALL_WEBHOOK_SECRET"].removeprefix("whsec_"))

@@ -89,7 +89,8 @@ def mentions(bench, willow, lines, label, targets):
 
 
 def booking(bench, willow):
-    repeats, known, web = bench.repeats(2000), len(willow.recall.bots), willow.processes[-1:]
+    """The peer's figure is for the request alone. Where workers run apart, they are held still to measure that."""
+    repeats, known = bench.repeats(2000), len(willow.recall.bots)
     later = (datetime.now(UTC) + timedelta(minutes=50)).isoformat()
     http = urllib3.PoolManager(maxsize=CLIENTS, headers={"Authorization": f"Bearer {willow.dana.key}"})
 
@@ -97,20 +98,22 @@ def booking(bench, willow):
         body = {"agent": AGENT, "url": new_link(), "join_at": later}
         assert http.request("POST", f"{willow.url}/api/v1/meetings", json=body).status == 201
 
-    before, web_before, start = willow.cpu_seconds(), willow.cpu_seconds(web), time.perf_counter()
+    def cost():
+        cpu, rate = (willow.cpu_seconds() - before) / repeats, repeats / (time.perf_counter() - start)
+        return f"{1000 * cpu:.1f} ms CPU, {rate:.0f} a second"
+
+    apart = [process for process in willow.processes if "worker" in process.args or "scheduler" in process.args]
+    for process in apart:
+        process.send_signal(signal.SIGSTOP)
+    before, start = willow.cpu_seconds(), time.perf_counter()
     with ThreadPoolExecutor(CLIENTS) as clients:
         list(clients.map(book, range(repeats)))
-    booked = repeats / (time.perf_counter() - start)
+    what = "the request alone" if apart else "while bots are being ordered"
+    yield Figure(f"Book a meeting through the API, {CLIENTS} clients, {what}", cost(), "7 ms CPU, 240 a second")
+    for process in apart:
+        process.send_signal(signal.SIGCONT)
     eventually(lambda: len(willow.recall.bots) == known + repeats, 120)
-    ordered = repeats / (time.perf_counter() - start)
-    cpu, web_cpu = (willow.cpu_seconds() - before) / repeats, (willow.cpu_seconds(web) - web_before) / repeats
-    request = f"{1000 * web_cpu:.1f} ms CPU; " if bench.shared else ""  # embedded, one process does both
-    yield Figure(
-        f"Book a meeting through the API, {CLIENTS} clients",
-        f"{request}{booked:.0f} a second",
-        "7 ms CPU, 240 a second",
-    )
-    yield Figure("The same, with ordering its bot", f"{1000 * cpu:.1f} ms CPU; {ordered:.0f} a second")
+    yield Figure("The same, until every bot is ordered", cost())
 
 
 def reading(bench, willow):
