@@ -3,11 +3,14 @@
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Protocol
+from uuid import UUID
 
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
 from agents.models import Agent, Message, Turn
+from willow import rows
 
 HISTORY_MESSAGES = 50
 
@@ -20,6 +23,12 @@ class Material(Protocol):
 
     def as_text(self) -> str:
         """The same for a prompt."""
+
+
+@rows.prepared
+def _said_before(session_id: UUID, turn_id: int) -> QuerySet[Message]:
+    said = Message.objects.filter(Q(turn=None) | Q(turn_id__lt=turn_id), session_id=session_id, replaced=False)
+    return said.exclude(kind="status").order_by("-pk")[:HISTORY_MESSAGES]
 
 
 @cache
@@ -52,10 +61,7 @@ class Briefing:
     @cached_property
     def history(self) -> list[Message]:
         """The latest of what was said before this turn, oldest first."""
-        if not self.has_history:
-            return []
-        said = self.turn.session.messages.exclude(turn__gte=self.turn.pk).exclude(kind="status").filter(replaced=False)
-        return list(said.order_by("-pk")[:HISTORY_MESSAGES])[::-1]
+        return _said_before(self.turn.session_id, self.turn.pk)[::-1] if self.has_history else []
 
 
 @dataclass(frozen=True)

@@ -64,9 +64,9 @@ class Measured(Installation):
         return self.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(ROOT)).stdout
 
     def serve_all(self):
-        """Embedded, one command. Otherwise docker-compose.yml's processes, with `--scale worker=2`."""
+        """Embedded, one command. Otherwise docker-compose.yml's processes, with two of each worker."""
         if self.shared:
-            for work in ("chat", "rest", "rest"):
+            for work in ("chat", "chat", "rest", "rest"):
                 self.start("serve", "--role", "worker", "--work", work)
             self.start("serve", "--role", "scheduler")
         self.serve(*(["--role", "web"] if self.shared else []))

@@ -22,6 +22,8 @@ from tests.standins.models import Models
 from tests.standins.recall_call import Call, signed_headers
 
 CONNECTIONS = 32
+# For each of six processes, where the target is twenty in all.
+FEW_CONNECTIONS = {"WILLOW_DATABASE_CONNECTIONS": "4"}
 
 
 def live_calls(willow, count, lines):
@@ -134,12 +136,13 @@ def steady(bench, willow):
         f"{times.summary()}; {acknowledged / took:.0f} of 1,000 lines a second, {lost} lost; {cores:.1f} cores",
         "p99 250 ms, no line lost",
     )
-    yield Figure("Memory after that load, Custom platform", f"{willow.memory_mib():.0f} MiB", "225 MiB embedded")
+    if not bench.shared:
+        yield Figure("Memory after that load, Custom platform", f"{willow.memory_mib():.0f} MiB", "225 MiB")
 
 
 def slow_turns(bench, willow, label, rate):
     mentions = Mentions(live_calls(willow, 400, 20))
-    mentions.send(5, 1)  # the first turn imports the model's SDK
+    mentions.send(5, 4)  # each worker's first turn imports the model's SDK
     mentions.times.clear()
     with counting_connections(willow) as connections:
         times = mentions.send(rate, bench.repeats(20))
@@ -195,15 +198,17 @@ def beside_a_dead_harness(bench, willow):
 def run(bench):
     with bench.serving() as willow:
         yield from steady(bench, willow)
-    with bench.serving() as willow:
-        willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
-        yield from slow_turns(bench, willow, "Custom", 100)
+    for rate in (100, 75):
+        with bench.serving(**FEW_CONNECTIONS) as willow:
+            willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
+            yield from slow_turns(bench, willow, "Custom", rate)
     for length in (100, 500):
         with bench.serving() as willow:
             yield from ending_together(bench, willow, length)
     with bench.serving() as willow:
         yield from beside_a_dead_harness(bench, willow)
-    with Models() as models, bench.serving(WILLOW_MODEL="openai-chat:gpt-4o", **models.environment()) as willow:
+    model = {"WILLOW_MODEL": "openai-chat:gpt-4o", **FEW_CONNECTIONS}
+    with Models() as models, bench.serving(**model, **models.environment()) as willow:
         models.script = [lambda body: time.sleep(2) or "Answer."] * 10_000
         willow.dana.patch("/agents/support-agent", {"platform": "willow"})
         yield from slow_turns(bench, willow, "Willow Agents", 40)

@@ -45,6 +45,7 @@ class ChatTurn(TurnKind):
 
     def brief(self, turn: Turn) -> Briefing:
         meeting = meeting_of(turn)
+        meeting.bringer = turn.member  # already loaded
         material, limit = MeetingMaterial(meeting), CHAT_LIMITS[meeting.platform]
         setting = SETTING.format(bringer=turn.member.display_name, limit=limit) + material.wishes()
         return Briefing(turn, self.instructions(turn, setting), max_reply_chars=limit, material=material)

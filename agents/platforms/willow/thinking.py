@@ -21,6 +21,7 @@ from agents.platforms.willow.models import Usage
 from agents.platforms.willow.platform import Config
 from agents.platforms.willow.vendors import model_for, shared_model
 from agents.tools import gateway
+from willow import rows
 from willow.database import release_connection
 from willow.errors import Refusal
 from willow.outbound_async import wait_for
@@ -168,7 +169,7 @@ class _Thinking:
     def record_usage(self) -> None:
         agent, turn, used = self.briefing.agent, self.briefing.turn, self.usage
         if used.input_tokens or used.output_tokens:
-            Usage.objects.create(
+            usage = Usage(
                 organization_id=agent.organization_id,
                 agent=agent,
                 turn_id=turn.public_id,
@@ -178,6 +179,7 @@ class _Thinking:
                 cached_tokens=used.cache_read_tokens,
                 output_tokens=used.output_tokens,
             )
+            rows.insert(usage)
 
 
 def try_default_model() -> str | None:

@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from agents.access import find_agent
 from agents.models import Agent
 from agents.tools.models import ConnectedTool, Connection, Credential, Grant
+from willow import rows
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
@@ -31,8 +32,13 @@ def _covers(grants: Iterable[Grant], tool: ConnectedTool) -> bool:
     )
 
 
+@rows.prepared
+def _agents_grants(agent_id: UUID) -> QuerySet[Grant]:
+    return Grant.objects.filter(agent_id=agent_id)
+
+
 def tools_for(agent: Agent, member: Member, name: str | None = None) -> list[ConnectedTool]:
-    if not (agents := list(Grant.objects.filter(agent=agent))):
+    if not (agents := _agents_grants(agent.pk)):
         return []
     connections = Connection.objects.in_bulk([grant.connection_id for grant in agents])
     members = list(Grant.objects.filter(_members_grants(member), connection__in=connections))
