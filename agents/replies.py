@@ -12,10 +12,9 @@ from agents.models import Turn
 from agents.platforms.base import PlatformError
 from agents.platforms.document import read_reply, reply_token
 from agents.tokens import BadToken, token_for
-from agents.turns import finish_turn, run_turns
+from agents.turns import finish_turn
 from willow.errors import Refusal
 from willow.http import bearer_token, json_response, parse_json, read_body, refusal_response
-from willow.outbox.leases import atomic
 from willow.secrets import keys
 
 
@@ -23,12 +22,9 @@ from willow.secrets import keys
 def late_reply(request: HttpRequest, turn_id: UUID) -> HttpResponse:
     try:
         turn = _answerable(turn_id, bearer_token(request))
-        kind = turn_kinds[turn.kind]
-        reply = read_reply(parse_json(read_body(request)), kind.output)
-        with atomic():
-            if not finish_turn(turn, reply):
-                raise BadToken("That turn is over.")
-            run_turns.enqueue(turn.session_id, queue=kind.queue)
+        reply = read_reply(parse_json(read_body(request)), turn_kinds[turn.kind].output)
+        if not finish_turn(turn, reply, late=True):
+            raise BadToken("That turn is over.")
     except PlatformError as error:
         return refusal_response(Refusal(f"The reply was not taken: {error}."))
     except Refusal as refusal:

@@ -68,14 +68,19 @@ def mark_read(turn: Turn, subject: object) -> None:
     rows.insert_if_new(Reading(turn=turn, subject=str(subject)))
 
 
-def finish_turn(turn: Turn, reply: Reply, error: str = "") -> bool:
-    """False if it was over already: only the first reply counts. `error` is why the platform did not write it."""
+def finish_turn(turn: Turn, reply: Reply, error: str = "", *, late: bool = False) -> bool:
+    """False if it was over already: only the first reply counts. `error` is why the platform did not write it.
+
+    A `late` reply comes from outside the session's job, which is woken to go on to the next turn.
+    """
     if reply.text is not None:
         reply = Reply(storable(reply.text).strip(), reply.output)
     reply = turn_kinds[turn.kind].review(turn, reply)
     with atomic():
         if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)
+            if late:
+                run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
     return closed
 
 

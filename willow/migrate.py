@@ -21,7 +21,8 @@ def schema_lock() -> Iterator[None]:
     """Processes that start together take turns."""
     shared = connection.vendor == "postgresql"
     if shared:
-        execute("SELECT pg_advisory_lock(%s)", [LOCK])
+        with connection.cursor() as cursor:  # unlike `execute`, this wait lets a signal through
+            cursor.execute("SELECT pg_advisory_lock(%s)", [LOCK])
     try:
         yield
     finally:

@@ -26,7 +26,7 @@ class BareHandler(WSGIHandler):
         self._middleware_chain = convert_exception_to_response(self._get_response)  # type: ignore[attr-defined]
 
     def resolve_request(self, request: HttpRequest) -> ResolverMatch:
-        request.resolver_match = _resolve(request.path_info)
+        request.resolver_match = (_resolve if len(request.path_info) < 200 else resolve)(request.path_info)
         return request.resolver_match
 
 

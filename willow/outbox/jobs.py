@@ -145,6 +145,7 @@ def _work(key: str) -> None:
                 return
             if not _finish(lease, next_run):
                 return
+        release_connection()  # others in the lane, and a wake-up that was held back, go first
 
 
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
