@@ -63,14 +63,14 @@ class Measured(Installation):
         """Runs Python with Django set up on this installation's database, and returns what it printed."""
         return self.run("shell", "--no-imports", "-c", code, PYTHONPATH=str(ROOT)).stdout
 
-    def serve_all(self):
-        """Embedded, one command. Otherwise docker-compose.yml's processes, with two of each worker."""
+    def serve_all(self, web_processes=1):
+        """Embedded, one command. Otherwise the roles apart, with two workers of each kind."""
         if self.shared:
             for work in ("chat", "chat", "rest", "rest"):
                 self.start("serve", "--role", "worker", "--work", work)
             self.start("serve", "--role", "scheduler")
-        self.serve(*(["--role", "web"] if self.shared else []))
-        eventually(lambda: self.log.read_text().count("Willow is at") == len(self.processes), 120)
+        self.serve(*(["--role", "web", "--processes", str(web_processes)] if self.shared else []))
+        eventually(lambda: self.log.read_text().count("Willow is at") >= len(self.processes) + web_processes - 1, 120)
 
 
 @dataclass
@@ -91,12 +91,12 @@ class Bench:
             yield willow
 
     @contextmanager
-    def serving(self, **variables):
+    def serving(self, web_processes=1, **variables):
         """Acme's admin is `.dana`; Support Agent is on `.harness`. The provider's rate limits are lifted."""
         with Recall() as recall, Harness() as harness, self.installation(**recall.environment(), **variables) as willow:
             recall.status_url, recall.limits_rates = f"{willow.url}/hooks/recall", False
             willow.recall, willow.harness, willow.dana = recall, harness, willow.set_up()
-            willow.serve_all()
+            willow.serve_all(web_processes)
             willow.dana.add_agent(harness=harness)
             if self.history:
                 willow.shell("from benchmarks.history import fill; fill(10_000, 100)")

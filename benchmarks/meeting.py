@@ -6,6 +6,7 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import urllib3
@@ -88,14 +89,16 @@ def mentions(bench, willow, lines, label, targets):
     yield Figure(f"Mention → answer at the provider, {label}", f"{to_provider.summary()}; {cpu:.0f} ms CPU", targets[1])
 
 
-def booking(bench, willow):
+def booking(bench, willow, agents=1):
     """The peer's figure is for the request alone. Where workers run apart, they are held still to measure that."""
     repeats, known = bench.repeats(2000), len(willow.recall.bots)
     later = (datetime.now(UTC) + timedelta(minutes=50)).isoformat()
     http = urllib3.PoolManager(maxsize=CLIENTS, headers={"Authorization": f"Bearer {willow.dana.key}"})
 
-    def book(_):
-        body = {"agent": AGENT, "url": new_link(), "join_at": later}
+    slugs = [AGENT, *(willow.dana.add_agent(f"Agent {number}")["slug"] for number in range(1, agents))]
+
+    def book(number):
+        body = {"agent": slugs[number % agents], "url": new_link(), "join_at": later}
         assert http.request("POST", f"{willow.url}/api/v1/meetings", json=body).status == 201
 
     def cost():
@@ -109,7 +112,7 @@ def booking(bench, willow):
     with ThreadPoolExecutor(CLIENTS) as clients:
         list(clients.map(book, range(repeats)))
     what = "the request alone" if apart else "while bots are being ordered"
-    yield Figure(f"Book a meeting through the API, {CLIENTS} clients, {what}", cost(), "7 ms CPU, 240 a second")
+    yield Figure(f"Book by API, {CLIENTS} clients, agents: {agents}, {what}", cost(), "7 ms CPU, 240 a second")
     for process in apart:
         process.send_signal(signal.SIGCONT)
     eventually(lambda: len(willow.recall.bots) == known + repeats, 120)
@@ -154,3 +157,7 @@ def run(bench):
         yield from reading(bench, willow)
         yield from summaries(bench, willow)
         yield from booking(bench, willow)
+    if bench.shared:
+        with bench.serving(web_processes=2) as willow:
+            for figure in booking(bench, willow, agents=20):
+                yield replace(figure, work=f"{figure.work} (two web processes)")
