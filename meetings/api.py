@@ -89,8 +89,9 @@ def _show(meeting: Meeting, session_id: UUID | None, *, readable: bool) -> Meeti
 
 
 def _show_all(meetings: list[Meeting], member: Member) -> list[MeetingOut]:
-    requests = Request.objects.filter(meeting__in=meetings, member=member).order_by("-pk")
-    sessions = dict(requests.values_list("meeting_id", "session_id"))
+    # Picked and sorted here, or SQLite would go through every request that the member ever made.
+    requests = Request.objects.filter(meeting__in=meetings).values_list("pk", "member_id", "meeting_id", "session_id")
+    sessions = {meeting: session for _, by, meeting, session in sorted(requests, reverse=True) if by == member.pk}
     others = [meeting.pk for meeting in meetings if meeting.bringer_id != member.pk]
     shared = set(member.shared_meetings.filter(pk__in=others).values_list("pk", flat=True))
     return [
