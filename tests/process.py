@@ -19,10 +19,25 @@ from tests.client import Client
 ROOT = Path(__file__).parent.parent
 
 
+_claims = []
+
+
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """One that stays free while its server restarts, as does the next, which the `live` role may take.
+
+    The system hands out higher ports to other sockets. Other test processes see the claim on the same UDP port.
+    """
+    for port in range(20_000, 32_000, 2):
+        claim = socket.socket(type=socket.SOCK_DGRAM)
+        try:
+            claim.bind(("127.0.0.1", port))
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            claim.close()
+        else:
+            _claims.append(claim)
+            return port
+    raise OSError("No port is free")
 
 
 def eventually(condition, seconds=45, every=0.05):

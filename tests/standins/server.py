@@ -98,7 +98,10 @@ def _handler_for(standin):
 
         def answer(self):
             url = urlsplit(self.path)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = self.rfile.read(length := int(self.headers.get("Content-Length", 0)))
+            if len(body) < length:  # its sender was killed, and no service acts on half a request
+                self.close_connection = True
+                return
             query = {name: values[-1] for name, values in parse_qs(url.query).items()}
             try:
                 response = standin.respond(Request(self.command, url.path, query, self.headers, body, self.path))
