@@ -3,20 +3,25 @@ from collections.abc import Callable
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
+from willow.errors import Refusal
+from willow.http import read_body
+
 LOCAL_ORIGINS = ("http://127.0.0.1", "http://localhost", "http://[::1]")
 
 
 class FrontDoor:
-    """Comes before every other middleware: it settles the scheme, and refuses a large body unread."""
+    """Comes before every other middleware: it settles the scheme, and refuses a body that is too large or cut short."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
-        limit, length = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, request.META.get("CONTENT_LENGTH") or ""
-        # A file has a limit of its own.
-        if request.content_type != "multipart/form-data" and length.isdecimal() and int(length) > limit:
-            return HttpResponse(f"That is over the limit of {limit:,} bytes.", "text/plain; charset=utf-8", 413)
+        # A file has a limit of its own, and Django drops one that is cut short.
+        if request.content_type != "multipart/form-data":
+            try:
+                read_body(request)
+            except Refusal as refusal:
+                return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
         if settings.SECURE_SSL_REDIRECT and "HTTP_X_FORWARDED_PROTO" not in request.META:
             _take_for_secure(request)
         return self.get_response(request)

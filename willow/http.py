@@ -13,6 +13,11 @@ class Malformed(Refusal):
     status = 400
 
 
+class CutShort(Malformed):
+    def __init__(self) -> None:
+        super().__init__("Only part of the request arrived. Send it again.")
+
+
 class TooLarge(Refusal):
     status = 413
 
@@ -25,7 +30,11 @@ def read_body(request: HttpRequest, limit: int = 0) -> bytes:
             raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
         # Django reads nothing from a chunked request, which states no length.
         stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
-        request._body = stream.read(limit + 1)
+        body = stream.read(limit + 1)
+        # Granian ends the stream without an error when a sender dies halfway.
+        if length.isdecimal() and len(body) < int(length):
+            raise CutShort
+        request._body = body
     if len(request.body) > limit:
         raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
     return request.body

@@ -4,6 +4,7 @@ import json
 import re
 
 import pytest
+import requests
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,6 +12,7 @@ from agents.models import Message
 from meetings.models import Meeting
 from meetings.transcript.lines import Said
 from tests.client import AGENT, MEET, ZOOM
+from tests.cutting import send_up_to
 from tests.standins.harness import call_tool
 from triggers.email.models import Thread
 from triggers.web.models import PendingCue
@@ -219,6 +221,14 @@ def test_a_file_that_cannot_be_played_says_why(member, room):
     assert "Choose a transcript file" in member.post(f"{room}/play").text
     assert "not UTF-8" in play(member, room, "Zoé: hi".encode("utf-16")).text
     assert "5 MB at most" in play(member, room, b"a" * 6 * 2**20).text
+
+
+def test_half_a_file_is_not_played(member, room):
+    form, files = {"csrfmiddlewaretoken": member.http.cookies["csrftoken"]}, {"file": ("call.txt", "Ann: Yes. No.")}
+    upload = member.http.prepare_request(requests.Request("POST", f"{member.site}{room}/play", data=form, files=files))
+    assert send_up_to(b" No.", upload).startswith(b"HTTP/1.1 302") and not PendingCue.objects.exists()
+    member.http.send(upload)
+    assert PendingCue.objects.exists()
 
 
 def test_nobody_puts_words_into_a_real_call(member, bring):

@@ -8,6 +8,7 @@ import base64
 import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from email.errors import CloseBoundaryNotFoundDefect
 from email.parser import BytesParser
 from typing import Any
 from urllib.parse import parse_qsl
@@ -21,7 +22,7 @@ from django.views.decorators.http import require_http_methods
 
 from triggers.email import intake
 from willow.errors import Forbidden, NotFound, Refusal
-from willow.http import Malformed, json_response, read_body, refusal_response
+from willow.http import CutShort, Malformed, json_response, read_body, refusal_response
 
 # More than a provider's largest mail comes to once encoded, so that its sender can be told of Willow's own limit.
 MAX_BODY_BYTES = 64 * 1024 * 1024
@@ -128,6 +129,9 @@ def _form(request: HttpRequest, body: bytes) -> Form:
     form: Form = {}
     if request.content_type == "multipart/form-data":
         whole = BytesParser().parsebytes(f"Content-Type: {request.META['CONTENT_TYPE']}\r\n\r\n".encode() + body)
+        # A chunked request states no length, so only its last boundary shows that it is whole.
+        if any(isinstance(defect, CloseBoundaryNotFoundDefect) for defect in whole.defects):
+            raise CutShort
         parts: Any = whole.get_payload() if whole.is_multipart() else []
         form = {part.get_param("name", "", "content-disposition"): part.get_payload(decode=True) for part in parts}
     elif request.content_type == "application/x-www-form-urlencoded":
