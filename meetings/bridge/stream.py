@@ -26,8 +26,12 @@ from willow.orgs.keys import find_key
 BAD_KEY = "That API key is not valid, or no longer is."
 
 # All that `require_attach` goes by, a pause and the requests. It is asked again whenever any of this changes.
+# The third column says that the provider may yet give lines of a call that has ended.
 MEETINGS = """
-SELECT meeting.id, state, paused_until, bringer_id, member.is_active, agent.access, agent.owner_id,
+SELECT meeting.id, state,
+       state = 'ended' AND EXISTS (SELECT 1 FROM meetings_bot WHERE meeting_id = meeting.id AND NOT collected
+                                   AND (wanted OR recording_since IS NOT NULL)),
+       paused_until, bringer_id, member.is_active, agent.access, agent.owner_id,
        EXISTS (SELECT 1 FROM agents_agent_members WHERE agent_id = agent.id AND member_id = member.id),
        (SELECT sum(id) FROM bridge_bridgerequest WHERE meeting_id = meeting.id)
 FROM meetings_meeting AS meeting
@@ -76,17 +80,28 @@ class Bridge(Watcher):
         if not (meeting := brought.select_related("agent", "bringer").defer("url").first()):
             raise BadToken(BAD_KEY)
         attaching.require_attach(meeting.bringer, meeting)
-        # As the standing has it: the lines were read after that, and the end must not overtake any.
-        if isinstance(self.standing, tuple) and self.standing[0] not in Meeting.OPEN:
-            return [self._frame(feed.end(meeting)), CloseCode.NORMAL_CLOSURE]
+        if self._is_over:
+            return [] if self._awaits_lines else [self._frame(feed.end(meeting)), CloseCode.NORMAL_CLOSURE]
         waiting = meeting.bridge_requests.filter(open=True, lapses_at__gt=timezone.now()).exclude(pk__in=self.offered)
         fresh = list(waiting.select_related("turn").order_by("pk"))
         self.offered.update(request.pk for request in fresh)
         return [self._frame(feed.request(request, meeting)) for request in fresh]
 
     def render(self, change: Change) -> list[Parcel]:
+        if change.gone and change.lines and self._is_over:
+            # The final transcript has put words in new lines. Only a client that starts again can tell which it has.
+            return [CloseCode.GOING_AWAY]
         own_name = bare_name(self.key.member.display_name)
         return [self._frame(feed.segment(line, own_name)) for line in change.lines]
+
+    @property
+    def _is_over(self) -> bool:
+        """As the standing has it: the lines were read after that, and the end must not overtake any."""
+        return isinstance(self.standing, tuple) and self.standing[0] not in Meeting.OPEN
+
+    @property
+    def _awaits_lines(self) -> bool:
+        return isinstance(self.standing, tuple) and bool(self.standing[1])
 
     def _frame(self, event: feed.Event) -> bytes:
         return orjson.dumps({**event, "meeting_id": self.meeting_id})

@@ -21,12 +21,13 @@ def answer(client, request, text, expect=None):
     return client.post(f"/bridge/requests/{request['id']}/answer", {"text": text}, expect)
 
 
-def test_a_bridge_gets_every_line_and_then_the_end(custom_agent, bring, attach):
+def test_a_bridge_gets_every_line_and_then_the_end(custom_agent, bring, attach, work):
     meeting, call = bring()
     call.speak("Tom", "We can ship Thursday.")
     stream = attach(meeting)
     call.speak("Dana", "Can we?")
     call.end()
+    work(seconds=30)
     first, second, end = stream.next(), stream.next(), stream.next()
     assert first == {
         "type": "segment",
@@ -222,3 +223,17 @@ def test_every_bridge_gets_a_line_whose_nudge_was_lost(custom_agent, bring, atta
     assert [stream.next()["text"] for stream in streams] == ["One."] * 3
     Line.objects.create(meeting_id=meeting["id"], fingerprint="x", text="Two.", start=9, finish=10)
     assert [stream.next()["text"] for stream in streams] == ["Two."] * 3
+
+
+def test_the_end_waits_for_lines_that_come_after_the_call(custom_agent, bring, attach, work):
+    meeting, call = bring()
+    stream = attach(meeting)
+    with call.holding() as late:
+        call.speak("Tom", "One more thing.")
+    with call.holding():
+        call.speak("Ana", "Only the recording has this.")
+    call.end()
+    call.deliver(*late)
+    assert stream.next().get("text") == "One more thing."
+    work(seconds=30)
+    assert [stream.next().get("text"), stream.next()["type"]] == ["Only the recording has this.", "end"]

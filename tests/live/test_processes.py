@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from meetings.bridge.models import Attachment
 from tests.process import ROOT, eventually, free_port
 from tests.standins.harness import Harness
 from tests.standins.meet import Meet
@@ -127,6 +128,32 @@ def test_the_client_says_what_is_wrong(site, dana, arguments, key, complaint):
     command = [sys.executable, ROOT / "manage.py", "bridge", *arguments]
     done = subprocess.run(command, capture_output=True, text=True, env=variables, timeout=60)
     assert done.returncode == 1 and complaint in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_tail_that_stays_for_the_final_transcript_loses_and_repeats_nothing(
+    site, dana, agent, bring, live_role, work, tmp_path
+):
+    meeting, call = bring()
+    call.speak("Tom", "We can ship on Thursday.")
+    call.speak("Tom", "Legal needs a week.")
+    call.passages[-1]["participant"] = {**call.passages[-1]["participant"], "name": "Priya"}
+    command, output = [sys.executable, ROOT / "manage.py", "bridge", "tail"], tmp_path / "meeting.jsonl"
+    with output.open("wb") as file:
+        tail = subprocess.Popen(command, stdout=file, env={"WILLOW_BASE_URL": site, "WILLOW_API_KEY": dana.key})
+    try:
+        eventually(lambda: output.read_text().count("\n") == 2)
+        with call.holding():
+            call.speak("Ana", "Only the recording has this.")
+        call.end()
+        work(seconds=30)
+        assert tail.wait(45) == 0
+    finally:
+        tail.kill()
+        tail.wait()
+    eventually(lambda: not Attachment.objects.exists())
+    lines, printed = dana.transcript(meeting), map(json.loads, output.read_text().splitlines())
+    assert [line["speaker"] for line in lines] == ["Tom", "Priya", "Ana"]
+    assert [event.get("text") for event in printed] == [*(line["text"] for line in lines), None]
 
 
 def test_a_tail_that_comes_back_after_the_final_transcript_loses_and_repeats_nothing(
