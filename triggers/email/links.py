@@ -15,9 +15,8 @@ from willow.orgs.models import Member
 
 VALID_FOR = timedelta(days=30)
 TABLES: dict[str, type[Message | Notice]] = {"m": Message, "n": Notice}
-# What holding the link is enough for: stopping the agent, following a series that the member invited it to, and
-# confirming a mail, for which their mailbox is the proof. Any other action needs them signed in.
-WITHOUT_SIGN_IN = frozenset({"leave", "refuse", "stop_series", "follow_series", confirming.ACTION})
+# Stopping the agent, and following a series that the member invited it to.
+WITHOUT_SIGN_IN = frozenset({"leave", "refuse", "stop_series", "follow_series"})
 
 # By action: the lines that its page shows above the button, given the member and the target.
 previews: dict[str, Callable[[Member, str], list[str]]] = {
@@ -33,6 +32,14 @@ def links_for(content: Message | Notice) -> list[tuple[str, str]]:
         (button["label"], button.get("url") or _address(f"{table}-{content.pk}-{index}-{content.member_id.hex[:8]}"))
         for index, button in enumerate(content.buttons)
     ]
+
+
+def needs_sign_in(member: Member, action: str) -> bool:
+    """Otherwise holding the link is enough."""
+    if action == confirming.ACTION:
+        # Someone who uses Willow by mail alone has no proof but their mailbox, and may have no way to get a password.
+        return member.last_login is not None
+    return action not in WITHOUT_SIGN_IN
 
 
 def read(token: str) -> tuple[Message | Notice, Button]:

@@ -9,7 +9,7 @@ from meetings.models import Meeting
 from triggers.calendar import answers
 from triggers.email import threads
 from triggers.email.composing import Draft, compose
-from triggers.email.links import WITHOUT_SIGN_IN, links_for
+from triggers.email.links import links_for, needs_sign_in
 from triggers.email.models import Mailbox, Thread
 from triggers.email.ways import server
 from triggers.email.ways.base import Broken, way_of
@@ -69,7 +69,7 @@ def title_notes(draft: Draft, meeting: Meeting, reader: Member) -> None:
 
 
 def _draft(content: Message | Notice, agent: Agent, subject: str) -> Draft:
-    acts = any(button.get("action") in WITHOUT_SIGN_IN for button in content.buttons)
+    acts = any("action" in button and not needs_sign_in(content.member, button["action"]) for button in content.buttons)
     draft = Draft(
         identity=f"{type(content).__name__}:{content.pk}:{content.created_at.timestamp()}",
         to=content.member.email,

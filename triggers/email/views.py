@@ -16,7 +16,7 @@ from willow.errors import Forbidden
 @require_http_methods(["GET", "HEAD", "POST"])
 def act(request: HttpRequest, token: str) -> HttpResponse:
     content, button = links.read(token)
-    view = _show_or_press if button["action"] in links.WITHOUT_SIGN_IN else _signed_in
+    view = _signed_in if links.needs_sign_in(content.member, button["action"]) else _show_or_press
     return view(request, content, button)
 
 

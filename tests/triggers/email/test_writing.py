@@ -8,7 +8,7 @@ import pytest
 from tests.client import MEET, ZOOM
 from tests.standins import letters
 from tests.standins.letters import AGENT, DANA, LEE, PRIYA, letter, sign
-from tests.standins.post import booked, click, hold_meeting, soon
+from tests.standins.post import booked, click, hold_meeting, signed_in, soon
 from triggers.email.models import Incoming
 
 
@@ -116,6 +116,17 @@ def test_an_unproved_mail_waits_for_a_post_to_the_link_sent_to_the_stored_addres
     assert "I'm joining" in reply.text and booked(recall) == [(None, MEET)]
     assert click(doubt.link("Confirm")).status_code == 404
     assert not Incoming.objects.filter(raw__isnull=False).exists()
+
+
+def test_whoever_is_forwarded_the_link_can_neither_read_nor_confirm_the_mail(post, recall):
+    (doubt,) = post.send(_unsigned())
+    link = doubt.link("Confirm")
+    dana, lee = signed_in(DANA, link), signed_in(LEE, link)
+    assert MEET not in click(link, "GET").text and "/sign-in" in click(link).url
+    assert lee.get(link).status == lee.post(link).status == 403
+    assert post.news() == [] and not recall.bots
+    assert MEET in dana.get(link).text and "Done" in dana.post(link).text
+    assert "I'm joining" in post.news()[0].text
 
 
 def test_a_forgery_neither_blocks_the_real_mail_nor_floods_the_member(post, work):
