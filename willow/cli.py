@@ -2,6 +2,7 @@
 
 import io
 import os
+import signal
 import sys
 
 USAGE = """\
@@ -49,4 +50,8 @@ def main() -> None:
         return
     from django.core.management import execute_from_command_line
 
-    execute_from_command_line(["willow", *sys.argv[1:]])
+    try:
+        execute_from_command_line(["willow", *sys.argv[1:]])
+        sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`; a last flush would only fail again
+        os._exit(128 + signal.SIGPIPE)

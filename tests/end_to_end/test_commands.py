@@ -1,4 +1,6 @@
 import json
+import os
+import subprocess
 
 from tests.client import Client
 
@@ -27,6 +29,15 @@ def test_explain_gives_a_line_for_each_line_even_a_bad_one(installation):
         "addressed": True,
         "question": "why?",
     }
+
+
+def test_a_command_whose_reader_has_gone_stops_without_a_traceback(installation):
+    reading, writing = os.pipe()
+    os.close(reading)
+    command, line = [*installation.command, "explain", "link"], b'{"text": ""}'
+    done = subprocess.run(command, input=line, stdout=writing, stderr=subprocess.PIPE, env=installation.variables)
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (141, b"")
 
 
 def test_an_operator_sets_up_makes_keys_switches_the_beta_and_checks(installation):
