@@ -21,6 +21,7 @@ def test_nothing_is_lost_or_doubled_in_a_short_fault_run():
 
 
 @pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
+@pytest.mark.own_setup
 def test_every_queue_is_still_served_after_redis_restarts(tmp_path):
     with (
         servers.Servers() as own,
@@ -35,6 +36,7 @@ def test_every_queue_is_still_served_after_redis_restarts(tmp_path):
 
 
 @pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
+@pytest.mark.own_setup
 def test_a_restart_of_postgresql_fails_one_query_and_not_one_for_each_connection(django_db_blocker):
     def answers():
         try:

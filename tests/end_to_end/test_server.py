@@ -94,6 +94,7 @@ def test_the_example_harness_takes_a_meeting(installation):
 @pytest.mark.skipif(
     not (environment.POSTGRESQL and environment.REDIS), reason="needs PostgreSQL and Redis; see docs/developing.md"
 )
+@pytest.mark.own_setup
 def test_the_compose_files_commands_run_a_meeting_as_plain_processes(tmp_path):
     services = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
     with Recall() as recall, Installation(tmp_path, shared=True, **recall.environment()) as willow:

@@ -2,10 +2,13 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 from tests.process import ROOT
 from tests.standins.models import structured
 
 
+@pytest.mark.own_setup
 def test_the_evaluation_scores_a_model_on_a_folder_of_meetings(tmp_path, models):
     talk = ["We decided to paint the remote yellow."] + ["Nice weather we are having today."] * 9
     sample = {

@@ -101,6 +101,7 @@ def restored(request, tmp_path_factory):
     return willow
 
 
+@pytest.mark.own_setup
 def test_a_saved_database_migrates_whole(restored):
     then, now = _cells(restored.saved), _cells(restored.folder / "now.backup")
     kept = {(table, column) for table, column in then if not {table, f"{table}.{column}"} & CHANGED}
@@ -114,6 +115,7 @@ def test_a_saved_database_migrates_whole(restored):
 @pytest.mark.skipif(
     not (environment.POSTGRESQL and environment.REDIS), reason="needs PostgreSQL and Redis; see docs/developing.md"
 )
+@pytest.mark.own_setup
 def test_the_move_from_sqlite_to_postgresql_loses_nothing(restored, tmp_path):
     with (
         Installation(tmp_path, shared=True, WILLOW_SECRET_KEY=KEY) as moved,

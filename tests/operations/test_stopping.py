@@ -15,6 +15,7 @@ LEASES = "from willow.outbox.models import Job; print(Job.objects.filter(leased_
 
 
 @pytest.mark.parametrize("shared", [False, True], ids=["embedded", "roles"])
+@pytest.mark.own_setup
 def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, shared):
     if shared and not (environment.POSTGRESQL and environment.REDIS):
         pytest.skip("needs PostgreSQL and Redis; see docs/developing.md")
@@ -59,6 +60,7 @@ def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, 
         assert [line["level"] for line in logged if "handed back" in line["message"]] == ["warning"]
 
 
+@pytest.mark.own_setup
 def test_a_worker_that_is_still_waiting_for_its_broker_can_be_stopped(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
