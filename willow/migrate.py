@@ -1,5 +1,6 @@
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
@@ -7,7 +8,6 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from willow import secrets
-from willow.database import execute
 from willow.errors import Refusal
 from willow.models import Mark, Pepper, pepper
 
@@ -19,15 +19,25 @@ KEY_MARK = "key:"
 @contextmanager
 def schema_lock() -> Iterator[None]:
     """Processes that start together take turns."""
-    shared = connection.vendor == "postgresql"
-    if shared:
-        with connection.cursor() as cursor:  # unlike `execute`, this wait lets a signal through
-            cursor.execute("SELECT pg_advisory_lock(%s)", [LOCK])
-    try:
+    if connection.vendor != "postgresql":
         yield
-    finally:
-        if shared:
-            execute("SELECT pg_advisory_unlock(%s)", [LOCK])
+        return
+    import psycopg
+
+    connection.ensure_connection()  # waits for a server that is still starting
+    # A transaction on a connection of its own holds the lock, since a pooler keeps nothing else in one place.
+    with connection.wrap_database_errors:
+        holder = psycopg.connect(**connection.get_connection_params())
+    with closing(holder):
+        with connection.wrap_database_errors:
+            # Those who wait keep no transaction open, or they could take all of a pooler's connections.
+            while holder.execute("SELECT pg_try_advisory_xact_lock(%s)", [LOCK]).fetchone() != (True,):
+                holder.rollback()
+                time.sleep(0.1)
+            holder.execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+        yield
+        with connection.wrap_database_errors:
+            holder.rollback()
 
 
 def is_behind() -> bool:
