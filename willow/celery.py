@@ -67,6 +67,7 @@ def use_broker(redis_url: str) -> None:
         broker_transport_options={
             "ack_emulation": False,
             "global_keyprefix": settings.REDIS_PREFIX,
+            "max_retries": 0,  # of a sender, which holds a database connection; the sweep makes up for it
             "socket_connect_timeout": 2,
             "socket_timeout": 5,
         },

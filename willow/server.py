@@ -18,7 +18,7 @@ from willow import celery, logs, outage, processes
 from willow.database import release_connection
 from willow.errors import Refusal
 from willow.migrate import migrate
-from willow.outbox import leases, scheduler
+from willow.outbox import jobs, leases, scheduler
 from willow.outbox.models import Job
 
 HAND_BACK_SECONDS = 3
@@ -63,10 +63,11 @@ def start(roles: Collection[str], host: str, port: int, work: Collection[str]) -
 
 def stop(patience_seconds: float) -> None:
     """Gives running jobs a moment to finish, and hands the rest back so that they run elsewhere at once."""
+    leases.stopping.set()
     if settings.REDIS_URL:
         state.should_stop = 0  # type: ignore[assignment]  # Celery's workers take nothing more from the broker
     deadline = time.monotonic() + patience_seconds
-    while leases.held and time.monotonic() < deadline:
+    while jobs.working and time.monotonic() < deadline:
         time.sleep(0.05)
     # On a thread, since a database that does not answer must not keep the process alive. Leases lapse anyway.
     handing_back = threading.Thread(target=_hand_back, name="willow-stop", daemon=True)

@@ -1,4 +1,5 @@
 import logging
+import socketserver
 import threading
 import time
 from contextlib import ExitStack
@@ -6,17 +7,18 @@ from datetime import timedelta
 from functools import partial
 
 import pytest
+import time_machine
 from django.db import connection, connections, transaction
 from django.utils import timezone
 
-from tests.process import eventually
+from tests.process import Installation, eventually
 from willow.backends.lanes import Lane
 from willow.backends.sqlite import base as sqlite
 from willow.celery import app
 from willow.database import execute, release_connection
 from willow.logs import Text
 from willow.models import Mark
-from willow.outbox import jobs, leases
+from willow.outbox import jobs, leases, scheduler
 from willow.outbox.models import Job
 from willow.outbox.shares import Crowded, Shares
 
@@ -95,6 +97,60 @@ def test_a_job_that_lost_its_lease_writes_nothing(declare, work):
     assert Mark.last("written") is None and Job.objects.exists()
 
 
+def test_a_lease_starts_when_the_wait_for_the_lane_is_over(declare, database):
+    full, claimed = Lane(0), []
+
+    def claim():
+        connections["default"].lane = full
+        claimed.append(leases.claim("test.job:a"))
+        connection.close()
+
+    with time_machine.travel(time.time(), tick=False) as clock:
+        declare(print).enqueue("a")
+        waiting = threading.Thread(target=claim)
+        waiting.start()
+        eventually(lambda: full._waiting or claimed)
+        clock.shift(leases.SECONDS)
+        full.leave()
+        waiting.join()
+        assert claimed[0] and not leases.claim("test.job:a")
+
+
+def woken_by_a_sweep():
+    with app.connection() as broker:
+        broker.default_channel.queue_purge("default")
+        scheduler.sweep()
+        return broker.default_channel.queue_purge("default")
+
+
+def test_a_job_that_reaches_a_worker_whose_clock_is_behind_is_woken_by_the_next_sweep(declare, database):
+    runs = []
+    with time_machine.travel(time.time(), tick=False) as clock:
+        declare(runs.append).enqueue("a")
+        clock.shift(-0.005)
+        jobs.run("test.job:a")
+        clock.shift(scheduler.SWEEP_SECONDS)
+        assert not runs and woken_by_a_sweep() == 1
+
+
+def test_a_process_that_is_stopping_leaves_the_next_step_to_another(declare, database):
+    runs = []
+
+    def step(argument):
+        runs.append(argument)
+        if argument == "first":
+            leases.stopping.set()
+            task.enqueue("second")
+
+    task = declare(step)
+    task.enqueue("first")
+    try:
+        jobs.run("test.job:first")
+    finally:
+        leases.stopping.clear()
+    assert runs == ["first"] and woken_by_a_sweep() == 1
+
+
 def test_a_job_that_was_told_to_wait_is_not_hurried(declare, work):
     runs = []
 
@@ -170,3 +226,19 @@ def test_a_job_that_waits_for_its_lane_keeps_nobody_from_writing(database):
     full.leave()
     job.join()
     assert not held
+
+
+def test_a_request_does_not_wait_for_a_broker_that_is_down(tmp_path):
+    """It would hold a database connection meanwhile, and the sweep sends the wake-up anyway."""
+    attempts = []
+
+    class HangUp(socketserver.BaseRequestHandler):
+        def handle(self):
+            attempts.append(1)
+
+    with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as broker:
+        threading.Thread(target=broker.serve_forever, args=[0.05], daemon=True).start()
+        willow = Installation(tmp_path, shared=False, REDIS_URL=f"redis://127.0.0.1:{broker.server_address[1]}")
+        done = willow.run("shell", "--no-imports", "-c", "from willow.outbox import jobs; jobs.wake('a:b', 'default')")
+        broker.shutdown()
+    assert "the sweep will send a:b" in done.stderr and len(attempts) == 1

@@ -6,6 +6,7 @@ It may run twice after a crash, so each of its steps must be safe to repeat.
 
 import logging
 import random
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -34,6 +35,9 @@ log = logging.getLogger(__name__)
 
 _lanes = {name: Lane(queue.at_work) for name, queue in QUEUES.items()}
 _shares = {name: Shares(queue.threads) for name, queue in QUEUES.items()}
+
+# The threads that a stop waits for. Unlike `leases.held`, it has those that are just claiming a job.
+working: set[int] = set()
 
 Work = Callable[[str], datetime | None]
 
@@ -117,6 +121,7 @@ def fair_share(organization_id: object) -> Iterator[None]:
 
 def run(key: str, queue: str = "default", owner: str = "") -> None:
     connection = database()
+    working.add(threading.get_ident())
     try:
         while True:
             connection.step_aside()
@@ -126,6 +131,7 @@ def run(key: str, queue: str = "default", owner: str = "") -> None:
                 return
             connection.before_waiting, (key, queue, owner) = None, next_step.args
     finally:
+        working.discard(threading.get_ident())
         connection.step_aside()
         connection.lane = None
 

@@ -33,16 +33,24 @@ class LeaseLost(Exception):
 
 current: ContextVar[Lease | None] = ContextVar("lease", default=None)
 held: set[Lease] = set()
+# A job that began now might be cut off halfway, and then repeat what it had sent.
+stopping = threading.Event()
 
 
 def claim(key: str) -> Lease | None:
+    database().ensure_connection()  # first, since in a backlog the wait for one could use up the whole lease
     now, lease_id = time.time(), uuid.uuid4()
-    rows = execute(
-        "UPDATE outbox_job SET lease = %s, leased_until = %s, wake_at = %s, again_at = NULL"
-        " WHERE key = %s AND due_at <= %s AND leased_until <= %s AND wake_at IS NOT NULL RETURNING queue, failures",
-        [lease_id, now + SECONDS, now, key, now, now],
-    )
-    return Lease(key, lease_id, *rows[0]) if rows else None
+    if not stopping.is_set() and (
+        rows := execute(
+            "UPDATE outbox_job SET lease = %s, leased_until = %s, wake_at = %s, again_at = NULL"
+            " WHERE key = %s AND due_at <= %s AND leased_until <= %s AND wake_at IS NOT NULL RETURNING queue, failures",
+            [lease_id, now + SECONDS, now, key, now, now],
+        )
+    ):
+        return Lease(key, lease_id, *rows[0])
+    # The wake-up is spent. If the job is still owed, as when this machine's clock is behind, the next sweep sends it.
+    execute("UPDATE outbox_job SET wake_at = due_at WHERE key = %s AND lease IS NULL AND wake_at > due_at", [key])
+    return None
 
 
 @contextmanager
