@@ -1,6 +1,7 @@
 """What the benchmarks share: a running Willow, and ways to measure it."""
 
 import statistics
+import sys
 import tempfile
 import time
 from contextlib import contextmanager
@@ -93,6 +94,7 @@ class Bench:
     @contextmanager
     def serving(self, web_processes=1, **variables):
         """Acme's admin is `.dana`; Support Agent is on `.harness`. The provider's rate limits are lifted."""
+        sys.setswitchinterval(0.0005)  # or one busy stand-in would hold up the others for 5 ms at a time
         with Recall() as recall, Harness() as harness, self.installation(**recall.environment(), **variables) as willow:
             recall.status_url, recall.limits_rates = f"{willow.url}/hooks/recall", False
             willow.recall, willow.harness, willow.dana = recall, harness, willow.set_up()

@@ -15,7 +15,7 @@ import psycopg
 
 from benchmarks.bench import Figure, Times
 from benchmarks.history import Talk
-from benchmarks.meeting import summarize
+from benchmarks.meeting import new_link, summarize
 from tests.process import eventually
 from tests.standins.harness import Harness
 from tests.standins.models import Models
@@ -162,7 +162,7 @@ def ending_together(bench, willow, length):
         lines = willow.dana.transcript({"id": call.meeting_id})
         lines[-1]["text"] += " Bye." * (number % 2)  # half differ from the live lines, and have to be aligned
         call.passages = orjson.dumps([call._passage(line["speaker"], line["text"], line["start"]) for line in lines])
-    start, finished = time.perf_counter(), []
+    start, finished, joins = time.perf_counter(), [], Times()
 
     def end_all():
         with ThreadPoolExecutor(4) as pool:
@@ -170,10 +170,22 @@ def ending_together(bench, willow, length):
         eventually(lambda: all(call.media_deleted for call in ending), 600)
         finished.append(time.perf_counter() - start)
 
-    threading.Thread(target=end_all).start()
-    times = others.send(5, 600, until=lambda: finished)
+    def join_others():
+        while not finished and time.perf_counter() - start < 600:
+            asked, known = time.perf_counter(), len(willow.recall.bots)
+            willow.dana.book(new_link())
+            eventually(lambda known=known: len(willow.recall.bots) > known, 600, every=0.01)
+            joins.append(time.perf_counter() - asked)
+            time.sleep(1)
+
+    with ThreadPoolExecutor(2) as beside:
+        tasks = [beside.submit(end_all), beside.submit(join_others)]
+        times = others.send(5, 600, until=lambda: finished)
+        for task in tasks:
+            task.result()
     measured = f"summarized and deleted in {finished[0]:.1f} s; answers meanwhile {times.summary()}"
     yield Figure(f"{count} calls of {length} lines end together", measured, "30 s")
+    yield Figure("Meanwhile, asked to join → bot ordered", f"{joins.summary()}, of {len(joins)}")
 
 
 def beside_a_dead_harness(bench, willow):

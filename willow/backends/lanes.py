@@ -1,6 +1,9 @@
 import threading
 from collections import deque
 
+# Places passed on each second.
+SLOWEST = 1
+
 
 class Lane:
     """A few places, given to the waiting owners in turn, so that one owner's flood does not queue ahead of another."""
@@ -8,16 +11,26 @@ class Lane:
     def __init__(self, places: int) -> None:
         self._free = places
         self._waiting: dict[object, deque[threading.Event]] = {}
+        self._passed_on = 0
         self._lock = threading.Lock()
 
-    def enter(self, owner: object, timeout: float) -> bool:
+    @property
+    def waiting(self) -> int:
+        with self._lock:
+            return sum(map(len, self._waiting.values()))
+
+    def enter(self, owner: object, patience: float) -> bool:
+        """False once the line has all but stood still for `patience` seconds. A long one that moves is waited out."""
         with self._lock:
             if self._free:
                 self._free -= 1
                 return True
             called = threading.Event()
             self._waiting.setdefault(owner, deque()).append(called)
-        called.wait(timeout)
+        while True:
+            before = self._passed_on
+            if called.wait(patience) or self._passed_on - before < SLOWEST * patience:
+                break
         with self._lock:
             if not called.is_set():
                 self._waiting[owner].remove(called)
@@ -33,5 +46,6 @@ class Lane:
             owner = next(iter(self._waiting))
             line = self._waiting.pop(owner)
             line.popleft().set()
+            self._passed_on += 1
             if line:
                 self._waiting[owner] = line  # to the back
