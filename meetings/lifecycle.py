@@ -47,7 +47,10 @@ def _bots(meeting_id: UUID) -> QuerySet[Bot]:
 
 
 def bots_of(meeting: Meeting) -> list[Bot]:
-    return _bots(meeting.pk)
+    bots = _bots(meeting.pk)
+    for bot in bots:
+        bot.meeting = meeting
+    return bots
 
 
 def lock(meeting_id: object) -> Meeting:

@@ -13,16 +13,21 @@ from kombu.transport import memory
 
 class Queue(NamedTuple):
     threads: int  # started as needed; nearly all of them wait on the network
-    at_work: int  # how many may be using the database at once
+    lane: str
 
 
 # Each queue has its own worker and threads, so that an answer to the room never waits behind a summary.
 QUEUES = {
-    "chat": Queue(threads=1280, at_work=3),
-    "turns": Queue(threads=640, at_work=2),
-    "mail": Queue(threads=32, at_work=2),  # anyone can send a flood of it
-    "default": Queue(threads=128, at_work=2),
+    "chat": Queue(threads=1280, lane="chat"),
+    "turns": Queue(threads=640, lane="turns"),
+    "mail": Queue(threads=32, lane="mail"),  # anyone can send a flood of it
+    "endings": Queue(threads=64, lane="transcripts"),  # each may hold a whole download
+    "summaries": Queue(threads=640, lane="transcripts"),
+    "default": Queue(threads=128, lane="default"),
 }
+# How many of a lane's threads may be at work at once. A second pass over a whole transcript would end no sooner, and
+# an answer would wait for it too whenever it needed the interpreter back.
+LANES = {"chat": 3, "turns": 2, "mail": 2, "transcripts": 1, "default": 2}
 
 
 class _WakingChannel(memory.Channel):

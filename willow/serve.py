@@ -39,6 +39,8 @@ def main(arguments: list[str]) -> None:
     if "web" in roles:
         _serve_web(roles, options)
         return
+    if options.work == "rest":
+        os.nice(10)  # on a machine that it shares, the room's answers go first
     told_to_stop = threading.Event()
     for each in STOP_SIGNALS:  # starting may wait for the broker for ever
         signal.signal(each, lambda *_: os._exit(0))

@@ -83,5 +83,5 @@ def _is_settled(meeting: Meeting) -> bool:
 
 def on_message_settled(message: Message, **_: object) -> None:
     if message.kind == "summary":
-        for bot in Bot.objects.filter(meeting_id=message.subject, recording_deleted_at=None):
+        for bot in Bot.objects.select_related("meeting").filter(meeting_id=message.subject, recording_deleted_at=None):
             bot.wake()

@@ -1,7 +1,8 @@
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Max, QuerySet
+from django.utils import timezone
 
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
@@ -14,7 +15,7 @@ from meetings.quoting.answers import quoted_answer
 from meetings.services import CHAT_LIMITS
 from meetings.transcript.lines import clock, lines_of
 from willow import rows
-from willow.outbox.jobs import job
+from willow.outbox.jobs import is_behind, job
 from willow.outbox.leases import atomic
 from willow.text import digest
 
@@ -84,12 +85,14 @@ def _standing_on_it(session_id: UUID) -> QuerySet[Message, int]:
 
 
 @job("meetings.say_on_it", queue="chat", max_pause=10)
-def say_on_it(turn_id: str) -> None:
-    """It runs for every turn once Willow falls behind, so it must not add much to the load."""
+def say_on_it(turn_id: str) -> datetime | None:
+    if is_behind():  # every turn is late then, and a second message for each would make them later still
+        return timezone.now() + PATIENCE
     with atomic():
         rows.lock(Turn, int(turn_id))  # so that it cannot come after the answer
         if not (turn := _unanswered.first(turn_id)) or meeting_of(turn).muted:
-            return
+            return None
         # Questions that queue behind a slow one share its "on it".
         if not _standing_on_it(turn.session_id):
             post(turn.session, turn.member, ON_IT, role=Role.AGENT, turn=turn, kind="status")
+    return None

@@ -75,7 +75,9 @@ class Bot(models.Model):
         ]
 
     def wake(self) -> None:
-        tasks["meetings.tend_bot"].enqueue(self.pk)
+        """What follows a call has its own queue, so that joining, pausing and leaving never wait behind it."""
+        queue = "endings" if self.stage == Stage.ENDED else "default"
+        tasks["meetings.tend_bot"].enqueue(self.pk, queue=queue, owner=self.meeting.organization_id)
 
     def drop_unwanted(self) -> None:
         for start, end in self.unwanted:

@@ -82,7 +82,8 @@ class Meeting(models.Model):
         return f"{settings.BASE_URL}/meetings/{self.pk}"
 
     def wake(self, at: datetime | None = None) -> None:
-        tasks["meetings.tend_meeting"].enqueue(self.pk, at=at)
+        queue = "endings" if self.state == State.ENDED else "default"
+        tasks["meetings.tend_meeting"].enqueue(self.pk, at=at, queue=queue, owner=self.organization_id)
 
 
 class Request(models.Model):

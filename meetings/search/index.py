@@ -107,7 +107,7 @@ def _uncollected(meeting_id: UUID) -> QuerySet[Bot, UUID]:
     return bots.values_list("pk", flat=True)
 
 
-@job("meetings.index_meeting")
+@job("meetings.index_meeting", queue="endings")
 def index_meeting(meeting_id: str) -> datetime | None:
     if not (meeting := _finished.first(meeting_id)):
         return None
@@ -125,7 +125,7 @@ def index_meeting(meeting_id: str) -> datetime | None:
 def on_changed(meeting: Meeting, **_: object) -> None:
     """Its state, or its readers."""
     if meeting.state in OVER:
-        index_meeting.enqueue(meeting.pk)
+        index_meeting.enqueue(meeting.pk, owner=meeting.organization_id)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

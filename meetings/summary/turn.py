@@ -14,7 +14,7 @@ from meetings.summary.chat import exchanges
 from meetings.summary.checking import Check
 from meetings.summary.delivery import send_summary
 from meetings.summary.structure import Notes, Summary
-from meetings.transcript.lines import lines_of
+from meetings.transcript.lines import are_current
 
 SETTING = (
     "You attended a meeting for {bringer}. Summarize it in the language that was spoken: a short overview, the "
@@ -35,6 +35,7 @@ class SummaryTurn(TurnKind):
     """Starts from the brief and the meeting alone, and can do nothing but read that meeting."""
 
     name = "meeting_summary"
+    queue = "summaries"
     spoken = False
     retry_for = timedelta(minutes=4)
     must_answer = True
@@ -68,7 +69,7 @@ class SummaryTurn(TurnKind):
             return
         requests = lifecycle.standing_requests(meeting)
         requests = [request for request in requests if access.may_read(request.member, meeting)]
-        if not isinstance(reply, _Reviewed) or (reply.notes and reply.material.lines != lines_of(meeting)):
+        if not isinstance(reply, _Reviewed) or (reply.notes and not are_current(reply.material.lines, meeting)):
             reply = self.review(turn, reply)  # lines that the room did not want may have been dropped meanwhile
         if notes := reply.notes:
             notes.page_url, notes.carried_over = meeting.page_url, carried_over(meeting, reply.material.record)

@@ -1,6 +1,6 @@
 """Reading a meeting's transcript."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
@@ -23,6 +23,13 @@ def lines_of(meeting: Meeting) -> list[Said]:
     """In the order spoken. Plain rows, since building 2,000 model objects would be most of an answer's time."""
     sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s ORDER BY start, id"
     return list(map(Said._make, execute(sql, [meeting.pk])))
+
+
+def are_current(lines: Sequence[Said], meeting: Meeting) -> bool:
+    """Whether none has come, gone or grown since they were read. Reading them again would hold a lock for longer."""
+    sql = "SELECT count(*), sum(id), sum(length(text)) FROM meetings_line WHERE meeting_id = %s"
+    stored = [total or 0 for total in execute(sql, [meeting.pk])[0]]
+    return stored == [len(lines), sum(line.id for line in lines), sum(len(line.text) for line in lines)]
 
 
 @prepared

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
 from meetings.transcript.aligning import bare_words, locate, remainder
-from meetings.transcript.lines import Said, lines_of
+from meetings.transcript.lines import Said, are_current, lines_of
 from willow.database import database
 from willow.rows import prepared
 from willow.text import digest
@@ -32,12 +32,13 @@ class Merge:
     """Worked out when it is made, so that the caller can do that before it takes the meeting's lock."""
 
     def __init__(self, bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
-        self.passages, self.heard = passages, (_heard_by(bot), bot.offset)
-        self.changes = _compare(*self.heard, passages)
+        self.passages, self.lines, self.span = passages, lines_of(bot.meeting), _span(bot)
+        since, until = self.span
+        self.changes = _compare([line for line in self.lines if since <= line.start < until], since, passages)
 
     def store(self, bot: Bot) -> None:
-        heard = (_heard_by(bot), bot.offset)  # a late line may have come meanwhile
-        changed, replaced, added = self.changes if heard == self.heard else _compare(*heard, self.passages)
+        holds = self.span == _span(bot) and are_current(self.lines, bot.meeting)  # a late line may have come meanwhile
+        changed, replaced, added = (self if holds else Merge(bot, self.passages)).changes
         with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
             cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
         if replaced:
@@ -55,9 +56,9 @@ class Merge:
         )
 
 
-def _heard_by(bot: Bot) -> list[Said]:
-    until = min(_later_offsets(bot.meeting_id, bot.offset), default=math.inf)
-    return [line for line in lines_of(bot.meeting) if bot.offset <= line.start < until]
+def _span(bot: Bot) -> tuple[float, float]:
+    """The part of the meeting that this bot heard."""
+    return bot.offset, min(_later_offsets(bot.meeting_id, bot.offset), default=math.inf)
 
 
 def _compare(

@@ -2,6 +2,7 @@ import logging
 import socketserver
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import timedelta
 from functools import partial
@@ -109,7 +110,7 @@ def test_a_lease_starts_when_the_wait_for_the_lane_is_over(declare, database):
         declare(print).enqueue("a")
         waiting = threading.Thread(target=claim)
         waiting.start()
-        eventually(lambda: full._waiting or claimed)
+        eventually(lambda: full.waiting or claimed)
         clock.shift(leases.SECONDS)
         full.leave()
         waiting.join()
@@ -203,11 +204,26 @@ def test_owners_take_turns_in_a_lane_however_many_one_has_waiting():
     for owner in "aaaab":
         threads.append(threading.Thread(target=pass_through, args=[owner]))
         threads[-1].start()
-        eventually(lambda: sum(map(len, list(lane._waiting.values()))) == len(threads))
+        eventually(lambda: lane.waiting == len(threads))
     lane.leave()
     for thread in threads:
         thread.join()
     assert "".join(order) == "abaaa"
+
+
+def test_a_long_line_is_waited_out_while_it_moves():
+    """Or a backlog would end with every waiting thread at work at once."""
+    lane, patience = Lane(places=0), 2
+    with ThreadPoolExecutor(31) as threads:
+        for number in range(30):
+            threads.submit(lane.enter, "a", 60)
+            eventually(lambda number=number: lane.waiting > number, every=0.001)
+        last = threads.submit(lane.enter, "a", patience)
+        eventually(lambda: lane.waiting == 31, every=0.001)
+        for _ in range(31):
+            lane.leave()
+            time.sleep(patience / 25)
+    assert last.result()
 
 
 def test_a_job_that_waits_for_its_lane_keeps_nobody_from_writing(database):
@@ -221,7 +237,7 @@ def test_a_job_that_waits_for_its_lane_keeps_nobody_from_writing(database):
 
     job = threading.Thread(target=write)
     job.start()
-    eventually(lambda: full._waiting)
+    eventually(lambda: full.waiting)
     held = not sqlite._writer._free
     full.leave()
     job.join()

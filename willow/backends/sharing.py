@@ -17,7 +17,7 @@ class Sharing(BaseDatabaseWrapper):
     # Set while this thread runs a job. It takes a place in the lane to use the database, and gives that up before
     # anything slow, so a backlog in one queue leaves connections and the interpreter free for the others.
     lane: Lane | None = None
-    owner = ""
+    queue = owner = ""
     _in_lane = False
     # A wake-up that this thread holds back, in the hope of doing that job itself.
     before_waiting: "partial[None] | None" = None

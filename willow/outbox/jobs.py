@@ -18,7 +18,7 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError
 
 from willow.backends.lanes import Lane
-from willow.celery import QUEUES, app, send
+from willow.celery import LANES, QUEUES, app, send
 from willow.database import database, execute, release_connection
 from willow.outbox import leases
 from willow.outbox.shares import Crowded, Shares
@@ -30,10 +30,11 @@ MAX_PAUSE_SECONDS = 600
 MAX_FAILURES = 450
 # In case this process, which would wake a job that it turned away, dies first.
 CROWDED_PAUSE = timedelta(seconds=20)
+BACKLOG = 50
 
 log = logging.getLogger(__name__)
 
-_lanes = {name: Lane(queue.at_work) for name, queue in QUEUES.items()}
+_lanes = {name: Lane(places) for name, places in LANES.items()}
 _shares = {name: Shares(queue.threads) for name, queue in QUEUES.items()}
 
 # The threads that a stop waits for. Unlike `leases.held`, it has those that are just claiming a job.
@@ -58,13 +59,14 @@ class Task:
     def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "", owner: object = "") -> None:
         """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause.
 
+        A job moves to the queue that was last named for it.
         In a backlog, the jobs of different owners, which are organizations, take turns.
         """
         key, queue, now = f"{self.name}:{argument}", queue or self.queue, time.time()
         due = at.timestamp() if at else now
         execute(
             """INSERT INTO outbox_job AS job (key, queue, due_at, wake_at, again_at, leased_until, failures, error)
-               VALUES (%s, %s, %s, %s, %s, 0, 0, '') ON CONFLICT (key) DO UPDATE SET
+               VALUES (%s, %s, %s, %s, %s, 0, 0, '') ON CONFLICT (key) DO UPDATE SET queue = excluded.queue,
                due_at = CASE WHEN job.failures = 0 AND excluded.due_at < job.due_at
                         THEN excluded.due_at ELSE job.due_at END,
                wake_at = CASE WHEN job.wake_at < excluded.wake_at THEN job.wake_at ELSE excluded.wake_at END,
@@ -95,7 +97,7 @@ def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS
 def wake(key: str, queue: str, owner: str = "") -> None:
     """A job that wakes the next step in its own queue usually ends at once, so its thread goes on to that step."""
     connection = database()
-    if connection.lane is _lanes[queue] and not connection.before_waiting:
+    if connection.queue == queue and not connection.before_waiting:
         connection.before_waiting = partial(_send, key, queue, owner)
     else:
         _send(key, queue, owner)
@@ -119,13 +121,19 @@ def fair_share(organization_id: object) -> Iterator[None]:
         yield
 
 
+def is_behind() -> bool:
+    """Whether many jobs are waiting for the processor behind this one. A courtesy should then wait too."""
+    lane = database().lane
+    return lane is not None and lane.waiting >= BACKLOG
+
+
 def run(key: str, queue: str = "default", owner: str = "") -> None:
     connection = database()
     working.add(threading.get_ident())
     try:
         while True:
             connection.step_aside()
-            connection.lane, connection.owner = _lanes[queue], owner
+            connection.queue, connection.lane, connection.owner = queue, _lanes[QUEUES[queue].lane], owner
             _work(key)
             if not (next_step := connection.before_waiting):
                 return
@@ -133,7 +141,7 @@ def run(key: str, queue: str = "default", owner: str = "") -> None:
     finally:
         working.discard(threading.get_ident())
         connection.step_aside()
-        connection.lane = None
+        connection.queue, connection.lane = "", None
 
 
 def _work(key: str) -> None:
@@ -155,7 +163,7 @@ def _work(key: str) -> None:
 
 
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
-    """Ends a run, and says whether another is due already."""
+    """Ends a run, and says whether another is due already in the same queue."""
     mine = [lease.key, lease.id]
     if next_run is None and execute(
         "DELETE FROM outbox_job WHERE key = %s AND lease = %s AND again_at IS NULL RETURNING 1", mine
@@ -166,10 +174,14 @@ def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
         """UPDATE outbox_job SET lease = NULL, leased_until = 0, failures = 0, error = '',
            due_at = CASE WHEN again_at < %s THEN again_at ELSE %s END,
            wake_at = CASE WHEN again_at < %s THEN again_at ELSE %s END
-           WHERE key = %s AND lease = %s RETURNING due_at""",
+           WHERE key = %s AND lease = %s RETURNING due_at, queue""",
         [due, due, due, due, *mine],
     )
-    return bool(rows) and rows[0][0] <= time.time()
+    if not rows or rows[0][0] > time.time():
+        return False
+    if (queue := rows[0][1]) != lease.queue:
+        wake(lease.key, queue, database().owner)
+    return queue == lease.queue
 
 
 def _back_off(lease: leases.Lease, error: Exception, max_pause: int) -> None:

@@ -49,7 +49,7 @@ class DatabaseWrapper(Sharing, base.DatabaseWrapper):
     def _queue_to_write(self) -> None:
         # Only a courtesy: SQLite's own lock is what keeps writers apart, across processes too.
         # Requests and each queue's jobs take turns, so that answers still go out in a flood of lines.
-        self._is_writer = _writer.enter(self.lane, timeout=5)
+        self._is_writer = _writer.enter(self.lane, patience=5)
 
     def _let_the_next_write(self) -> None:
         if self._is_writer:
