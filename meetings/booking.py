@@ -85,7 +85,7 @@ def request_join(
         )
         rows.insert(meeting)
         request = rows.insert(Request(meeting=meeting, session=session, member=member, brief=brief))
-        lifecycle.announce(meeting, arriving=meeting.state == State.JOINING)
+        lifecycle.announce(meeting, arriving=meeting.state == State.JOINING, requests=[request])
         lifecycle.send_bot(meeting)
         audit.record(member, "meeting.requested", meeting.pk)
     return request

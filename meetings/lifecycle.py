@@ -89,8 +89,9 @@ def tell(requests: Iterable[Request], text: str, *, role: Role = Role.NOTICE, **
         post(request.session, request.member, text, role=role, **details)
 
 
-def show_status(meeting: Meeting) -> None:
-    for request in bringers_requests(meeting):
+def show_status(meeting: Meeting, requests: Collection[Request] = ()) -> None:
+    """`requests` are the bringer's, if the caller has them all."""
+    for request in requests or bringers_requests(meeting):
         if trigger_kinds[request.session.trigger].shows_status:
             text = status.describe(meeting, request.member)
             tell([request], text, kind="status", key=f"status:{meeting.pk}", buttons=status.buttons(meeting))
@@ -105,10 +106,10 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
     announce(meeting, arriving=arriving)
 
 
-def announce(meeting: Meeting, *, arriving: bool) -> None:
+def announce(meeting: Meeting, *, arriving: bool, requests: Collection[Request] = ()) -> None:
     if arriving:
         make_room(meeting)
-    show_status(meeting)
+    show_status(meeting, requests)
     state_changed.send(None, meeting=meeting)
 
 

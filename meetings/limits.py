@@ -1,5 +1,6 @@
 """The limits on bots, questions and transcripts. docs/limits.md lists them."""
 
+import time
 from collections import Counter
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -22,7 +23,11 @@ OVERLAP = timedelta(hours=1)
 LONGEST_MEETING = timedelta(days=1)
 # A transcript is measured each time that one process has heard this share of the limit, which no real meeting fills.
 MEASURES = 20
+# Meetings a second: far more than one organization can book.
+FASTEST_BOOKING = 10_000
+RECOUNT_SECONDS = 0.25
 
+_room_until: dict[tuple[UUID, int], float] = {}
 _unmeasured: Counter[UUID] = Counter()
 
 
@@ -41,9 +46,19 @@ def _open_between(organization_id: UUID, since: datetime, until: datetime) -> Qu
     return meetings.values("organization_id").annotate(count=Count("*")).values_list("count", flat=True)
 
 
+def _has_room(organization_id: UUID, limit: int) -> bool:
+    """Counting takes longer the more is booked, so it is not repeated before the room left could have been used up."""
+    now = time.monotonic()
+    if now < _room_until.get((organization_id, limit), 0):
+        return True
+    room = limit - (_open.first(organization_id) or 0)
+    _room_until[organization_id, limit] = now + min((room - 1) / FASTEST_BOOKING, RECOUNT_SECONDS)
+    return room > 0
+
+
 def require_free_bot(organization_id: UUID, starts_at: datetime) -> None:
     """Refuses when the booking is made, which is while the member can still do something about it."""
-    if not (limit := settings.LIMIT_LIVE_BOTS) or (_open.first(organization_id) or 0) < limit:
+    if not (limit := settings.LIMIT_LIVE_BOTS) or _has_room(organization_id, limit):
         return
     since = starts_at - (LONGEST_MEETING if starts_at < timezone.now() + OVERLAP else OVERLAP)
     if (_open_between.first(organization_id, since, starts_at + OVERLAP) or 0) >= limit:
