@@ -52,20 +52,23 @@ def settle():
 
     with connection.cursor() as cursor:
         for sql in (
-            ["VACUUM", "CHECKPOINT"] if connection.vendor == "postgresql" else ["PRAGMA wal_checkpoint(TRUNCATE)"]
+            ["VACUUM ANALYZE", "CHECKPOINT"]
+            if connection.vendor == "postgresql"
+            else ["PRAGMA wal_checkpoint(TRUNCATE)"]
         ):
             cursor.execute(sql)
 
 
-def fill(count, lines_each=0):
-    """The first agent's owner brought them all. Returns the meetings, the latest first."""
+def fill(count, lines_each=0, by="", hours_ago=2):
+    """The first agent's owner brought them all, unless `by` names another. Returns the meetings, the latest first."""
     from django.utils import timezone
 
-    from agents.models import Agent, Message, Session
+    from agents.models import Agent, Message, Notice, Session, Turn
     from meetings.models import Bot, Meeting, Request, Stage
+    from willow.orgs.models import AuditEntry, Member
 
     agent, now, talk = Agent.objects.earliest("created_at"), timezone.now(), Talk()
-    member = agent.owner
+    member = Member.objects.get(email=by) if by else agent.owner
     meetings = Meeting.objects.bulk_create(
         Meeting(
             organization_id=agent.organization_id,
@@ -77,7 +80,7 @@ def fill(count, lines_each=0):
             room=uuid.uuid4().hex,
             provider="recall",
             language="en",
-            **dict.fromkeys(("starts_at", "joined_at", "ended_at"), now - timedelta(hours=number + 2)),
+            **dict.fromkeys(("starts_at", "joined_at", "ended_at"), now - timedelta(hours=number + hours_ago)),
             limit_minutes=120,
             summary=talk.line()[1],
         )
@@ -91,6 +94,14 @@ def fill(count, lines_each=0):
     Message.objects.bulk_create(
         Message(session=session, member=member, role="agent", kind="summary", text=meeting.summary, subject=meeting.pk)
         for meeting, session in pairs
+    )
+    Turn.objects.bulk_create(
+        Turn(session=session, kind="message", member=member, author_verified=True, state="done") for session in sessions
+    )
+    Notice.objects.bulk_create(Notice(member=member, agent=agent, text=meeting.summary) for meeting in meetings)
+    AuditEntry.objects.bulk_create(
+        AuditEntry(organization_id=agent.organization_id, actor=member, action="meeting.requested", subject=meeting.pk)
+        for meeting in meetings
     )
     Bot.objects.bulk_create(
         Bot(meeting=meeting, name=agent.name, stage=Stage.ENDED, collected=True, recording_deleted_at=now)

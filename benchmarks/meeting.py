@@ -26,9 +26,9 @@ def new_link():
     return f"https://zoom.us/j/{next(numbers)}"
 
 
-def live_call(willow, lines=0):
+def live_call(willow, lines=0, by=None):
     known = len(willow.recall.bots)
-    meeting = willow.dana.book(new_link())
+    meeting = (by or willow.dana).book(new_link())
     eventually(lambda: len(willow.recall.bots) > known)
     call = list(willow.recall.bots.values())[-1].admit()
     talk = Talk(known)
