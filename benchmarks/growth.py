@@ -40,6 +40,8 @@ def calls(willow, client):
         address = name.format_map(Known(ids)) + "?q=bada"
         if "get" in methods and "{" not in address and client.request("GET", address).ok:
             found[f"GET {name}"] = partial(client.request, "GET", address)
+    for state in ("live", "failed"):
+        found[f"GET /meetings?state={state}"] = partial(client.get, f"/meetings?state={state}")
     found["POST /agents/{slug}/messages"] = partial(client.send, "hello")
     found["POST /meetings, then DELETE"] = lambda: client.delete(f"/meetings/{client.book(new_link())['id']}")
     if client is willow.dana:

@@ -1,4 +1,4 @@
-"""The web app's pages over HTTP, with 10,000 meetings and a two-hour transcript."""
+"""The heaviest pages, with 10,000 meetings and a two-hour transcript. `growth` has all the others."""
 
 import re
 import time
@@ -34,16 +34,11 @@ def run(bench):
             took = timed(lambda: fetch(path, **headers), bench.repeats(100))
             return Figure(f"Page: {work}", took.summary(), target="100 ms")
 
-        yield figure("meetings, 10,000 stored", "/meetings")
         yield figure("past meetings, the last page", "/meetings?show=past&page=400")
         yield figure("past meetings, filtered", f"/meetings?show=past&agent={AGENT}&place=zoom&whose=mine")
         yield figure("a finished meeting, two hours", f"/meetings/{long}")
         yield figure("a finished meeting, a minute", f"/meetings/{short}")
         yield figure("Markdown download, two hours", f"/meetings/{long}/download.md")
-        yield figure("an agent's chat", f"/agents/{AGENT}/chat")
-        yield figure("an agent's triggers", f"/agents/{AGENT}/triggers")
-        yield figure("an agent's settings", f"/agents/{AGENT}/settings")
-        yield figure("profile", "/settings/profile")
 
         room, talk = dana.post("/meetings/rehearse", {"agent": AGENT}).path, Talk(seed=7)
         eventually(lambda: "You play everyone" in fetch(room).text)

@@ -9,24 +9,43 @@ from meetings.models import Meeting, Request
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
+MANY = 1000
+
 
 def visible_meetings(member: Member) -> QuerySet[Meeting]:
     """An admin sees that each one exists, and so does anyone who asked for it."""
     meetings = Meeting.objects.filter(organization_id=member.organization_id, deleted=False)
-    if member.is_admin:
-        return meetings
-    asked_for = Q(pk__in=member.requests.values("meeting_id"))
-    return meetings.filter(Q(bringer=member) | asked_for | _shared_with(member))
+    return meetings if member.is_admin else meetings.filter(_involving(member))
 
 
 def readable_meetings(member: Member) -> QuerySet[Meeting]:
     return Meeting.objects.filter(Q(bringer=member) | _shared_with(member), deleted=False)
 
 
+def for_a_list(member: Member, meetings: QuerySet[Meeting]) -> QuerySet[Meeting]:
+    """The same meetings, found from the member's own rows, so that listing a few does not read everybody's."""
+    brought = Meeting.objects.filter(bringer=member).values("pk")
+    if brought[MANY:].exists():  # a page of them then turns up sooner among the organization's latest
+        return meetings.filter(organization_id=member.organization_id)
+    shared = Meeting.readers.through.objects.filter(member=member).values("meeting_id")
+    return meetings.filter(pk__in=brought.union(member.requests.values("meeting_id"), shared, all=True))
+
+
+def listed_meetings(member: Member) -> QuerySet[Meeting]:
+    """`visible_meetings`, for going through them. Given the organization, a planner would read all of its index."""
+    if member.is_admin:
+        return visible_meetings(member)
+    return for_a_list(member, Meeting.objects.filter(_involving(member), deleted=False))
+
+
 def in_readable_meeting(member: Member) -> Q:
     """The same test for a few rows that belong to meetings, without listing all the member's meetings first."""
     shared = Meeting.readers.through.objects.filter(member=member, meeting_id=OuterRef("meeting_id"))
     return Q(Q(meeting__bringer=member) | Exists(shared), meeting__deleted=False)
+
+
+def _involving(member: Member) -> Q:
+    return Q(bringer=member) | Q(pk__in=member.requests.values("meeting_id")) | _shared_with(member)
 
 
 def _shared_with(member: Member) -> Q:

@@ -117,7 +117,7 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
 def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State | None] = None) -> Page[MeetingOut]:
     """The latest start first. An admin sees that every meeting exists, but reads only their own."""
     shown = ("state", "reason", "platform", "starts_at", "paused_until", "title", "summary", "notes")
-    meetings = access.visible_meetings(request.auth).select_related("agent", "bringer")
+    meetings = access.listed_meetings(request.auth).select_related("agent", "bringer")
     meetings = meetings.only(*shown, "agent__slug", "bringer__email")
     found = page(meetings.filter(state=state) if state else meetings, paging, lambda meeting: meeting, "-starts_at")
     return Page(items=_show_all(found.items, request.auth), next_cursor=found.next_cursor)

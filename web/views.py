@@ -15,6 +15,7 @@ from willow.orgs.actions import time_zones
 from willow.orgs.models import Member
 
 PAGE_SIZE = 25
+PAGES_AHEAD = 7
 
 Row = TypeVar("Row")
 View = Callable[..., HttpResponse]
@@ -39,7 +40,13 @@ def back(request: HttpRequest) -> HttpResponse:
 
 
 def paged(request: HttpRequest, rows: QuerySet[Any, Row]) -> Page[Row]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    """Counts only a few pages past the one asked for, since a whole history would take ever longer."""
+    asked = request.GET.get("page", "")
+    number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1
+    horizon = (number + PAGES_AHEAD) * PAGE_SIZE
+    page = Paginator(rows[: horizon + 1], PAGE_SIZE).get_page(number)
+    vars(page)["more_than"] = horizon if page.paginator.count > horizon else None
+    return page
 
 
 def leads_elsewhere(view: View) -> View:

@@ -71,7 +71,7 @@ class Meeting(models.Model):
             # Without statistics SQLite takes the index that matches most columns, so this one names the agent too.
             models.Index(fields=["room", "agent", "state"]),
             models.Index(fields=["agent", "state"]),
-            models.Index(fields=["organization", "state"]),
+            models.Index(fields=["organization", "state", "starts_at"]),
             models.Index(fields=["organization", "starts_at"]),
             models.Index(fields=["organization", "ended_at"]),
             models.Index(fields=["bringer", "starts_at"]),

@@ -54,7 +54,7 @@ def _readable(member: Member, meeting_id: UUID) -> Meeting:
 
 
 def _list(member: Member, _: Input) -> list[dict[str, Any]]:
-    latest = access.readable_meetings(member).order_by("-starts_at")[:50]
+    latest = access.for_a_list(member, access.readable_meetings(member)).order_by("-starts_at")[:50]
     return [
         {"meeting_id": pk, "title": title, "state": state, "starts_at": starts_at}
         for pk, title, state, starts_at in latest.values_list("pk", "title", "state", "starts_at")

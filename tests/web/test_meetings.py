@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.models import Message
-from meetings.models import Meeting
+from benchmarks.history import fill
+from meetings import access
+from meetings.models import Meeting, Request
 from meetings.transcript.lines import Said
 from tests.client import AGENT, MEET, ZOOM
 from tests.cutting import send_up_to
@@ -188,6 +190,24 @@ def test_the_list_filters_and_pages(dana, lee, member, bring, next_year):
     assert titles("place=google_meet") == titles("show=live") == ["Google Meet call"]
     assert titles("show=live&whose=mine") == titles("show=past") == []
     assert len(titles("show=upcoming&page=x&agent=%00")) == 25
+
+
+@pytest.mark.parametrize("brought", [300, access.MANY + 1])
+def test_a_member_lists_just_what_they_may_see_however_many_they_brought(dana, lee, outsider, agent, visit, brought):
+    shared, asked_for, hidden, deleted = fill(4)
+    shared.readers.add(lee.member)
+    deleted.readers.add(lee.member)
+    Meeting.objects.filter(pk=deleted.pk).update(deleted=True)
+    Request.objects.create(meeting=asked_for, member=lee.member, session=hidden.requests.get().session)
+    own = fill(brought, by=lee.member.email, hours_ago=10)
+
+    listed = [each["id"] for each in lee.get("/meetings?limit=5")["items"]]
+    assert listed == [str(each.pk) for each in (shared, asked_for, *own[:3])]
+    assert set(access.listed_meetings(lee.member)) == set(access.visible_meetings(lee.member))
+    assert not access.listed_meetings(outsider.member)
+    browser, last = visit(lee), brought + 2
+    assert "26–50 of over 225" in browser.get("/meetings?show=past&page=2").text
+    assert f"–{last} of {last}" in browser.get("/meetings?show=past&page=999").text
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from web.views import PageRequest, done, paged
 
 
 def memory(request: PageRequest) -> HttpResponse:
-    return render(request, "web/tools/memory.html", {"page": paged(request, notes_of(request.user))})
+    notes = notes_of(request.user)
+    return render(request, "web/tools/memory.html", {"page": paged(request, notes), "count": notes.count()})
 
 
 @require_POST

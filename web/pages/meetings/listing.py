@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.access import visible_agents
-from meetings.access import readable_meetings, visible_meetings
+from meetings.access import listed_meetings, readable_meetings
 from meetings.models import Meeting, State
 from meetings.rehearsal import PROVIDER
 from meetings.services import CHAT_LIMITS, Service
@@ -40,8 +40,11 @@ def meetings(request: PageRequest) -> HttpResponse:
     if chosen.get("whose") == "mine":
         filters &= Q(bringer=member)
     # Only ids, so that a late page does not join and decode all the rows before it.
-    ids = visible_meetings(member).filter(filters).values_list("pk", flat=True)
+    ids = listed_meetings(member).filter(filters).values_list("pk", flat=True)
     groups = {name: ids.filter(which).order_by(order, "pk") for name, (which, order) in GROUPS.items()}
+    # Picked before they are sorted, or SQLite would go through the whole history in order, to find none.
+    live = Meeting.objects.filter(pk__in=groups["live"]).values_list("pk", flat=True)
+    groups["live"] = live.order_by("-starts_at", "pk")
     context = {"agent_names": agents.items(), "places": PLACES, "filtered": bool(filters), "tabs": GROUPS}
     if (tab := chosen.get("show", "")) in groups:
         page = paged(request, groups[tab])
