@@ -1,5 +1,7 @@
 """Outgoing HTTP, bounded in time and size. An address that a user supplied cannot reach a private network."""
 
+import http.client
+import io
 import ipaddress
 import socket
 import ssl
@@ -105,7 +107,34 @@ def _check_url(url: str) -> str:
 UserUrl = Annotated[Text, Field(max_length=2000), AfterValidator(_check_url)]
 
 
+class _Until(io.RawIOBase):
+    """A socket's timeout starts again with each byte, so a trickle of headers could hold a thread for ever."""
+
+    def __init__(self, stream: io.RawIOBase, seconds: float) -> None:
+        self.stream, self.deadline = stream, time.monotonic() + seconds
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
+        return self.stream.readinto(buffer)
+
+    def close(self) -> None:
+        self.stream.close()
+        super().close()
+
+
+class _TimedResponse(http.client.HTTPResponse):
+    def __init__(self, sock: socket.socket, *arguments: Any, **options: Any) -> None:
+        super().__init__(sock, *arguments, **options)
+        self.fp = io.BufferedReader(_Until(self.fp.detach(), sock.gettimeout() or 0))
+
+
 class _PublicConnection(HTTPConnection):
+    response_class = _TimedResponse
+
     def _new_conn(self) -> socket.socket:
         try:
             addresses = public_addresses(self.host)

@@ -15,7 +15,7 @@ from meetings.outgoing.models import Delivery, Endpoint, Event, Outcome
 from willow import outbound, rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
-from willow.outbox.jobs import job
+from willow.outbox.jobs import fair_share, job
 from willow.outbox.leases import atomic
 
 EVENTS: dict[str, Event] = {State.LIVE: Event.JOINED, State.FAILED: Event.FAILED, State.DONE: Event.SUMMARIZED}
@@ -39,7 +39,7 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
         if event in endpoint.events and _may_see(endpoint.member, meeting):
             delivery, is_new = endpoint.deliveries.get_or_create(meeting=meeting, event=event)
             if is_new:
-                deliver.enqueue(delivery.pk)
+                deliver.enqueue(delivery.pk, owner=meeting.organization_id)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
@@ -63,7 +63,8 @@ def deliver(delivery_id: str) -> datetime | None:
     if delivery.next_attempt_at and now < delivery.next_attempt_at:
         return delivery.next_attempt_at
     try:
-        answer = _post(delivery, now)
+        with fair_share(delivery.meeting.organization_id):
+            answer = _post(delivery, now)
         status, error, may_heal = answer.status, None if answer.ok else f"it answered {answer.status}", True
     except outbound.Unanswered as why:
         error = str(why)

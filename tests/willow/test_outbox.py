@@ -183,12 +183,14 @@ def test_an_organization_leaves_threads_for_the_others_and_is_woken_as_its_own_e
         def take_all(owner):
             for taken in range(9):
                 try:
-                    held.enter_context(shares.take(owner, partial(woken.append, owner)))
+                    held.enter_context(shares.take(owner, f"job {taken}", partial(woken.append, owner)))
                 except Crowded:
                     return taken
             return None
 
         assert [take_all(owner) for owner in "abcde"] == [4, 2, 1, 1, 1] and not woken
+        with pytest.raises(Crowded), shares.take("a", "job 4", partial(woken.append, "a")):
+            pass
     assert sorted(woken) == list("abcde")
 
 

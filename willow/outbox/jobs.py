@@ -117,7 +117,8 @@ def fair_share(organization_id: object) -> Iterator[None]:
         yield
         return
     name, _, argument = lease.key.partition(":")
-    with _shares[lease.queue].take(organization_id, partial(tasks[name].enqueue, argument, queue=lease.queue)):
+    again = partial(tasks[name].enqueue, argument, queue=lease.queue, owner=organization_id)
+    with _shares[lease.queue].take(organization_id, lease.key, again):
         yield
 
 
