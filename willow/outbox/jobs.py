@@ -180,7 +180,7 @@ def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
     )
     if not rows or rows[0][0] > time.time():
         return False
-    if (queue := rows[0][1]) != lease.queue:
+    if (queue := str(rows[0][1])) != lease.queue:
         wake(lease.key, queue, database().owner)
     return queue == lease.queue
 
