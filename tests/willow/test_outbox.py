@@ -213,6 +213,22 @@ def test_owners_take_turns_in_a_lane_however_many_one_has_waiting():
     assert "".join(order) == "abaaa"
 
 
+def test_work_that_began_first_goes_first():
+    lane, order = Lane(places=0), []
+
+    def pass_through(began):
+        lane.enter("a", 60, began)
+        order.append(began)
+        lane.leave()
+
+    with ThreadPoolExecutor(3) as threads:
+        for count, began in enumerate([3, 1, 2], 1):
+            threads.submit(pass_through, began)
+            eventually(lambda count=count: lane.waiting == count)
+        lane.leave()
+    assert order == [1, 2, 3]
+
+
 def test_a_long_line_is_waited_out_while_it_moves():
     """Or a backlog would end with every waiting thread at work at once."""
     lane, patience = Lane(places=0), 2

@@ -1,5 +1,7 @@
 import threading
-from collections import deque
+import time
+from bisect import insort
+from operator import itemgetter
 
 # Places passed on each second.
 SLOWEST = 1
@@ -10,7 +12,7 @@ class Lane:
 
     def __init__(self, places: int) -> None:
         self._free = places
-        self._waiting: dict[object, deque[threading.Event]] = {}
+        self._waiting: dict[object, list[tuple[float, threading.Event]]] = {}
         self._passed_on = 0
         self._lock = threading.Lock()
 
@@ -19,21 +21,24 @@ class Lane:
         with self._lock:
             return sum(map(len, self._waiting.values()))
 
-    def enter(self, owner: object, patience: float) -> bool:
-        """False once the line has all but stood still for `patience` seconds. A long one that moves is waited out."""
+    def enter(self, owner: object, patience: float, began: float = 0) -> bool:
+        """False once the line has all but stood still for `patience` seconds. A long one that moves is waited out.
+
+        Of one owner's work, what `began` first goes first, so that a backlog finishes answers before it starts more.
+        """
         with self._lock:
             if self._free:
                 self._free -= 1
                 return True
-            called = threading.Event()
-            self._waiting.setdefault(owner, deque()).append(called)
+            ticket = (began or time.monotonic(), called := threading.Event())
+            insort(self._waiting.setdefault(owner, []), ticket, key=itemgetter(0))
         while True:
             before = self._passed_on
             if called.wait(patience) or self._passed_on - before < SLOWEST * patience:
                 break
         with self._lock:
             if not called.is_set():
-                self._waiting[owner].remove(called)
+                self._waiting[owner].remove(ticket)
                 if not self._waiting[owner]:
                     del self._waiting[owner]
         return called.is_set()
@@ -45,7 +50,7 @@ class Lane:
                 return
             owner = next(iter(self._waiting))
             line = self._waiting.pop(owner)
-            line.popleft().set()
+            line.pop(0)[1].set()
             self._passed_on += 1
             if line:
                 self._waiting[owner] = line  # to the back

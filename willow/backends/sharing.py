@@ -18,6 +18,7 @@ class Sharing(BaseDatabaseWrapper):
     # anything slow, so a backlog in one queue leaves connections and the interpreter free for the others.
     lane: Lane | None = None
     queue = owner = ""
+    began = 0.0
     _in_lane = False
     # A wake-up that this thread holds back, in the hope of doing that job itself.
     before_waiting: "partial[None] | None" = None
@@ -29,7 +30,7 @@ class Sharing(BaseDatabaseWrapper):
 
     def take_place(self) -> None:
         if self.lane and not self._in_lane and not self.in_atomic_block:
-            self._in_lane = self.lane.enter(self.owner, LANE_PATIENCE_SECONDS)
+            self._in_lane = self.lane.enter(self.owner, LANE_PATIENCE_SECONDS, self.began)
 
     def run(self, sql: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Runs a statement that will be run again, so the work of reading and planning it is kept."""

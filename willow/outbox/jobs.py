@@ -130,6 +130,7 @@ def is_behind() -> bool:
 
 def run(key: str, queue: str = "default", owner: str = "") -> None:
     connection = database()
+    connection.began = time.monotonic()
     working.add(threading.get_ident())
     try:
         while True:
