@@ -5,7 +5,9 @@ from datetime import datetime
 from typing import Annotated, Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 from pydantic import Field
 
 from agents.models import Role, Turn
@@ -19,7 +21,8 @@ from meetings.quoting.search import search
 from meetings.reading.links import Link, find_links
 from meetings.transcript.lines import as_text, lines_of
 from willow.errors import NotFound, Refusal
-from willow.text import Text, digest
+from willow.outbox.leases import atomic
+from willow.text import Text
 from willow.validation import Input
 
 IN_CONVERSATION = ("message",)
@@ -73,19 +76,22 @@ def _join(turn: Turn, arguments: Join) -> str:
         )
     ):
         raise Refusal("I only join a link that you sent me yourself. Please paste it here.")
-    if turn.attempts > 1 and (meeting := _over_since(turn, link)):
-        return status.describe(meeting, turn.member)
     join_at = _in_members_zone(turn, arguments.join_at)
-    return booking.confirmation(
-        booking.request_join(turn.session, turn.member, link, join_at=join_at, brief=arguments.brief or "")
-    )
+    with atomic():
+        request = booking.request_join(turn.session, turn.member, link, join_at=join_at, brief=arguments.brief or "")
+        # Looked for afterwards, since the call may end while this waits for its lock.
+        if over := _over_since(turn, request.meeting):
+            transaction.set_rollback(True)
+    return status.describe(over, turn.member) if over else booking.confirmation(request)
 
 
-def _over_since(turn: Turn, link: Link) -> Meeting | None:
-    """A turn that runs again, as after a crash, must not send the agent back to a room that has dismissed it."""
+def _over_since(turn: Turn, wanted: Meeting) -> Meeting | None:
+    """A repeated tool call, as after a crash or a timeout, must not send the agent back to a call it has left."""
     requests = turn.session.requests.filter(member=turn.member, created_at__gte=turn.created_at)
-    meetings = Meeting.objects.filter(requests__in=requests, room=digest(link.platform, link.room))
-    return meetings.exclude(state__in=Meeting.OPEN).first()
+    meetings = Meeting.objects.filter(requests__in=requests, room=wanted.room).exclude(state__in=Meeting.OPEN)
+    if wanted.state == State.SCHEDULED:
+        meetings = meetings.filter(starts_at__gte=wanted.starts_at - booking.SAME_MEETING)
+    return meetings.filter(starts_at__lte=max(wanted.starts_at, timezone.now()) + booking.SAME_MEETING).first()
 
 
 def _open_meeting(turn: Turn, meeting_id: UUID | None) -> Meeting:

@@ -260,6 +260,20 @@ def test_a_pause_that_follows_a_lost_answer_to_resuming_is_obeyed(dana, agent, r
     assert call.code == "in_call_not_recording"
 
 
+def test_a_harness_that_repeats_its_call_does_not_send_the_agent_back(dana, custom_agent, harness, recall, work):
+    harness.answer = lambda turn: Response(202)
+    dana.send(f"join {ZOOM} now, and tomorrow")
+    work()
+    call_tool(turn := harness.turns[0], "join_meeting", url=ZOOM)
+    work()
+    recall.bot.admit().write("Tomas", "@Support Agent opt out")
+    call_tool(turn, "join_meeting", url=ZOOM)
+    work()
+    assert len(recall.bots) == len(dana.get("/meetings")["items"]) == 1
+    call_tool(turn, "join_meeting", url=ZOOM, join_at=(datetime.now(UTC) + timedelta(days=1)).isoformat())
+    assert [each["state"] for each in dana.get("/meetings")["items"]] == ["scheduled", "cancelled"]
+
+
 def test_a_turn_that_runs_again_does_not_send_the_agent_back(dana, custom_agent, harness, recall, work):
     harness.fail("POST", "", HANG_UP, after_acting=True)
     session = dana.send(f"join {ZOOM}")

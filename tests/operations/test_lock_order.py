@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from agents.briefing import Reply
 from agents.messages import deliver_messages
 from agents.models import Message, Turn
+from agents.tools import gateway
 from agents.turns import finish_turn
 from meetings import booking, controls, lifecycle
 from meetings.models import Meeting
@@ -16,7 +17,7 @@ from tests.client import MEET
 from tests.process import eventually
 from tests.standins.letters import PRIYA
 from tests.standins.post import soon
-from tests.standins.server import Response
+from tests.standins.server import HANG_UP, Response
 from willow import rows
 from willow.database import execute
 from willow.orgs.actions import MemberChange, change_member
@@ -61,6 +62,17 @@ def test_an_answer_and_the_deletion_of_its_meeting(dana, custom_agent, harness, 
     with meanwhile(lambda: finish_turn(turn, Reply("They ship on Friday.")), meeting, queued_for=turn.session_id):
         controls.delete(dana.member, meeting)
     assert not Message.objects.filter(text__contains="Friday").exists()
+
+
+def test_a_repeated_join_and_the_end_of_its_meeting(dana, custom_agent, harness, recall, work):
+    harness.fail("POST", "", HANG_UP, after_acting=True)
+    dana.send(f"join {MEET}")
+    work()
+    Turn.objects.update(state="running", attempts=2)
+    meeting, turn = Meeting.objects.get(), Turn.objects.get()
+    with meanwhile(lambda: gateway.call(turn, "join_meeting", {"url": MEET}), meeting):
+        lifecycle.fail(meeting, "Nobody let it in.")
+    assert Meeting.objects.count() == 1
 
 
 def test_the_sending_of_a_summary_and_the_deletion_of_its_meeting(dana, post, smtp, recall, work):
