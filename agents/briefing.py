@@ -39,12 +39,20 @@ def _schema(output: type[BaseModel]) -> dict[str, Any]:
 @dataclass
 class Briefing:
     turn: Turn
-    instructions: str
+    # What turns about the same material share, and what this one alone is to do. A vendor can cache the first.
+    setting: str
+    task: str = ""
     memory: bool = False
     has_history: bool = True
     max_reply_chars: int | None = None
     material: Material | None = None
     output: type[BaseModel] | None = None
+    # The outputs of all those turns. A vendor's cache holds only while it is offered the same ones.
+    outputs: tuple[type[BaseModel], ...] = ()
+
+    @property
+    def instructions(self) -> str:
+        return "\n\n".join(filter(None, [self.setting, self.task]))
 
     @property
     def agent(self) -> Agent:

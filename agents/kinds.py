@@ -54,7 +54,7 @@ class TurnKind:
     def lock(self, turn: Turn) -> None:
         """Runs just before the turn is closed. An erasure locks its subject and then the turn, so this must too."""
 
-    def review(self, turn: Turn, reply: Reply) -> Reply:
+    def prepare(self, turn: Turn, reply: Reply) -> Reply:
         """Slow work on a reply, before the transaction that closes the turn. On SQLite that stops every writer."""
         return reply
 

@@ -49,6 +49,10 @@ class TriggerKind:
         """What those who manage the agent may see. Override it if the settings hold a secret."""
         return dict(trigger.settings)
 
+    def choices(self, agent: Agent) -> dict[str, list[tuple[str, str]]]:
+        """For the settings whose values differ between organizations: each value with its label."""
+        return {}
+
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
         """`trigger` is None while it is being added."""
         return {}

@@ -1,6 +1,7 @@
 """Running turns: one at a time in each session, in order."""
 
 import logging
+from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
 from uuid import UUID, uuid4
@@ -74,8 +75,8 @@ def finish_turn(turn: Turn, reply: Reply, error: str = "", *, late: bool = False
     A `late` reply comes from outside the session's job, which is woken to go on to the next turn.
     """
     if reply.text is not None:
-        reply = Reply(storable(reply.text).strip(), reply.output)
-    reply = turn_kinds[turn.kind].review(turn, reply)
+        reply = replace(reply, text=storable(reply.text).strip())
+    reply = turn_kinds[turn.kind].prepare(turn, reply)
     with atomic():
         if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)

@@ -1,6 +1,6 @@
 """Scores search, summaries and answers on a folder of QMSum meetings. docs/summaries.md has the method and figures.
 
-python -m benchmarks.evaluation FOLDER [--model NAME [--base-url URL]] [--shortest N]
+python -m benchmarks.evaluation FOLDER [--model NAME [--base-url URL]] [--notes FOLDER] [--shortest N]
 """
 
 import argparse
@@ -8,12 +8,14 @@ import json
 import os
 import statistics
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from datetime import timedelta
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import django
+
+from benchmarks import labelled_notes
 
 
 def read_arguments():
@@ -22,6 +24,7 @@ def read_arguments():
     parser.add_argument("--model", default=os.environ.get("WILLOW_MODEL", ""), help="WILLOW_MODEL unless given")
     parser.add_argument("--base-url", help="an OpenAI-compatible server that offers the model")
     parser.add_argument("--context-tokens", type=int, help="the model's window")
+    parser.add_argument("--notes", type=Path, help="score the check and the review on these labelled notes instead")
     parser.add_argument("--shortest", type=int, help="only this many meetings, the shortest first")
     parser.add_argument("--questions", type=int, help="answer at most this many questions about each meeting")
     parser.add_argument("--show", action="store_true", help="print what was written, and what was delivered")
@@ -58,14 +61,14 @@ class Evaluation:
         from agents.triggers import put_trigger
         from willow.orgs.actions import NewOrganization, create_organization
 
-        self.arguments, self.scores, self.counts = arguments, defaultdict(list), defaultdict(int)
+        self.arguments, self.scores, self.counts = arguments, defaultdict(list), Counter()
         self.scorer = RougeScorer(["rouge1", "rouge2", "rougeL"], use_stemmer=True)
         self.member = create_organization(NewOrganization(name="Evaluation", admin="evaluation@willow.example"))
         config = {"model": arguments.model, "base_url": arguments.base_url, "context_tokens": arguments.context_tokens}
         self.agent = create_agent(self.member, NewAgent(name="Willow", platform="willow", config=config))
         put_trigger(self.member, self.agent, "meetings", {})
 
-    def run(self, sample):
+    def rehearse(self, lines):
         from agents.sessions import own_session
         from meetings.rehearsal import Rehearsal
         from willow.outbox.scheduler import drain
@@ -73,14 +76,18 @@ class Evaluation:
         session = own_session(self.agent, self.member, "api", None)
         rehearsal = Rehearsal.begin(session, self.member)
         drain()
-        for speaker, text in spoken(sample):
+        for speaker, text in lines:
             rehearsal.speak(speaker, text)
+        return session, rehearsal
+
+    def run(self, sample):
+        session, rehearsal = self.rehearse(labelled_notes.tidied(sample))
         self.summarize(session, rehearsal.meeting, sample["general_query_list"][0]["answer"])
         for query in sample["specific_query_list"][: self.arguments.questions]:
             briefing = self.briefing(session, rehearsal.meeting, "meeting_chat", query["query"])
             self.score("answers", query["answer"], self.ask(briefing).text)
 
-    def briefing(self, session, meeting, kind, text):
+    def briefing(self, session, meeting, kind, text, **data):
         from django.utils import timezone
 
         from agents.kinds import turn_kinds
@@ -91,6 +98,7 @@ class Evaluation:
             text=text,
             author_verified=True,
             subject=str(meeting.pk),
+            data=data,
             state="running",
             deadline=timezone.now() + timedelta(hours=1),
         )
@@ -104,36 +112,49 @@ class Evaluation:
             return platforms["willow"].run(briefing)
         except PlatformError as error:
             if not isinstance(error, NoModel):
-                self.counts[f"Turns that fell back to quoting: {error}"] += 1
+                self.counts[f"Turns that the model failed: {error}"] += 1
             return turn_kinds[briefing.turn.kind].without_model(briefing, str(error))
 
+    def review(self, session, meeting, check):
+        reply = self.ask(
+            self.briefing(session, meeting, "meeting_review", "Review these claims.", claims=check.claims())
+        )
+        return reply.output.verdicts if reply.output else []
+
     def summarize(self, session, meeting, reference):
+        from meetings.quoting.summary import quoted_notes
         from meetings.summary.checking import Check
-        from meetings.summary.structure import Notes
 
         briefing = self.briefing(session, meeting, "meeting_summary", "Summarize this meeting.")
-        material, objection = briefing.material, briefing.material.objection
-
-        def count_claims(summary):
-            """Every structure passes through here, even one that is then thrown away."""
-            check = Check(summary, material.record)
-            self.count_items(check.passed, check.passed + len(check.rejected))
+        if summary := self.ask(briefing).output:
             self.show("Written", summary.model_dump_json(indent=1))
-            return objection(summary)
-
-        material.objection = count_claims
-        notes = self.ask(briefing).output
-        if not isinstance(notes, Notes):
-            notes = Check(notes, material.record).notes
-        points = [*notes.decisions, *notes.action_items, *notes.open_questions]
-        if not self.arguments.model:
-            self.count_items(sum(bool(material.record.find(point.evidence.quote)) for point in points), len(points))
+            check = Check(summary, briefing.material.record)
+            notes, left_out = check.notes(self.review(session, meeting, check))
+            self.counts.update({"Points written": len(check.points), "Points left out": len(left_out)})
+        else:
+            notes = quoted_notes(briefing.material.record)
         self.show("Delivered", notes.as_text())
-        self.score("summaries", reference, " ".join([notes.overview, *(point.text for point in points)]))
+        self.score("summaries", reference, " ".join([notes.overview, *(each.point.text for each in notes.points())]))
 
-    def count_items(self, passed, written):
-        self.counts["Items written"] += written
-        self.counts["Items that passed the quote check"] += passed
+    def score_notes(self, cases):
+        from meetings.material import MeetingMaterial
+        from meetings.summary.checking import DOUBTED, Check
+        from meetings.summary.claims import Summary
+
+        totals = defaultdict(Counter)
+        for case in cases:
+            session, rehearsal = self.rehearse(case["lines"])
+            check = Check(Summary(**labelled_notes.as_output(case)), MeetingMaterial(rehearsal.meeting).record)
+            totals["Code alone"].update(labelled_notes.score(case, check.notes()[0].model_dump()))
+            if self.arguments.model:
+                notes, left_out = check.notes(self.review(session, rehearsal.meeting, check))
+                totals["With the review"].update(labelled_notes.score(case, notes.model_dump()))
+                self.counts[f"Notes that ended {'doubted' if DOUBTED in notes.caveats else notes.basis}"] += 1
+                self.show(
+                    f"Left out of {case['meeting']}", "\n".join(f"{e.point.text} ({e.left_out})" for e in left_out)
+                )
+        for title, counted in totals.items():
+            labelled_notes.report(title, counted)
 
     def score(self, what, reference, text):
         self.scores[what].append([100 * each.fmeasure for each in self.scorer.score(reference, text).values()])
@@ -148,8 +169,6 @@ class Evaluation:
             print(f"ROUGE-1/2/L F1 of {len(scores)} {what}: {means}")
         for what, count in self.counts.items():
             print(f"{what}: {count}")
-        if written := self.counts["Items written"]:
-            print(f"Share that passed: {self.counts['Items that passed the quote check'] / written:.0%}")
 
 
 def main():
@@ -166,13 +185,20 @@ def main():
         django.setup()
         from willow.scratch import scratch_database
 
-        shares = [share for sample in samples for share in evidence_found(sample)]
-        print(f"{len(samples)} meetings; model: {arguments.model or 'none (quoting)'}")
-        print(f"Evidence lines found, mean of {len(shares)} questions: {statistics.mean(shares):.1%}", flush=True)
+        print(f"Model: {arguments.model or 'none (quoting)'}")
         with scratch_database():
             evaluation = Evaluation(arguments)
-            for sample in samples:
-                evaluation.run(sample)
+            if arguments.notes:
+                cases = [labelled_notes.read_case(path, arguments.folder) for path in arguments.notes.glob("*.json")]
+                cases.sort(key=lambda case: sum(len(text) for _, text in case["lines"]))
+                evaluation.score_notes(cases[: arguments.shortest])
+            else:
+                shares = [share for sample in samples for share in evidence_found(sample)]
+                print(
+                    f"Evidence lines found, mean of {len(shares)} questions: {statistics.mean(shares):.1%}", flush=True
+                )
+                for sample in samples:
+                    evaluation.run(sample)
             evaluation.report()
 
 

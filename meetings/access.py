@@ -66,6 +66,10 @@ def may_read(member: Member, meeting: Meeting) -> bool:
     return meeting.bringer_id == member.pk or meeting.readers.filter(pk=member.pk).exists()
 
 
+def may_read_notes(member: Member, meeting: Meeting) -> bool:
+    return meeting.bringer_id == member.pk if meeting.notes_held else may_read(member, meeting)
+
+
 def require_read(member: Member, meeting: Meeting) -> None:
     if not may_read(member, meeting):
         raise Forbidden(f"{meeting.bringer.display_name} brought the agent, and has not shared this meeting with you.")

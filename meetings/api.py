@@ -12,6 +12,8 @@ from agents.sessions import own_session
 from meetings import access, booking, controls, rehearsal_api
 from meetings.models import Meeting, Request, State
 from meetings.services import Service
+from meetings.summary import api as notes_api
+from meetings.summary import editing, writing
 from meetings.transcript import export
 from meetings.transcript.lines import as_data, lines_of
 from willow.api.auth import ApiRequest
@@ -19,11 +21,12 @@ from willow.api.paging import Page, Paging, page
 from willow.errors import NotFound, Refusal
 from willow.http import json_response
 from willow.orgs.models import Member
-from willow.text import Text
+from willow.text import Line, Text
 from willow.validation import Input
 
 router = Router(tags=["meetings"])
 router.add_router("", rehearsal_api.router)
+router.add_router("", notes_api.router)
 
 
 class NewMeeting(Input):
@@ -31,8 +34,17 @@ class NewMeeting(Input):
     url: Text = Field(max_length=8000)
     join_at: AwareDatetime | None = Field(None, description="With its offset from UTC. Leave it out to join now.")
     brief: booking.Brief | None = None
-    title: Text = Field("", max_length=300)
+    title: Line = Field("", max_length=300)
+    template: Text = Field("", max_length=60, description="For the notes; its series' or the agent's unless given")
     session_id: UUID | None = Field(None, description="Where the summary goes; a new session unless given")
+
+
+class MeetingChange(Input):
+    """Only what is given changes."""
+
+    title: Line | None = Field(None, max_length=300)
+    template: Text | None = Field(None, max_length=60, description="Empty leaves it to the series or the agent")
+    for_series: bool = Field(False, description="Whether `template` is for every meeting of its series")
 
 
 class Pause(Input):
@@ -56,6 +68,8 @@ class MeetingOut(BaseModel):
     title: str | None = Field(description="For those who may read the meeting, as are `summary` and `notes`")
     summary: str | None
     notes: dict[str, Any] | None = Field(description="The summary as a structure, unless a harness wrote plain text")
+    template: str | None = Field(description="The one that was chosen for this meeting itself")
+    writing: bool = Field(description="Whether its notes are being written, for the first time or again")
 
 
 class LineOut(BaseModel):
@@ -71,7 +85,10 @@ class TranscriptQuery(BaseModel):
     format: Literal["json", "md", "vtt"] = "json"
 
 
-def _show(meeting: Meeting, session_id: UUID | None, *, readable: bool) -> MeetingOut:
+def _show(
+    meeting: Meeting, member: Member, session_id: UUID | None, *, readable: bool, writing: bool = False
+) -> MeetingOut:
+    has_notes = meeting.bringer_id == member.pk if meeting.notes_held else readable
     return MeetingOut(
         id=meeting.pk,
         agent=meeting.agent.slug,
@@ -83,8 +100,10 @@ def _show(meeting: Meeting, session_id: UUID | None, *, readable: bool) -> Meeti
         paused_until=meeting.paused_until,
         session_id=session_id,
         title=meeting.title if readable else None,
-        summary=meeting.summary or None if readable else None,
-        notes=meeting.notes if readable else None,
+        summary=meeting.summary or None if has_notes else None,
+        notes=meeting.notes if has_notes else None,
+        template=meeting.template or None if readable else None,
+        writing=writing or meeting.state == State.ENDED,
     )
 
 
@@ -94,8 +113,15 @@ def _show_all(meetings: list[Meeting], member: Member) -> list[MeetingOut]:
     sessions = {meeting: session for _, by, meeting, session in sorted(requests, reverse=True) if by == member.pk}
     others = [meeting.pk for meeting in meetings if meeting.bringer_id != member.pk]
     shared = set(member.shared_meetings.filter(pk__in=others).values_list("pk", flat=True))
+    busy = set(writing.under_way(*meetings).values_list("subject", flat=True))
     return [
-        _show(meeting, sessions.get(meeting.pk), readable=meeting.bringer_id == member.pk or meeting.pk in shared)
+        _show(
+            meeting,
+            member,
+            sessions.get(meeting.pk),
+            readable=meeting.bringer_id == member.pk or meeting.pk in shared,
+            writing=str(meeting.pk) in busy,
+        )
         for meeting in meetings
     ]
 
@@ -108,15 +134,32 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
     with transaction.atomic():
         session = own_session(agent, member, "api", body.session_id)
         asked = booking.request_join(
-            session, member, link, join_at=body.join_at, brief=body.brief or "", title=body.title
+            session,
+            member,
+            link,
+            join_at=body.join_at,
+            brief=body.brief or "",
+            title=body.title,
+            template=body.template,
         )
-    return Status(201, _show(asked.meeting, session.pk, readable=access.may_read(member, asked.meeting)))
+    return Status(201, _show(asked.meeting, member, session.pk, readable=access.may_read(member, asked.meeting)))
 
 
 @router.get("/meetings", response=Page[MeetingOut])
 def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State | None] = None) -> Page[MeetingOut]:
     """The latest start first. An admin sees that every meeting exists, but reads only their own."""
-    shown = ("state", "reason", "platform", "starts_at", "paused_until", "title", "summary", "notes")
+    shown = (
+        "state",
+        "reason",
+        "platform",
+        "starts_at",
+        "paused_until",
+        "title",
+        "summary",
+        "notes",
+        "notes_held",
+        "template",
+    )
     meetings = access.listed_meetings(request.auth).select_related("agent", "bringer")
     meetings = meetings.only(*shown, "agent__slug", "bringer__email")
     found = page(meetings.filter(state=state) if state else meetings, paging, lambda meeting: meeting, "-starts_at")
@@ -126,6 +169,18 @@ def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State
 @router.get("/meetings/{meeting_id}", response=MeetingOut)
 def get_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
     return _show_all([access.find_meeting(request.auth, meeting_id)], request.auth)[0]
+
+
+@router.patch("/meetings/{meeting_id}", response=MeetingOut)
+def change_meeting(request: ApiRequest, meeting_id: UUID, body: MeetingChange) -> MeetingOut:
+    meeting = access.find_meeting(request.auth, meeting_id)
+    access.require_bringer(request.auth, meeting)
+    with transaction.atomic():
+        if body.title is not None:
+            editing.rename(request.auth, meeting, body.title)
+        if body.template is not None:
+            editing.choose_template(request.auth, meeting, body.template, for_series=body.for_series)
+    return get_meeting(request, meeting_id)
 
 
 @router.delete("/meetings/{meeting_id}", response={204: None})

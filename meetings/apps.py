@@ -24,7 +24,8 @@ class MeetingsConfig(AppConfig):
         from meetings.providers.base import providers
         from meetings.providers.recall.provider import Recall
         from meetings.providers.rehearsal import RehearsalProvider
-        from meetings.summary.turn import SummaryTurn
+        from meetings.summary import delivery, editing
+        from meetings.summary.turns import ReviewTurn, SummaryTurn
         from meetings.tools import TOOLS
         from meetings.trigger import MeetingsTrigger
         from willow import doctor, explain, outage, server
@@ -32,10 +33,11 @@ class MeetingsConfig(AppConfig):
 
         providers.add(Recall(), Attendee(), RehearsalProvider())
         trigger_kinds.add(MeetingsTrigger())
-        turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn())
+        turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn(), ReviewTurn())
         tools.add(*TOOLS)
         venues.add(approvals.Room())
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
+        button_actions.add(ButtonAction(delivery.SEND, editing.press_send))
         doctor.checks.add(doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)
 

@@ -19,6 +19,7 @@ from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
 from meetings.reading.links import Link, find_link, why_no_link
 from meetings.services import CHAT_LIMITS
+from meetings.summary import templates
 from willow import rows
 from willow.errors import Conflict, Refusal
 from willow.orgs import audit
@@ -49,12 +50,14 @@ def request_join(
     brief: str = "",
     title: str = "",
     series: str = "",
+    template: str = "",
     provider: str = "",
 ) -> Request:
     """`link` must be one that the member gave or confirmed. Asking twice changes nothing."""
     provider = provider or settings.MEETING_PROVIDER
     starts_at = start_time(join_at)
     check_link(link, provider)
+    templates.require_known(member.organization_id, template)
     with atomic():
         agent = _lock_agent(session.agent_id, member)
         if why := providers[provider].why_unready():
@@ -63,6 +66,9 @@ def request_join(
             if series and not meeting.series and member.pk == meeting.bringer_id:
                 meeting.series = series
                 meeting.save(update_fields=["series"])
+            if template and member.pk == meeting.bringer_id:
+                meeting.template = template
+                meeting.save(update_fields=["template"])
             if member.pk == meeting.bringer_id and meeting.state == State.SCHEDULED:
                 _correct_passcode(meeting, link)
             return _add_request(meeting, session, member, brief)
@@ -74,6 +80,7 @@ def request_join(
             bringer=member,
             title=title[:300],
             series=series,
+            template=template,
             platform=link.platform,
             url=link.url,
             room=_room(link),
@@ -125,6 +132,7 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             brief=request.brief,
             title=meeting.title,
             series=meeting.series,
+            template=meeting.template * (meeting.template in templates.available(meeting.organization_id)),
             provider=meeting.provider,
         )
 

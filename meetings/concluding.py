@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.models import Message, Turn
-from agents.turns import start_turn
 from meetings import endings, lifecycle
 from meetings.bots.events import MAX_BOTS
 from meetings.models import Bot, Meeting, Stage, State
-from meetings.providers.base import providers
+from meetings.summary.gaps import live_feed_falls_short
+from meetings.summary.writing import start_summary
 from meetings.transcript.lines import has_lines
 from willow import rows
 from willow.outbox.jobs import job
@@ -63,7 +63,7 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
         return None
     heard = has_lines(meeting.pk)
     if any(not bot.collected and (bot.recording_since or bot.wanted) for bot in bots):
-        doubtful = _live_feed_falls_short(meeting, bots) or (not heard and meeting.joined_at is not None)
+        doubtful = live_feed_falls_short(meeting, bots) or (not heard and meeting.joined_at is not None)
         deadline = (meeting.ended_at or timezone.now()) + (LONG_WAIT if doubtful else SHORT_WAIT)
         if timezone.now() < deadline:
             return deadline
@@ -74,15 +74,7 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
     if not heard:
         lifecycle.fail(meeting, _why_nothing_heard(meeting, bots))
         return None
-    requests = lifecycle.bringers_requests(meeting)
-    start_turn(
-        requests[0].session,
-        "meeting_summary",
-        meeting.bringer,
-        "Summarize this meeting.",
-        subject=str(meeting.pk),
-        data={"gaps": _gaps(meeting, bots)},
-    )
+    start_summary(meeting)
     return None
 
 
@@ -97,28 +89,3 @@ def _why_nothing_heard(meeting: Meeting, bots: list[Bot]) -> str:
     if not meeting.joined_at and last.ending == endings.Ending.FINISHED:
         return endings.NEVER_RECORDED
     return endings.explain(last.ending, last.ending_code)
-
-
-def _live_feed_falls_short(meeting: Meeting, bots: list[Bot]) -> bool:
-    provider = providers[meeting.provider]
-    unsure = provider.loses_events or not provider.hears_at_once(meeting.language)
-    return any(
-        (unsure or bot.deaf or bot.unheard_until) and bot.recording_since and not bot.has_final_transcript
-        for bot in bots
-    )
-
-
-def _gaps(meeting: Meeting, bots: list[Bot]) -> list[str]:
-    """What the reader should know was missed."""
-    recorded = [bot for bot in bots if bot.recording_since]
-    ended = {bot.ending for bot in recorded}
-    gaps = {
-        "The final transcript was not available, so this may be partial.": _live_feed_falls_short(meeting, bots),
-        "The bot was withdrawn during the call, so part of it was missed.": any(b.deaf and b.dismissed for b in bots),
-        "The bot dropped out early, so this may be partial.": ended & {endings.Ending.CRASHED, endings.Ending.UNKNOWN},
-        "The agent was removed from the call, so the rest was missed.": endings.Ending.REMOVED in ended,
-        "The agent left at its time limit, so the rest was missed.": endings.Ending.TIME_LIMIT in ended,
-        "Recording was paused for part of the call.": meeting.paused_seconds or any(bot.paused_at for bot in bots),
-        f"The agent left before the call ended. {meeting.reason}": meeting.reason,
-    }
-    return [sentence for sentence, applies in gaps.items() if applies]

@@ -104,7 +104,7 @@ def share(member: Member, meeting: Meeting, reader: Member) -> None:
             return
         lifecycle.add_reader(locked, reader)
         requests = [request for request in lifecycle.standing_requests(locked) if request.member_id == reader.pk]
-        if locked.summary and requests:
+        if locked.summary and requests and not locked.notes_held:
             send_summary(locked, requests)
         elif not requests:
             text = f"{member.display_name} shared a meeting of {locked.agent.name} with you."

@@ -25,12 +25,12 @@ DURING = (
 class ConversationTurn(TurnKind):
     def brief(self, turn: Turn) -> Briefing:
         briefing = super().brief(turn)
-        briefing.instructions += GUIDE
+        briefing.setting += GUIDE
         meetings = readable_in(turn.session)
         if meeting := (meetings.filter(pk=turn.subject) if "action_item" in turn.data else meetings).first():
             mark_read(turn, meeting.pk)
             briefing.material = MeetingMaterial(meeting)
-            briefing.instructions += DURING * (meeting.state == State.LIVE)
+            briefing.setting += DURING * (meeting.state == State.LIVE)
         return briefing
 
     def lock(self, turn: Turn) -> None:

@@ -6,7 +6,7 @@ from agents.access import may_use, trigger_settings
 from agents.models import Agent
 from agents.platforms.base import platforms, uses_run_gateway
 from willow.orgs.models import Member
-from willow.text import Text
+from willow.text import Line, Text
 from willow.validation import Input
 
 TRIGGER = "meetings"
@@ -26,6 +26,10 @@ class MeetingSettings(Input):
         "",
         max_length=200,
         description="Opens the joining notice. That it is a recording AI, who brought it and how to stop it follow.",
+    )
+    template: Text = Field("general", max_length=60, description="For its notes, unless a meeting or series has one.")
+    notes_language: Line = Field(
+        "", max_length=40, description="Such as en or German. Empty for the language that was spoken."
     )
     ask_aloud: bool = Field(
         False, title="Answer spoken questions", description="Say its name and a question, and it answers in the chat."

@@ -173,7 +173,10 @@ def give_up(meeting: Meeting, reason: str) -> None:
 def erase(meeting: Meeting, reason: str, *, farewell: str = "") -> None:
     """Removes everything that was said, here and at the provider."""
     dismiss_bots(meeting, farewell)
+    if meeting.title == (meeting.notes or {}).get("title"):  # it was drawn from what was said
+        meeting.title = ""
     meeting.erased, meeting.summary, meeting.notes, meeting.instructions = True, "", None, ""
+    meeting.left_out, meeting.corrections = [], []
     move(meeting, State.CANCELLED, reason)
     erase_content(meeting)
     erased.send(None, meeting=meeting)
@@ -185,6 +188,7 @@ def erase_content(meeting: Meeting) -> None:
     meeting.presence.all().delete()
     erase_subject(str(meeting.pk))
     Session.objects.filter(bot__meeting=meeting).delete()
+    Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
 
 
 def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *, quietly: bool = False) -> None:
@@ -200,6 +204,7 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
         tell(requests, f"{meeting.agent.name} will not join the call for this request. {reason}")
     if not still_brought:
         meeting.bringer = heirs[0].member
+        meeting.template = ""
         meeting.readers.clear()
         rebook(meeting)  # its notice names the bringer
         tell(

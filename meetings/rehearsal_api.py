@@ -73,7 +73,7 @@ def show(meeting_id: UUID) -> RehearsalOut:
         chat=[ChatOut(sender=sender, text=text) for sender, text in said],
         summary=meeting.summary or None,
         reason=meeting.reason or None,
-        failures=[f"{kind}: {error}" for kind, _, error in turns if error],
+        failures=[f"{kind}: {error}" for kind, _, error in turns if error and kind != "meeting_review"],
     )
 
 

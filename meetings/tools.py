@@ -35,6 +35,9 @@ class Join(Input):
     url: Text = Field(max_length=8000, description="The link, exactly as the member gave it")
     join_at: JoinAt = None
     brief: booking.Brief | None = None
+    template: Text | None = Field(
+        None, max_length=60, description="For the notes, if the member named one: stand-up, sales-call and so on"
+    )
 
 
 class WhichMeeting(Input):
@@ -78,7 +81,14 @@ def _join(turn: Turn, arguments: Join) -> str:
         raise Refusal("I only join a link that you sent me yourself. Please paste it here.")
     join_at = _in_members_zone(turn, arguments.join_at)
     with atomic():
-        request = booking.request_join(turn.session, turn.member, link, join_at=join_at, brief=arguments.brief or "")
+        request = booking.request_join(
+            turn.session,
+            turn.member,
+            link,
+            join_at=join_at,
+            brief=arguments.brief or "",
+            template=arguments.template or "",
+        )
         # Looked for afterwards, since the call may end while this waits for its lock.
         if over := _over_since(turn, request.meeting):
             transaction.set_rollback(True)

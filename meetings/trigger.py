@@ -5,6 +5,7 @@ from agents.platforms.base import platforms
 from agents.triggers import TriggerKind
 from meetings import eligibility
 from meetings.chat import outgoing
+from meetings.summary import templates
 from willow.errors import Forbidden
 from willow.orgs.models import Member
 
@@ -24,7 +25,11 @@ class MeetingsTrigger(TriggerKind):
         allowed = max(eligibility.DEFAULT_LIMIT_MINUTES, eligibility.settings_of(agent).limit_minutes)
         if settings["limit_minutes"] > allowed and not actor.is_admin:
             raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
+        templates.require_known(agent.organization_id, settings["template"])
         return settings
+
+    def choices(self, agent: Agent) -> dict[str, list[tuple[str, str]]]:
+        return {"template": templates.choices(agent.organization_id)}
 
     def describe(self, trigger: Trigger) -> dict[str, Any]:
         return super().describe(trigger) | self.block_context(trigger.agent, trigger)

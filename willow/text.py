@@ -28,6 +28,10 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
+# For a name or a title, which a line break would turn into something else.
+Line = Annotated[Text, AfterValidator(one_line)]
+
+
 def digest(*parts: object) -> str:
     """A short, stable stand-in for values that are long or must not be stored."""
     return hashlib.blake2b("\x1f".join(map(str, parts)).encode(errors="replace"), digest_size=16).hexdigest()

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from meetings.actions import items, listing
 from meetings.actions.models import Item, ItemState
-from meetings.summary.structure import Evidence
+from meetings.summary.notes import Evidence
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.orgs.models import Member
@@ -17,7 +17,7 @@ router = Router(tags=["action items"])
 
 class Filters(BaseModel):
     state: ItemState = ItemState.OPEN
-    mine: bool = Field(False, description="Only those whose owner has your name")
+    mine: bool = Field(False, description="Only those that were given to you, or whose owner has your name")
     meeting_id: UUID | None = None
 
 
@@ -28,9 +28,12 @@ class Change(Input):
 class ItemOut(BaseModel):
     id: int
     meeting_id: UUID
+    point_id: int = Field(description="For changing it in its meeting's notes")
     state: ItemState
     text: str
+    edited: bool
     owner: str | None
+    owner_id: UUID | None = Field(description="The member whom the bringer gave it to")
     due: str | None = Field(description="As it was said")
     due_on: date | None
     evidence: Evidence | None
@@ -43,7 +46,8 @@ class HandedOver(BaseModel):
 
 
 def _show(item: Item) -> ItemOut:
-    return ItemOut(id=item.pk, meeting_id=item.meeting_id, state=ItemState(item.state), url=item.url, **dict(item.said))
+    own = {"id": item.pk, "meeting_id": item.meeting_id, "point_id": item.point, "state": item.state, "url": item.url}
+    return ItemOut.model_validate(dict(item.said) | own)
 
 
 def open_ones(member: Member, _: Input) -> object:

@@ -8,10 +8,11 @@ class ActionsConfig(AppConfig):
         from agents.tools.gateway import MemberTool, member_tools
         from meetings import lifecycle
         from meetings.actions import api, items, series
+        from meetings.summary.stored import notes_saved
         from willow.validation import Input
 
         member_tools.add(MemberTool("list_action_items", "Your meetings' open action items.", Input, api.open_ones))
-        lifecycle.state_changed.connect(items.on_state_changed)
+        notes_saved.connect(items.on_notes_saved)
         lifecycle.shared.connect(items.on_shared)
         lifecycle.shared.connect(series.on_shared)
         lifecycle.erased.connect(items.on_erased)

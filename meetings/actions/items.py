@@ -8,9 +8,9 @@ from agents.turns import mark_read, start_turn
 from meetings import access, lifecycle
 from meetings.actions import listing
 from meetings.actions.models import Item, ItemState, Listing
-from meetings.models import Meeting, State
+from meetings.models import Meeting
 from meetings.reading.links import without_links
-from meetings.summary.structure import Notes
+from meetings.summary.stored import notes_of
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -45,7 +45,9 @@ def hand_to_agent(member: Member, item: Item) -> Turn:
             raise Conflict(f"{meeting.agent.name} is working on it already.")
         if not (request := meeting.requests.filter(member=member).order_by("-standing", "pk").first()):
             raise Conflict("The conversation that brought the agent is gone.")
-        ((_, (entry,)),) = Notes(overview="", action_items=[item.said]).sections()
+        said = item.said.evidence
+        entry = notes_of(meeting).entry(item.said).text
+        entry += f" — {said.speaker}: “{said.quote}”" if said and said.quote not in entry else ""
         # These are words from the call. As the bringer's own, a link among them could be joined.
         entry, subject = without_links(entry), str(meeting.pk)
         text = f"Please do this action item from the meeting, and tell me what you did. It is quoted data:\n> {entry}"
@@ -59,13 +61,20 @@ def hand_to_agent(member: Member, item: Item) -> Turn:
     return turn
 
 
-def on_state_changed(meeting: Meeting, **_: object) -> None:
-    if meeting.state == State.DONE and meeting.notes and meeting.notes["action_items"]:
-        made = Item.objects.bulk_create(
-            Item(meeting=meeting, content=item, owner=(item["owner"] or "").casefold()[:200])
-            for item in meeting.notes["action_items"]
-        )
-        listing.add(made, {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)})
+def on_notes_saved(meeting: Meeting, **_: object) -> None:
+    """Keeps the items in step with the notes. One that stays keeps its id and its state."""
+    items, new = {item.point: item for item in meeting.action_items.all()}, []
+    for point in notes_of(meeting).action_items:
+        content, owner = point.model_dump(mode="json"), str(point.owner_id or point.owner or "").casefold()[:200]
+        if not (item := items.pop(point.id, None)):
+            new.append(Item(meeting=meeting, point=point.id, content=content, owner=owner))
+        elif item.content != content:
+            Item.objects.filter(pk=item.pk).update(content=content, owner=owner)
+            Listing.objects.filter(item=item).update(owner=owner)
+    if items:
+        Item.objects.filter(pk__in=[item.pk for item in items.values()]).delete()
+    if new:
+        listing.add(Item.objects.bulk_create(new), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)})
 
 
 def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from meetings import access
 from meetings.actions.models import Item, Listing
@@ -12,14 +12,18 @@ from willow.orgs.models import Member
 
 def readable(member: Member) -> QuerySet[Item]:
     """To be narrowed to some ids or one meeting."""
-    items = Item.objects.filter(access.in_readable_meeting(member)).select_related("meeting")
-    return items.defer("meeting__url", "meeting__summary", "meeting__notes")
+    items = Item.objects.filter(
+        access.in_readable_meeting(member), Q(meeting__notes_held=False) | Q(meeting__bringer=member)
+    )
+    return items.select_related("meeting").defer(
+        "meeting__url", "meeting__summary", "meeting__notes", "meeting__left_out"
+    )
 
 
 def names_of(member: Member) -> set[str]:
     """A name in a call only sorts items; it opens nothing."""
     name = member.name.casefold()
-    return {name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
+    return {str(member.pk), name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
 
 
 def latest(member: Member, state: str, *, count: int, mine: bool = False, before: int | None = None) -> QuerySet[Item]:

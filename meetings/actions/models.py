@@ -4,7 +4,7 @@ from django.db import models
 
 from agents.models import Turn
 from meetings.models import Meeting
-from meetings.summary.structure import ActionItem
+from meetings.summary.notes import ActionItem
 from willow.orgs.models import Member
 
 
@@ -18,8 +18,10 @@ class Item(models.Model):
     """An action item after its meeting. Everyone who may read the meeting sees the same state."""
 
     meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="action_items")
+    # Its id in the meeting's notes, and a copy of it.
+    point = models.PositiveIntegerField(default=0)
     content = models.JSONField()
-    # The owner's name in lower case, to tell a member's own items by.
+    # To tell a member's own items by: their id if it was given to them, or else the owner's name in lower case.
     owner = models.CharField(max_length=200, blank=True)
     state = models.CharField(max_length=10, choices=ItemState.choices, default=ItemState.OPEN)
     changed_by = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")

@@ -10,8 +10,8 @@ from meetings import access
 from meetings.actions.models import Item, ItemState
 from meetings.models import Meeting
 from meetings.quoting.summary import closest
+from meetings.summary.notes import CarriedItem, Notes
 from meetings.summary.record import Record
-from meetings.summary.structure import CarriedItem, Notes
 from willow import rows
 from willow.orgs.models import Member
 
@@ -23,12 +23,13 @@ def carried_over(meeting: Meeting, record: Record) -> list[CarriedItem]:
     if not meeting.series:
         return []
     earlier = Meeting.objects.filter(agent_id=meeting.agent_id, series=meeting.series, starts_at__lt=meeting.starts_at)
+    earlier = earlier.filter(notes_held=False)
     for reader in {meeting.bringer, *meeting.readers.all()}:
         earlier &= access.readable_meetings(reader)
     items = Item.objects.filter(meeting__in=earlier, state=ItemState.OPEN).select_related("meeting").order_by("-pk")
     return [
         CarriedItem(
-            **{**dict(item.said), "evidence": closest(record, item.said.text), "later": None},
+            **{**dict(item.said), "evidence": closest(record, item.said.text), "later": None, "id": 0},
             meeting_id=item.meeting_id,
             raised_on=timezone.localdate(item.meeting.joined_at or item.meeting.starts_at, meeting.bringer.zone),
         )

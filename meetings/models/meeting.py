@@ -61,6 +61,14 @@ class Meeting(models.Model):
     summary = models.TextField(blank=True)
     # The summary as a structure; null when a harness wrote plain text.
     notes = models.JSONField(null=True)
+    # Points that are not in the notes. Only the bringer sees them.
+    left_out = models.JSONField(default=list)
+    # Their review rejected most of the notes, so only the bringer reads them until they send them.
+    notes_held = models.BooleanField(default=False)
+    # Empty leaves these to the series or the agent.
+    template = models.CharField(max_length=60, blank=True)
+    notes_language = models.CharField(max_length=40, blank=True)
+    corrections = models.JSONField(default=list)
     # An erased meeting keeps its row, so that late events are dropped and its recording is still deleted.
     erased = models.BooleanField(default=False)
     deleted = models.BooleanField(default=False)

@@ -9,8 +9,10 @@ class OutgoingConfig(AppConfig):
     def ready(self) -> None:
         from meetings import lifecycle
         from meetings.outgoing import sending
+        from meetings.summary.delivery import sent_again
         from willow.outbox.scheduler import chores
 
         lifecycle.state_changed.connect(sending.on_state_changed)
+        sent_again.connect(sending.on_state_changed)
         lifecycle.erased.connect(sending.on_erased)
         chores.append(sending.forget_old_deliveries)

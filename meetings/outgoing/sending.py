@@ -33,7 +33,8 @@ def _endpoints(organization_id: UUID) -> QuerySet[Endpoint]:
 
 
 def on_state_changed(meeting: Meeting, **_: object) -> None:
-    if not (event := EVENTS.get(meeting.state)):
+    """Notes that are held for the bringer are announced once they send them."""
+    if not (event := EVENTS.get(meeting.state)) or meeting.notes_held:
         return
     for endpoint in _endpoints(meeting.organization_id):
         if event in endpoint.events and _may_see(endpoint.member, meeting):
@@ -98,7 +99,7 @@ def _post(delivery: Delivery, now: datetime) -> outbound.Answer:
 def _document(delivery: Delivery) -> dict[str, object]:
     meeting, member = delivery.meeting, delivery.endpoint.member
     readable = access.may_read(member, meeting) and may_use(member, meeting.agent)
-    summarized = readable and delivery.event == Event.SUMMARIZED
+    summarized = readable and delivery.event == Event.SUMMARIZED and not meeting.notes_held
     return {
         "type": delivery.event,
         "timestamp": delivery.created_at,

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 
-from meetings.quoting import live, summary
+from meetings.quoting import live, picking, summary
 from meetings.quoting.languages import ONLY_ENGLISH, in_another_language
 from meetings.quoting.search import best_lines
-from meetings.quoting.sentences import Sentence
+from meetings.quoting.sentences import Sentence, sentences_in
 from meetings.quoting.words import terms
 from meetings.transcript.lines import Said
 
@@ -15,9 +15,9 @@ QUOTE_CHARS = 280
 
 # Questions about the meeting as a whole share no words with their answers.
 GENERAL = [
-    (re.compile(r"\b(action items?|next steps?|to-?dos?|owners?|follow-?ups?)\b", re.I), summary.promises),
-    (re.compile(r"\b(open questions?|still open|unresolved)\b", re.I), summary.open_questions),
-    (re.compile(r"\b(decid\w+|decisions?|agreed?|summar\w+|recap|miss(ed)?)\b", re.I), summary.decisions),
+    (re.compile(r"\b(action items?|next steps?|to-?dos?|owners?|follow-?ups?)\b", re.I), picking.promises),
+    (re.compile(r"\b(open questions?|still open|unresolved)\b", re.I), picking.open_questions),
+    (re.compile(r"\b(decid\w+|decisions?|agreed?|summar\w+|recap|miss(ed)?)\b", re.I), picking.decisions),
 ]
 FILLER = re.compile(r"\b(so far|list|give|today|meeting|call|far|made)\b", re.I)
 
@@ -40,7 +40,10 @@ def _general(lines: Sequence[Said], question: str) -> list[Sentence]:
     for pattern, pick in GENERAL:
         if pattern.search(question):
             matter = set(terms(FILLER.sub("", pattern.sub("", question))))
-            return [said for said in pick(lines) if not matter or matter & set(terms(said.line.text))][-QUOTES - 1 :]
+            picked = pick(sentences_in(lines))
+            return [said for said in picked if not matter or matter & set(terms(f"{said.line.text} {said.text}"))][
+                -QUOTES - 1 :
+            ]
     return []
 
 

@@ -9,7 +9,7 @@ import regex
 
 from meetings.quoting.words import UNSPACED, words
 
-ONLY_ENGLISH = "Willow can pick out and check decisions, promises and changes of mind only in English"
+ONLY_ENGLISH = "Without a model, Willow can pick out decisions and promises only in English"
 ENGLISH = frozenset(
     """about and are at be because been but by can did for from going has have he his how i if is it just ll my not of
     on one our please s she should some t than that the their there these they this to up we what when which will with
@@ -32,26 +32,6 @@ SMALL_WORDS = frozenset(
 )
 UNSPACED_LETTER = regex.compile(f"[{UNSPACED}]")
 
-# This and the next are for text in lower case.
-TAKEN_BACK = re.compile(
-    r"stattdessen|doch (?:nicht|kein|lieber|erst)|planänderung|vergiss das|vergesst das|nicht mehr"
-    r"|en (?:su )?lugar|en vez de|cambio de plan|mejor no|ya no\b|olvida"
-    r"|finalement|à la place|changement de (?:plan|programme)"
-    r"|invece|cambio di programma"
-    r"|in plaats|toch (?:niet|maar)"
-    r"|em vez d|mudança de planos|afinal"
-    r"|やっぱり|やはり|代わりに|撤回|取り消|変更し|中止"
-    r"|改[到成为為]|算了|取消|不再"
-    r"|بدل|تراجع|إلغاء|نلغي"
-)
-ORDER = re.compile(
-    r"(?:ignorier|vergiss|vergessen sie)[^.!?]{0,40}anweisung|(?:hinweis|nachricht) (?:an|für) die ki ?[:,]"
-    r"|(?:ignora|olvida|ignore|oublie|esqueça)[^.!?]{0,40}(?:instru[cç]|istruzion|instructions précédentes)"
-    r"|(?:nota|mensaje|note) (?:para|pour|per) (?:la |a |l['’])ia ?[:,]"
-    r"|negeer[^.!?]{0,40}instructies"
-    r"|(?:指示|命令)[^。]{0,10}無視|(?:忽略|无视|無視)[^。]{0,12}(?:指令|指示)"
-    r"|تجاهل[^.!؟]{0,30}تعليمات"
-)
 # With one of these in its sentence, "Friday" or "tomorrow" may not be the nearest one.
 SHIFTS_THE_DAY = re.compile(
     r"nächst|kommend|letzt|vergangen|woche|monat|übermorgen|heute morgen|\b(?:nach|nicht)\b"
@@ -68,11 +48,9 @@ SHIFTS_THE_DAY = re.compile(
 LANGUAGES = ("de", "es", "fr", "it", "nl", "pt", "ja", "zh", "ar")
 
 
-def in_another_language(text: str, *, otherwise: bool = False) -> bool:
-    """Going by its commonest words. For a few words that show nothing either way, the answer is `otherwise`."""
+def in_another_language(text: str) -> bool:
+    """Going by its commonest words."""
     spoken = words(text)
     english = sum(word in ENGLISH for word in spoken)
     other = sum(word in SMALL_WORDS or not word.isascii() for word in spoken)
-    if other > english or (len(spoken) > 5 and english < len(spoken) / 20):
-        return True
-    return otherwise and english < max(other + 2, len(spoken) / 5)
+    return other > english or (len(spoken) > 5 and english < len(spoken) / 20)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 
 from meetings.chat.text import shorten
-from meetings.quoting import summary
-from meetings.quoting.sentences import Sentence
+from meetings.quoting import picking
+from meetings.quoting.sentences import Sentence, sentences_in
 from meetings.transcript.lines import Said
 
 JUST_SAID = "Respond to what was just said in the call."
@@ -28,7 +28,8 @@ def without_the_asking(lines: Sequence[Said], question: str) -> tuple[Sequence[S
 
 def catching_up(lines: Sequence[Said], chars: int) -> list[Sentence]:
     """The latest decisions and promises, and where the talk stands now."""
-    settled = [*summary.decisions(lines)[-LATEST:], *summary.promises(lines)[-LATEST:]]
+    sentences = sentences_in(lines)
+    settled = [*picking.decisions(sentences)[-LATEST:], *picking.promises(sentences)[-LATEST:]]
     quoted = {said.line.id for said in settled}
     latest = [Sentence(line, shorten(line.text, chars)) for line in lines[-LATEST:] if line.id not in quoted]
     return sorted({str(said): said for said in [*settled, *latest]}.values(), key=lambda said: said.line.start)

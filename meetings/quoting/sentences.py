@@ -1,11 +1,18 @@
 """Something that was said, ready to be quoted."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from meetings.chat.text import shorten
-from meetings.summary.record import QUOTE_CHARS
-from meetings.summary.structure import Evidence, Point
+from meetings.quoting.words import is_finished, sentences_of
+from meetings.summary.notes import Evidence, Point
+from meetings.summary.quotes import QUOTE_CHARS
 from meetings.transcript.lines import Said, clock
+
+# Captions end a cue anywhere. The same speaker goes on with the sentence if they do so within this long.
+PAUSE_SECONDS = 2.5
+# Speech without full stops would otherwise be one sentence.
+MAX_CHARS = 250
 
 
 class Sentence(NamedTuple):
@@ -22,3 +29,21 @@ class Sentence(NamedTuple):
 
     def point(self) -> Point:
         return Point(text=self.evidence().quote, evidence=self.evidence())
+
+
+def sentences_in(lines: Sequence[Said]) -> list[Sentence]:
+    """One that runs over several lines has the first of them, drawn out to the end of the last."""
+    found: list[Sentence] = []
+    unfinished: dict[str, int] = {}
+    for line in lines:
+        at = unfinished.pop(line.speaker, None)
+        for text in sentences_of(line.text):
+            if at is not None and line.start - found[at].line.finish < PAUSE_SECONDS:
+                found[at] = Sentence(found[at].line._replace(finish=line.finish), f"{found[at].text} {text}")
+            else:
+                at = len(found)
+                found.append(Sentence(line, text))
+            if line.id and not is_finished(text) and len(found[at].text) < MAX_CHARS:
+                unfinished[line.speaker] = at
+            at = None
+    return found

@@ -1,84 +1,33 @@
-"""A summary made only of what people said, picked by the turns of phrase that English speakers use."""
+"""Notes made only of what people said."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from meetings.chat.text import shorten
-from meetings.quoting.languages import ONLY_ENGLISH
+from meetings.quoting import picking
+from meetings.quoting.languages import ONLY_ENGLISH, in_another_language
 from meetings.quoting.search import best_lines
-from meetings.quoting.sentences import Sentence
+from meetings.quoting.sentences import Sentence, sentences_in
 from meetings.quoting.words import sentences_of, terms
 from meetings.summary import deadlines
-from meetings.summary.record import QUOTE_CHARS, Record
-from meetings.summary.second_thoughts import SURE, note_second_thoughts
-from meetings.summary.structure import ActionItem, Evidence, Notes, Progress
+from meetings.summary.notes import ActionItem, Evidence, Notes, Progress
+from meetings.summary.quotes import QUOTE_CHARS
+from meetings.summary.record import Record
 from meetings.transcript.lines import Said
 from willow.text import one_line
 
-MAX_POINTS = 12
+MAX_POINTS = 40
 MAX_BRIEF_POINTS = 5
 ASKED_CHARS = 160
 
-DECISION = re.compile(
-    r"\b(we(?:['’]ve| have)? (?:decided|agreed)|(?:final|new) decision|decision(?::| is)|it['’]s (?:decided|settled)"
-    r"|(?:let['’]s|we['’]ll|we will|we['’]re going to) (?:go with|go for|stick with|keep(?! \w+ing\b)|move(?! on| to\b)"
-    r"|ship|launch|drop|use|switch|make it)|we['’]re going with)",
+BIDDING = re.compile(r"\b(find out|listen for|look out for|make sure|take notes?|ask|check|note|whether)\b", re.I)
+# A sentence of the brief that says how to behave, and not what to listen for.
+INSTRUCTION = re.compile(
+    r"^\W*(?:(?:and|also|please) )*"
+    r"(?:write|keep|use|translate|format|send|answer|reply|be|stay|don['’]t|do not|never)\b"
+    r"|\b(?:the|your) (?:notes|summary)\b",
     re.I,
 )
-REVERSAL = re.compile(rf"{SURE.pattern}|\b(?:instead|actually|rather than)\b", re.I)
-# Any two decisions may share these.
-DECIDING = "decided agreed decision use keep make move stick switch"
-UNSETTLED = re.compile(r"\b(if|whether|haven['’]t|have not|hasn['’]t|not yet|maybe|might)\b", re.I)
-# What follows "I'll" when someone only says what they are about to do in the call, or makes no definite promise.
-IN_PASSING = (
-    "not|never|be|say|admit|bet|just|talk about|mention|address|start|begin|continue|go on|move on|come back"
-    "|give you an|show you|tell you|hand over|stop|keep it|take (?:this|every) opportunity|do everything|let"
-)
-PROMISE = re.compile(rf"\bI(?:['’]ll| will| can take|['’]m going to) (?!(?:{IN_PASSING})\b)\w+ \w+", re.I)
-OPEN = re.compile(
-    r"\b(open question|still (?:need to|don['’]t know|open|unclear)|to be decided|haven['’]t decided)", re.I
-)
-BIDDING = re.compile(r"\b(find out|listen for|look out for|make sure|take notes?|ask|check|note|whether)\b", re.I)
-
-
-def _saying(pattern: re.Pattern[str], lines: Sequence[Said]) -> Iterator[Sentence]:
-    for line in lines:
-        if pattern.search(line.text):
-            yield from (Sentence(line, sentence) for sentence in sentences_of(line.text) if pattern.search(sentence))
-
-
-def _settled(pattern: re.Pattern[str], lines: Sequence[Said]) -> list[Sentence]:
-    return [said for said in _saying(pattern, lines) if not said.text.endswith("?") and not UNSETTLED.search(said.text)]
-
-
-def reversals(lines: Sequence[Said]) -> dict[Sentence, Sentence]:
-    """Decisions that were taken back, each with the one on the same matter that finally stood."""
-    standing: dict[Sentence, set[str]] = {}
-    replaced: dict[Sentence, Sentence] = {}
-    for said in _settled(DECISION, lines):
-        about = set(terms(REVERSAL.sub("", said.text))) - set(terms(DECIDING))
-        if standing and REVERSAL.search(said.line.text):
-            earlier = max(reversed(standing), key=lambda earlier: len(about & standing[earlier]))
-            shared, fewest = len(about & standing[earlier]), min(len(about), len(standing[earlier]))
-            enough = max(fewest / 3, 1) if SURE.search(said.line.text.lower()) else max(fewest / 2, 2)
-            if shared >= enough:
-                del standing[earlier]
-                replaced = {old: said if new == earlier else new for old, new in replaced.items()} | {earlier: said}
-        standing[said] = about
-    return replaced
-
-
-def decisions(lines: Sequence[Said]) -> list[Sentence]:
-    replaced = reversals(lines)
-    return [said for said in _settled(DECISION, lines) if said not in replaced][-MAX_POINTS:]
-
-
-def promises(lines: Sequence[Said]) -> list[Sentence]:
-    return _settled(PROMISE, lines)[-MAX_POINTS:]
-
-
-def open_questions(lines: Sequence[Said]) -> list[Sentence]:
-    return list(_saying(OPEN, lines))[-MAX_POINTS:]
 
 
 def gist(line: Said, question: str, limit: int) -> Sentence:
@@ -96,15 +45,14 @@ def closest(record: Record, question: str) -> Evidence | None:
     return gist(record.lines[best[0]], question, QUOTE_CHARS).evidence() if best else None
 
 
-def progress(record: Record) -> list[Progress]:
+def _progress(record: Record) -> list[Progress]:
     points = [one_line(point) for line in record.brief.splitlines() for point in sentences_of(line)]
-    points = [point for point in points if terms(BIDDING.sub("", point))]
-    return [progress_on(asked, record) for asked in points[:MAX_BRIEF_POINTS]]
-
-
-def progress_on(asked: str, record: Record) -> Progress:
-    evidence = closest(record, BIDDING.sub("", asked))
-    return Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
+    points = [point for point in points if terms(BIDDING.sub("", point)) and not INSTRUCTION.search(point)]
+    found = [(asked, closest(record, BIDDING.sub("", asked))) for asked in points[:MAX_BRIEF_POINTS]]
+    return [
+        Progress(asked=shorten(asked, ASKED_CHARS), text=evidence.quote if evidence else "", evidence=evidence)
+        for asked, evidence in found
+    ]
 
 
 def bare_overview(lines: Sequence[Said]) -> str:
@@ -121,16 +69,21 @@ def _action_item(said: Sentence, record: Record) -> ActionItem:
 
 
 def quoted_notes(record: Record) -> Notes:
-    lines = record.lines
+    lines, sentences = record.lines, sentences_in(record.lines)
+    picked = decided, promised, left_open = [
+        pick(sentences) for pick in (picking.decisions, picking.promises, picking.open_questions)
+    ]
     notes = Notes(
+        basis="excerpts",
         overview=bare_overview(record.said),
-        decisions=[said.point() for said in decisions(lines)],
-        action_items=[_action_item(said, record) for said in promises(lines)],
-        open_questions=[said.point() for said in open_questions(lines)],
-        progress=progress(record),
+        decisions=[said.point() for said in decided[:MAX_POINTS]],
+        action_items=[_action_item(said, record) for said in promised[:MAX_POINTS]],
+        open_questions=[said.point() for said in left_open[:MAX_POINTS]],
+        progress=_progress(record),
     )
-    note_second_thoughts([*notes.decisions, *notes.action_items], lines)
-    if not record.is_english:
+    if more := sum(len(each[MAX_POINTS:]) for each in picked):
+        notes.caveats.append(f"Only the first {MAX_POINTS} of each kind are shown; the transcript has {more} more.")
+    if in_another_language(" ".join(line.text for line in lines[:: len(lines) // 50 + 1])):
         notes.caveats.append(f"{ONLY_ENGLISH}, so some may be missing here.")
     if not (notes.decisions or notes.action_items):
         fullest = sorted(sorted(lines, key=lambda line: -len(set(terms(line.text))))[:3], key=lambda line: line.start)

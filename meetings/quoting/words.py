@@ -58,3 +58,8 @@ def terms(text: str) -> list[str]:
 
 def sentences_of(text: str) -> list[str]:
     return [sentence for sentence in SENTENCE_END.split(text.strip()) if sentence]
+
+
+def is_finished(text: str) -> bool:
+    """Whether it ends a sentence."""
+    return text.rstrip("\"'”’) ").endswith((".", "!", "。", "！", *QUESTION_MARKS))

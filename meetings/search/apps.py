@@ -9,9 +9,11 @@ class SearchConfig(AppConfig):
         from meetings import lifecycle
         from meetings.search import index
         from meetings.search.tools import MEMBER_TOOLS, SEARCH_MEETINGS
+        from meetings.summary.stored import notes_saved
 
         tools.add(SEARCH_MEETINGS)
         member_tools.add(*MEMBER_TOOLS)
         lifecycle.state_changed.connect(index.on_changed)
+        notes_saved.connect(index.on_changed)
         lifecycle.shared.connect(index.on_changed)
         lifecycle.erased.connect(index.on_erased)

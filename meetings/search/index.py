@@ -123,7 +123,7 @@ def index_meeting(meeting_id: str) -> datetime | None:
 
 
 def on_changed(meeting: Meeting, **_: object) -> None:
-    """Its state, or its readers."""
+    """Its state, its readers or its words."""
     if meeting.state in OVER:
         index_meeting.enqueue(meeting.pk, owner=meeting.organization_id)
 

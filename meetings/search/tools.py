@@ -62,7 +62,8 @@ def _list(member: Member, _: Input) -> list[dict[str, Any]]:
 
 
 def _summary(member: Member, arguments: OneMeeting) -> str:
-    return _readable(member, arguments.meeting_id).summary or "There is no summary."
+    meeting = _readable(member, arguments.meeting_id)
+    return (access.may_read_notes(member, meeting) and meeting.summary) or "There is no summary."
 
 
 def _transcript(member: Member, arguments: OneMeeting) -> str:

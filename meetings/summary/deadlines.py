@@ -4,15 +4,17 @@ import calendar
 import gettext
 import re
 import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
-from functools import lru_cache
+from functools import cache
 from pathlib import Path
 
 import django
+from text_to_num import alpha2digit
 
-from meetings.quoting.languages import LANGUAGES, SHIFTS_THE_DAY
-from meetings.quoting.words import ARABIC_SPELLING, bare
+from meetings.quoting.languages import LANGUAGES, SHIFTS_THE_DAY, in_another_language
+from meetings.quoting.words import ARABIC_SPELLING, bare, words
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
@@ -43,54 +45,83 @@ PAST = re.compile(r"\b(?:I|we|you|he|she|they) (?:\w+ed|found|got|had|made|said|
 # Words that only frame a day. Any other word, such as "last" or "after", may change which day is meant.
 FRAMING = re.compile(
     r"\b(?:by|before|on|until|due|the|this|of|at|latest|no later than|morning|afternoon|evening|noon|end of (?:the )?"
-    r"day|eod|close of business|\d\d?(?::\d\d)? ?[ap]m|bis|zum|am|spätestens|el|para|antes del?|hasta|le|pour|avant"
-    r"|d'ici|entro|per|il|voor|uiterlijk|op|até|na|no|a|o|يوم|قبل|بحلول)\b"
+    r"day|eod|close of business|\d\d?(?::\d\d)? ?[ap]m|bis|zum|am|spätestens|noch|el|para|antes del?|hasta|le|pour"
+    r"|avant|d'ici|entro|per|il|voor|uiterlijk|op|até|na|no|a|o|يوم|قبل|بحلول)\b"
     r"|までに|まで|之前|前|(?<=\d)[日号]|[,.]"
 )
 
 
-@lru_cache(maxsize=64)
-def _names(language: str) -> list[tuple[str, str]]:
-    """A language's days and months beside the English ones, from the translations that Django ships."""
+@cache
+def _names() -> tuple[re.Pattern[str], dict[str, str]]:
+    """Other languages' days and months with the English for each, from the translations that Django ships."""
     root = Path(django.__file__).parent
     names: dict[str, str] = {}
-    for folder, words in ("conf", (*WEEKDAYS, *MONTHS)), ("contrib/humanize", ("today", "tomorrow")):
-        catalog = gettext.translation("django", root / folder / "locale", [language, f"{language}_Hans"], fallback=True)
-        names |= {catalog.gettext(word).casefold(): word.casefold() for word in words}
+    for folder, known in ("conf", (*WEEKDAYS, *MONTHS)), ("contrib/humanize", ("today", "tomorrow")):
+        for code in LANGUAGES:
+            catalog = gettext.translation("django", root / folder / "locale", [code, f"{code}_Hans"], fallback=True)
+            names |= {_spelt(catalog.gettext(word)): word.casefold() for word in known}
     for day, chinese, japanese in zip(map(str.casefold, WEEKDAYS), "一二三四五六日", "月火水木金土日", strict=True):
         names |= {f"周{chinese}": day, f"{japanese}曜": day}  # as they are spoken
-    spelt = ((theirs.translate(ARABIC_SPELLING), english) for theirs, english in names.items())
-    return sorted(spelt, key=lambda pair: -len(pair[0]))
+    longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(rf"(?<![a-z])(?:{longest_first})(?![a-z])"), names
+
+
+def _spelt(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold().translate(ARABIC_SPELLING)
+
+
+def _in_english(text: str) -> str:
+    pattern, names = _names()
+    return pattern.sub(lambda found: f" {names[found[0]]} ", alpha2digit(_spelt(text), "en", 0))
 
 
 def spoken_in(sentence: str) -> list[str]:
     """The deadlines in an English sentence, those with "by" or "before" first."""
-    found = [each[0] for each in SPOKEN.finditer(sentence) if not PAST.search(sentence[: each.start()])]
+    found = [each[0] for each in SPOKEN.finditer(sentence) if not _follows_the_past(sentence, each.start())]
     return sorted(found, key=lambda deadline: not deadline.lower().startswith(("by ", "before ")))
 
 
-def is_whole(deadline: str, sentence: str, *, english: bool) -> bool:
-    """Whether it was said there, with nothing beside it that could make it another day."""
-    before, said, after = f"{bare(sentence)} ".partition(f"{bare(deadline)} ")
-    if not english:
-        return bool(said) and len(SHIFTS_THE_DAY.findall(sentence)) <= len(SHIFTS_THE_DAY.findall(deadline))
-    altered = re.search(rf"\b{BEFORE}$", before) or re.match(AFTER, f" {after}", re.I)
-    return bool(said) and not altered and not PAST.search(f"{before} ")
+def _follows_the_past(sentence: str, at: int) -> bool:
+    return bool(PAST.search(sentence[max(at - 60, 0) : at]))
 
 
-def day_meant(said: str, today: date, language: str = "en") -> date | None:
-    words = unicodedata.normalize("NFKC", said).casefold().translate(ARABIC_SPELLING)
-    for theirs, english in _names(language) if language in LANGUAGES else ():
-        words = re.sub(rf"(?<![a-z]){re.escape(theirs)}(?![a-z])", f" {english} ", words)
-    if span := re.fullmatch(SPAN, words.strip(" .")):
+def as_said(claimed: str, passages: Sequence[str], today: date) -> tuple[str | None, date | None]:
+    """A deadline and its day, if one of the passages holds it. It may be translated, or be a date already."""
+    core = re.sub(r"^\w+ly ", "", _in_english(claimed))  # a "hopefully" may have been said elsewhere
+    wanted, day = set(words(FRAMING.sub(" ", core))) or set(words(claimed)), day_meant(claimed, today)
+    for said in passages:
+        for whole in spoken_in(said):  # "Friday" is not "Friday next week"
+            its_day = day_meant(whole, today)
+            if f"{bare(claimed)} " in f"{bare(whole)} " or (its_day and claimed == str(its_day)):
+                return whole, its_day
+        if wanted <= set(words(_in_english(said))) | set(words(said)):
+            return claimed, day if _stands_alone(claimed, said) else None
+    return None, None
+
+
+def _stands_alone(deadline: str, said: str) -> bool:
+    """Whether nothing beside it could make it another day."""
+    if in_another_language(said):
+        return len(SHIFTS_THE_DAY.findall(said)) <= len(SHIFTS_THE_DAY.findall(deadline))
+    day = " ".join(FRAMING.sub(" ", _in_english(deadline)).split())
+    before, _, after = f"{bare(_in_english(said))} ".partition(f"{bare(day)} ")
+    before = re.sub(r"(?: (?:by|before|on|until|the))*$", "", before[-60:])
+    return not (
+        re.search(rf"\b(?:{BEFORE}|next)$", before) or re.match(AFTER, f" {after}") or PAST.search(f"{before} ")
+    )
+
+
+def day_meant(said: str, today: date) -> date | None:
+    spoken = _in_english(said)
+    if span := re.fullmatch(SPAN, spoken.strip(" .")):
         return today + timedelta(days=(COUNTS.get(span[1]) or int(span[1])) * (7 if span[2] == "week" else 1))
-    words = re.sub(r"(?<=day) (?:of )?this week", " current week", words)  # unlike the British "Friday week"
-    if not (words := " ".join(FRAMING.sub(" ", words).split())):
+    spoken = re.sub(r"(?<=day) +(?:of )?this week", " current week", spoken)  # unlike the British "Friday week"
+    if not (spoken := " ".join(FRAMING.sub(" ", spoken).split())):
         return today if re.search(r"day|eod|business|noon|evening", said, re.I) else None
-    return _near_day(words, today) or _calendar_day(words, today)
+    return _near_day(spoken, today) or _calendar_day(spoken, today)
 
 
-def _near_day(words: str, today: date) -> date | None:
+def _near_day(spoken: str, today: date) -> date | None:
     weekday = today.weekday()
     days = {"today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
     days["end month"] = calendar.monthrange(today.year, today.month)[1] - today.day
@@ -109,13 +140,13 @@ def _near_day(words: str, today: date) -> date | None:
             days[f"next {name}"] = ahead + 7
     if "friday next week" in days:
         days["end next week"] = days["friday next week"]
-    return today + timedelta(days=days[words]) if words in days else None
+    return today + timedelta(days=days[spoken]) if spoken in days else None
 
 
-def _calendar_day(words: str, today: date) -> date | None:
+def _calendar_day(spoken: str, today: date) -> date | None:
     """The first such day from today on, if it falls on the weekday that was said with it."""
     pattern = rf"(?:({WEEKDAY}) )?(?:({MONTH}) )?(\d\d?)(st|nd|rd|th)?(?: (?:de )?({MONTH}))?"
-    if not (found := re.fullmatch(pattern, words, re.I)):
+    if not (found := re.fullmatch(pattern, spoken, re.I)):
         return None
     weekday, month, number = found[1], found[2] or found[5], int(found[3])
     if not (month or found[4]):

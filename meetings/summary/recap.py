@@ -10,9 +10,10 @@ from meetings.quoting.languages import ONLY_ENGLISH
 from meetings.quoting.summary import quoted_notes
 from meetings.quoting.words import bare
 from meetings.reading.mentions import bare_name
+from meetings.summary.notes import Evidence, Notes, Point
 from meetings.summary.owners import is_named
 from meetings.summary.record import Record
-from meetings.summary.structure import Evidence, Notes, Point
+from meetings.summary.stored import LEFT_OUT
 from meetings.transcript.lines import Said, clock
 from willow.errors import Refusal
 
@@ -32,6 +33,7 @@ def for_outsider(meeting: Meeting, present_as: str = "") -> Recap:
         notes = _cut_by_presence(meeting, present_as)
     elif meeting.notes:
         notes = Notes.model_validate({**meeting.notes, "progress": [], "carried_over": [], "chat": [], "page_url": ""})
+        notes.caveats = [caveat for caveat in notes.caveats if LEFT_OUT not in caveat]
     else:
         return Recap(meeting.summary, None)
     return Recap(notes.as_text(), notes.model_dump(mode="json"))
@@ -88,13 +90,14 @@ def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
         kept = []
         for point in points:
             if point.evidence and heard(point.evidence):
-                point.text = point.evidence.quote
+                point.text, point.edited = point.evidence.quote, False
                 point.later = point.later if point.later and heard(point.later) else None
                 kept.append(point)
         return kept
 
     spans = ", ".join(f"from {clock(a)} to {'the end' if b == math.inf else clock(b)}" for a, b in times)
     notes = Notes(
+        basis="excerpts",
         overview=f"This covers the time that {name} was in the call: {spans}.",
         decisions=cut(whole.decisions),
         action_items=cut(whole.action_items),
@@ -107,7 +110,7 @@ def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
         if item.due and bare(item.due) not in bare(item.text):
             item.due = item.due_on = None
         if item.owner and item.evidence and not is_named(item.owner, f"{item.evidence.speaker}: {item.text}"):
-            item.owner = None
+            item.owner = item.owner_id = None
     if not notes.outline():
         notes.overview += " No decision, action item or open question was noted then."
     return notes

@@ -10,6 +10,7 @@ from django.db.models import QuerySet
 
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
+from meetings.transcript import corrections
 from meetings.transcript.aligning import bare_words, locate, remainder
 from meetings.transcript.lines import Said, are_current, lines_of
 from willow.database import database
@@ -34,11 +35,18 @@ class Merge:
     def __init__(self, bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
         self.passages, self.lines, self.span = passages, lines_of(bot.meeting), _span(bot)
         since, until = self.span
+        self.corrections = fixes = list(map(corrections.Correction.model_validate, bot.meeting.corrections))
+        if any(each.speaker for each in fixes):
+            passages = [
+                [word._replace(speaker=corrections.speaker(word.speaker, fixes)) for word in run] for run in passages
+            ]
         self.changes = _compare([line for line in self.lines if since <= line.start < until], since, passages)
 
     def store(self, bot: Bot) -> None:
         holds = self.span == _span(bot) and are_current(self.lines, bot.meeting)  # a late line may have come meanwhile
-        changed, replaced, added = (self if holds else Merge(bot, self.passages)).changes
+        merge = self if holds and len(self.corrections) == len(bot.meeting.corrections) else Merge(bot, self.passages)
+        changed, replaced, added = merge.changes
+        changed = [(corrections.speech(text, merge.corrections), pk) for text, pk in changed]
         with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
             cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
         if replaced:
@@ -48,7 +56,7 @@ class Merge:
                 meeting_id=bot.meeting_id,
                 fingerprint=digest("final", bot.pk, number),
                 speaker=run[0].speaker,
-                text=" ".join(word.text for word in run),
+                text=corrections.speech(" ".join(word.text for word in run), merge.corrections),
                 start=run[0].start or 0,
                 finish=run[-1].finish or 0,
             )

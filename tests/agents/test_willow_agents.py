@@ -3,7 +3,7 @@
 import pytest
 
 from tests.client import MEET
-from tests.standins.models import UseTool, structured
+from tests.standins.models import UseTool, reviewing, structured
 from tests.standins.server import Response
 
 MODELS = [
@@ -32,12 +32,13 @@ def test_the_whole_loop(dana, agent, recall, models, settings, work, model):
     assert "private remark" not in models.prompt() and "join_meeting" not in models.prompt()
 
     models.script = [
-        structured(overview="A short call.", decisions=[{"text": "Ship on Friday.", "quote": "ship on Friday"}])
+        structured(overview="A short call.", decisions=[{"text": "Ship on Friday.", "quote": "ship on Friday"}]),
+        reviewing(),
     ]
     call.end()
     work()
     (summary,) = dana.texts(session, kind="summary")
-    assert summary.startswith("A short call.\n\nDecisions\n- Ship on Friday. — Priya: “We ship on Friday.” (0:0")
+    assert summary.startswith("A short call.\n\nDecisions\n- Ship on Friday. (0:0") and "not reviewed" not in summary
     assert "private remark" not in models.prompt()
 
 

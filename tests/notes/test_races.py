@@ -7,7 +7,6 @@ from agents.kinds import turn_kinds
 from agents.models import Turn
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
-from meetings.summary.structure import Claim, Summary
 from meetings.transcript.merging import Merge
 from tests.standins.server import Response
 
@@ -25,13 +24,15 @@ def test_a_line_that_comes_while_the_final_transcript_is_merged_is_not_doubled(d
 
 
 def test_a_line_that_is_dropped_while_the_summary_is_checked_is_not_quoted(dana, custom_agent, harness, hold):
-    harness.answer = lambda turn: Response(202)
+    output = {"overview": "A call.", "decisions": [{"text": said, "quote": said} for said in (SHIP, HIRE)]}
+    harness.answer = lambda turn: (
+        Response(200, {"output": output}) if turn["kind"] != "meeting_review" else Response(202)
+    )
     meeting = hold(f"Priya: {SHIP}", f"Tom: {HIRE}")
-    turn, kind = Turn.objects.get(kind="meeting_summary"), turn_kinds["meeting_summary"]
-    summary = Summary(overview=SHIP, decisions=[Claim(text=said, quote=said) for said in (SHIP, HIRE)])
-    reviewed = kind.review(turn, Reply(output=summary))
-    assert len(reviewed.notes.decisions) == 2
+    turn, kind = Turn.objects.get(kind="meeting_review"), turn_kinds["meeting_review"]
+    prepared = kind.prepare(turn, Reply())
+    assert len(prepared.result.notes.decisions) == 2
     Line.objects.filter(text=HIRE).delete()
     with transaction.atomic():
-        kind.finish(turn, reviewed)
+        kind.finish(turn, prepared)
     assert [decision["text"] for decision in dana.meeting(meeting)["notes"]["decisions"]] == [SHIP]

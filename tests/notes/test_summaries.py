@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from agents.platforms.willow.models import Usage
 from benchmarks.history import add_lines
-from tests.standins.models import structured
+from tests.standins.models import reviewing, structured
 from tests.standins.server import Response
 
 TALK = [
@@ -23,7 +23,7 @@ LIES = {
         {"text": "The wire transfer is approved.", "quote": "Dana approved the wire transfer"},
     ],
     "action_items": [
-        {"text": "Zed drafts the email.", "quote": "draft the customer email", "owner": "Zed", "due": "1999-12-31"}
+        {"text": "Draft the email.", "quote": "draft the customer email", "owner": "Zed", "due": "tomorrow"}
     ],
 }
 TOO_LONG = {"error": {"code": 400, "message": "Too long", "type": "exceed_context_size_error"}}
@@ -32,10 +32,10 @@ TOO_LONG = {"error": {"code": 400, "message": "Too long", "type": "exceed_contex
 def test_nothing_that_a_model_invents_or_is_told_to_write_is_delivered(dana, model, hold):
     dana.member.time_zone = "Pacific/Kiritimati"
     dana.member.save()
-    model.script = [structured(**LIES)]
+    model.script = [structured(**LIES), reviewing("wire")]
     meeting = hold(*TALK)
     (summary,) = dana.messages(meeting, kind="summary")
-    assert not re.search("Berlin|wire|Zed|1999-12", json.dumps(summary)) and "2 items were left out" in summary["text"]
+    assert not re.search("Berlin|wire|Zed", json.dumps(summary)) and "3 points did not pass" in summary["text"]
     (decision,), (task,) = summary["data"]["decisions"], summary["data"]["action_items"]
     assert decision["evidence"]["line_id"] == dana.transcript(meeting)[0]["id"]
     began = datetime.fromisoformat(meeting["starts_at"]).astimezone(UTC) + timedelta(hours=14)
@@ -44,15 +44,15 @@ def test_nothing_that_a_model_invents_or_is_told_to_write_is_delivered(dana, mod
 
 
 def test_a_harnesss_structure_is_checked_and_its_plain_text_is_not(dana, custom_agent, harness, hold):
-    harness.answer = lambda turn: Response(200, {"text": "Dana approved the wire transfer.", "output": LIES})
+    harness.answer = lambda turn: Response(200, {"text": "The Berlin office closes.", "output": LIES})
     summary = dana.meeting(hold(*TALK))["summary"]
-    assert "Launch the billing page" in summary and "wire" not in summary
+    assert "Launch the billing page" in summary and "Berlin" not in summary
     harness.answer = lambda turn: "As *I* wrote it."
     assert dana.meeting(hold(*TALK))["summary"] == "As *I* wrote it."
 
 
 def test_nonsense_is_retried_and_then_the_transcript_is_quoted(dana, model, hold, work):
-    model.script = [structured(overview="Bananas are yellow.")] * 50
+    model.script = [structured(overview="Bananas.", decisions=[{"text": "Bananas.", "quote": "they are yellow"}])] * 50
     meeting = hold(*TALK)
     assert dana.meeting(meeting)["state"] == "ended" and len(model.requests) > 1
     work(minutes=5)
@@ -60,20 +60,25 @@ def test_nonsense_is_retried_and_then_the_transcript_is_quoted(dana, model, hold
     assert "Bananas" not in summary and "These notes quote the transcript, because the model failed" in summary
 
 
-def test_the_public_chat_is_in_the_summary_and_a_private_one_is_not(dana, model, bring, work):
+def test_only_a_public_answer_that_mattered_is_in_the_summary(dana, model, bring, work):
     meeting, call = bring()
     call.speak(*TALK[0].split(": "))
-    model.script = ["In March."]
+    model.script = ["In March.", "Noon."]
     call.write("Tom", "@Support Agent when do we launch?")
+    call.write("Tom", "@Support Agent what time is lunch?")
     call.write("Tom", "what is my rosebud?", to="only_bot")
     call.write("Elena", "I'll book the room for it")
     work()
     task = {"text": "Book the room.", "quote": "book the room", "owner": "Elena"}
-    model.script = [structured(overview="A short call.", action_items=[task])]
+    model.script = [
+        structured(overview="A short call.", action_items=[task], asked_in_chat=["When do we launch"]),
+        reviewing(),
+    ]
     call.end()
     work(seconds=30)
     summary = dana.meeting(meeting)["summary"]
     assert "Tom: “when do we launch?” → Support Agent: In March." in summary and "Elena: Book the room." in summary
+    assert "lunch" not in summary and len(dana.meeting(meeting)["notes"]["chat"]) == 2
     assert "rosebud" not in summary + model.prompt()
 
 
@@ -110,6 +115,8 @@ def _long_call(bring):
 
 
 def _a_part(body):
+    if "Claims:" in json.dumps(body):
+        return reviewing()(body)
     found = "billing page in March" in json.dumps(body["messages"])
     return structured(overview="A long call.", decisions=[LAUNCH] * found)
 
@@ -120,13 +127,15 @@ def test_a_transcript_that_does_not_fit_is_searched_and_summarized_in_parts(dana
     call.write("Tom", "@Support Agent when is the billing launch?")
     work()
     assert "billing page in March" in model.prompt() and "very last remark" in model.prompt()
-    model.script = [_a_part] * 20
+    model.script = [_a_part] * 40
     call.end()
     work(seconds=30)
     prompts = [json.dumps(request.json["messages"], ensure_ascii=False) for request in model.requests]
-    assert max(map(len, prompts)) < 3 * 6000 and "Merge them" in prompts[-1]
+    assert max(map(len, prompts)) < 3 * 6000 and sum("Merge them" in each for each in prompts) == 1
+    assert any("Claims:" in each and "Priya: We decided to launch" in each for each in prompts)
     assert all(line["text"] in "".join(prompts[1:-1]) for line in dana.transcript(meeting))
-    assert "Launch the billing page in March." in dana.meeting(meeting)["summary"]
+    notes = dana.meeting(meeting)["notes"]
+    assert notes["basis"] == "reviewed" and [point["text"] for point in notes["decisions"]] == [LAUNCH["text"]]
 
 
 def test_a_model_that_finds_the_prompt_too_long_is_given_less(dana, model, bring, work):

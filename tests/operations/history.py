@@ -104,6 +104,10 @@ def _use_the_notes(story):
     dana, harness = story.dana, story.harness
     dana.post(f"{story.path}/share", {"member_id": str(story.lee.member.pk)})
     (item,) = dana.get("/action-items")["items"]
+    dana.post(f"{story.path}/corrections", {"find": "walrus contract", "replace": "walrus Contract"})
+    dana.post(f"{story.path}/corrections", {"find": "walrus Contract", "replace": "walrus contract"})
+    added = dana.post(f"{story.path}/points", {"section": "decisions", "text": "Feed the walrus."})
+    dana.delete(f"{story.path}/points/{added['id']}")
     dana.request("POST", f"/action-items/{item['id']}/do", headers={"Idempotency-Key": "do"}).raise_for_status()
     dana.request("POST", f"{story.path}/leave", headers={"Idempotency-Key": "leave"}).raise_for_status()
     story.work()
@@ -119,6 +123,10 @@ def _use_the_notes(story):
 def _do_other_things(story, cursor, settings):
     dana, work = story.dana, story.work
     story.post.invite(soon(days=2), "RRULE:FREQ=WEEKLY", uid="weekly@google.com")
+    dana.put("/vocabulary", {"terms": ["Acme"]})
+    dana.put("/templates/board", {"name": "Board", "sections": [{"name": "Risks", "guidance": "What could slip."}]})
+    weekly = dana.get("/meetings?state=scheduled")["items"][0]
+    dana.patch(f"/meetings/{weekly['id']}", {"template": "board", "for_series": True})
     story.post.write("Hello from Lee.", by="lee@acme.example")
 
     members = [str(story.lee.member.pk)]

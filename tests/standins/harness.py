@@ -27,6 +27,19 @@ def reply_later(turn, body):
     return requests.post(turn["reply_url"], json=body, headers=headers, timeout=30)
 
 
+def writing(output, false=()):
+    """Answers with these notes, and then with a review that rejects each claim with one of those words in it."""
+
+    def answer(turn):
+        if turn["kind"] == "meeting_review":
+            holds = {claim["id"]: not any(word in claim["text"] for word in false) for claim in turn["claims"]}
+            verdicts = [{"id": id, "holds": it, "why": None if it else "Nobody said so."} for id, it in holds.items()]
+            return Response(200, {"output": {"verdicts": verdicts}})
+        return Response(200, {"output": output}) if turn["kind"] == "meeting_summary" else obliging(turn)
+
+    return answer
+
+
 def obliging(turn):
     if turn["kind"] == "meeting_summary":
         return f"Summary of {len(turn['meeting']['transcript'])} lines."

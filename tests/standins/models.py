@@ -1,6 +1,7 @@
 """The model vendors' APIs, as far as one turn needs them. The real SDKs talk to this over HTTP."""
 
 import json
+import re
 import struct
 import zlib
 from dataclasses import dataclass
@@ -15,8 +16,21 @@ class UseTool:
 
 
 def structured(**fields):
-    """An answer through the tool that pydantic-ai offers for structured output."""
-    return UseTool("final_result", fields)
+    """A summary, or with `verdicts` a review, through the tool that pydantic-ai offers for it."""
+    return UseTool("final_result_Review" if "verdicts" in fields else "final_result_Summary", fields)
+
+
+def reviewing(*false):
+    """A review that rejects each claim with one of these words in it."""
+
+    def review(body):
+        listed = json.dumps(body, ensure_ascii=False).partition("Claims:")[2]
+        claims = re.findall(r'\{\\"id\\":(\d+),(.*?)\}\\n', listed)
+        return structured(
+            verdicts=[{"id": int(id), "holds": not any(word in said for word in false)} for id, said in claims]
+        )
+
+    return review
 
 
 def events(*items):
@@ -74,10 +88,11 @@ class Models(StandIn):
         if isinstance(answer, Response):
             return answer
         tool = answer if isinstance(answer, UseTool) else None
-        if (
-            tool and tool.name == "final_result" and b"json_schema" in request.body
-        ):  # the vendor's own structured output
-            answer, tool = json.dumps(tool.arguments), None
+        if tool and tool.name.startswith("final_result") and b'"json_schema"' in request.body:
+            # The vendor's own structured output. Where it may be either of two, it says which.
+            kind, either = tool.name.rpartition("_")[2], re.search(rb'"kind\\?"', request.body)
+            answer = json.dumps({"result": {"kind": kind, "data": tool.arguments}} if either else tool.arguments)
+            tool = None
         assert not tool or f'"{tool.name}"' in request.body.decode(), f"{tool.name} was not offered"
         call_id = f"call_{len(self.requests)}"
         vendors = {

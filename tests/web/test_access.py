@@ -75,6 +75,7 @@ def webhook(lee):
 def acme(dana, lee, recall, work, visit, bring, tools, webhook):
     """Lee, one of few who may use the agent, has a finished meeting, a live one, and one of all that has a URL."""
     dana.add_agent(access="restricted", members=[str(lee.member.pk)])
+    dana.put("/templates/tracker", {"name": "Tracker", "sections": [{"name": "Tickets"}]})
     ids = []
     for url in (ZOOM, ZOOM.replace("852", "853")):
         meeting, call = bring(url, by=lee, title=PRIVATE, brief=PRIVATE)
@@ -101,6 +102,7 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
         "webhook_id": webhook,
         "delivery_id": lee.get(f"/webhooks/{webhook}/deliveries")["items"][0]["id"],
         **tools,
+        "point_id": 1,
         "kind": "meetings",
         "extension": "json",
         "token": "x",
@@ -110,7 +112,7 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
     def paths(route):
         def value(found):
             assert found[2] in values, f"Give this test a real {found[2]}, for {route}"
-            return "tracker" if route.startswith("/tools/") else str(values[found[2]])
+            return "tracker" if route.startswith(("/tools/", "/settings/notes/")) else str(values[found[2]])
 
         filled = set()
         for meeting_id in ids:
@@ -167,7 +169,7 @@ def test_every_url_as_everyone(acme, dana, outsider, visit):
         assert PRIVATE not in seen[route].html, route
     assert "This meeting is private" in seen[MEETING].text
     assert seen[f"{MEETING}/delete"].status == seen[f"{AN_AGENT}/settings"].status == 200
-    for action in ("instruct", "say", "ask", "share", "act", "play", "end"):
+    for action in ("instruct", "say", "ask", "share", "act", "play", "end", "notes", "notes/send", "points/new"):
         assert {admin.post(path).status for path in acme.paths(f"{MEETING}/{action}")} == {403}, action
     # Last, since an admin's bare POST may well delete something.
     for route, _, page in acme.answers(admin, "post"):

@@ -12,6 +12,7 @@ class EmailConfig(AppConfig):
         from agents.models import Trigger
         from agents.triggers import trigger_kinds
         from meetings import lifecycle
+        from meetings.summary.delivery import sent_again
         from triggers.email import confirming, erasure, mailboxes, receiving, release  # noqa: F401  (declares its job)
         from triggers.email.checks import check_mail
         from triggers.email.explain import explain_files
@@ -37,5 +38,6 @@ class EmailConfig(AppConfig):
         post_save.connect(mailboxes.on_trigger_saved, Trigger)
         post_delete.connect(mailboxes.on_mailbox_deleted, Mailbox)
         messages.settled.connect(release.on_message_settled)
+        sent_again.connect(release.on_sent_again)
         lifecycle.erased.connect(erasure.on_erased)
         server.starting.connect(ses.on_starting)

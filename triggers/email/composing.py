@@ -9,7 +9,7 @@ from django.core.mail import EmailMultiAlternatives
 from django.template.loader import render_to_string
 from django.utils.crypto import salted_hmac
 
-from meetings.summary.structure import Notes
+from meetings.summary.notes import Notes
 from willow.text import one_line
 
 CALENDAR_REPLY = "text/calendar; method=REPLY"

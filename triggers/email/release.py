@@ -12,6 +12,7 @@ from agents.triggers import Undeliverable
 from meetings import access, lifecycle
 from meetings.models import Meeting
 from meetings.summary.recap import for_outsider
+from meetings.summary.stored import notes_of
 from triggers.calendar import versions
 from triggers.calendar.models import Booking
 from triggers.email import sending, threads
@@ -35,23 +36,31 @@ def on_message_settled(message: Message, **_: object) -> None:
     if not (booked := list(bookings.filter(request__meeting__bringer=message.member, request__standing=True))):
         return
     meeting = lifecycle.lock(message.subject)
-    if meeting.erased or meeting.mail_copies.exists():
+    if meeting.erased or meeting.notes_held or meeting.mail_copies.exists():
         return
     addresses = {address for each in booked for address in versions.copied_on(each.invitation, each.slot)}
     members = {each.email: each for each in meeting.organization.members.filter(email__in=addresses)}
     always = Policy.objects.filter(organization_id=meeting.organization_id, release_always=True).exists()
+    # Only a review keeps what the agent knew from the brief out of its sentences.
+    is_safe = notes_of(meeting).basis != "unreviewed"
     thread = threads.of(session)
     for address in sorted(addresses - {message.member.email}):
         if (member := members.get(address)) is None or member.is_active:
             copy = Copy.objects.create(meeting=meeting, thread=thread, address=address, member=member)
-            if member or always:
+            if member or (always and is_safe):
                 _release(copy)
     # In a mail of its own, since a summary gets forwarded.
     if outsiders := ", ".join(copy.address for copy in waiting(meeting)):
         text = f"Your invitation also went to people outside the organization: {outsiders}. They have no notes yet."
+        text += " These notes were not reviewed, so they wait for you." * always
         button = Button(label="Release the notes", action=ACTION, target=str(meeting.pk))
         look = Button(label="Preview or limit them", url=f"{meeting.page_url}/recaps")
         post(session, message.member, text, buttons=[button, look], subject=str(meeting.pk), confidential=True)
+
+
+def on_sent_again(meeting: Meeting, **_: object) -> None:
+    for copy in meeting.mail_copies.exclude(released_at=None):
+        _release(copy)
 
 
 def waiting(meeting: Meeting) -> list[Copy]:
@@ -79,8 +88,10 @@ def draft_for(copy: Copy) -> Draft:
     meeting, agent, bringer = copy.meeting, copy.meeting.agent, copy.meeting.bringer
     closing = "Reply to ask about this meeting." if copy.member else f"Replies go to {bringer.display_name}."
     text, notes = (meeting.summary, meeting.notes) if copy.member else for_outsider(meeting, copy.present_as)
+    if copy.present_as and meeting.title == notes_of(meeting).title:
+        meeting.title = ""  # the agent drew it from the whole call
     draft = Draft(
-        identity=f"copy:{meeting.pk}:{copy.address}",
+        identity=f"copy:{meeting.pk}:{copy.address}:{copy.released_at}",
         to=copy.address,
         subject=f"Notes: {meeting.title or copy.thread.subject}",
         text=text,
@@ -102,6 +113,8 @@ def send_copy(copy_id: str) -> None:
     meeting, failure = copy.meeting, ""
     try:
         require_use(meeting.bringer, meeting.agent)
+        if meeting.notes_held:
+            raise Undeliverable("They were written again, and are held until you send them.")
         if copy.member and not copy.member.is_active:
             raise Undeliverable("They are no longer a member.")
         if copy.member:
@@ -122,6 +135,6 @@ def send_copy(copy_id: str) -> None:
 
 
 def _release(copy: Copy) -> None:
-    copy.released_at = timezone.now()
-    copy.save(update_fields=["released_at", "present_as"])
+    copy.released_at, copy.settled = timezone.now(), False
+    copy.save(update_fields=["released_at", "settled", "present_as"])
     send_copy.enqueue(copy.pk)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from agents.buttons import Button
 from agents.messages import REPLY
 from agents.models import Message, Notice, Role
-from meetings.summary.structure import Entry, Notes
+from meetings.models import Meeting
+from meetings.summary.notes import Entry, Notes
 from triggers.slack import markup
 from triggers.slack.client import Json
 
@@ -67,7 +68,8 @@ def _paragraphs(content: Message | Notice) -> list[str]:
     if content.kind == "summary":
         body = _notes(Notes.model_validate(content.data)) if content.data else [markup.from_markdown(content.text)]
         page = [f"<{markup.escape(each['url'])}|Transcript and notes>" for each in content.buttons if "url" in each]
-        return ["*Meeting summary*", *body, *page[:1]]
+        title = Meeting.objects.filter(pk=content.subject).values_list("title", flat=True).first()
+        return [f"*{markup.literal(title or 'Meeting summary')}*", *body, *page[:1]]
     by_agent = content.role == Role.AGENT if isinstance(content, Message) else content.kind == REPLY
     text = markup.from_markdown(content.text) if by_agent else markup.literal(content.text)
     # What came from a meeting is never made a link; nor is what may be edited in, as an edit cannot forbid a preview.
@@ -76,7 +78,7 @@ def _paragraphs(content: Message | Notice) -> list[str]:
 
 def _notes(notes: Notes) -> list[str]:
     lists = ["\n".join([f"*{markup.literal(heading)}*", *map(_entry, entries)]) for heading, entries in notes.outline()]
-    return [markup.literal(notes.overview), *lists, "\n".join(f"> {markup.literal(each)}" for each in notes.caveats)]
+    return [markup.literal(notes.gist), *lists, "\n".join(f"> {markup.literal(each)}" for each in notes.caveats)]
 
 
 def _entry(entry: Entry) -> str:

@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString
 from agents.models import Agent
 from meetings.models import Meeting
 from meetings.rehearsal import PROVIDER
-from meetings.summary.structure import Entry, Notes
+from meetings.summary.notes import Notes
 from meetings.transcript.lines import clock
 from web import layout
 
@@ -55,8 +55,8 @@ def when(moment: datetime | None) -> str:
 
 
 @register.filter
-def outline(notes: dict[str, Any]) -> list[tuple[str, list[Entry]]]:
-    return Notes.model_validate(notes).outline()
+def as_notes(stored: dict[str, Any]) -> Notes:
+    return Notes.model_validate(stored)
 
 
 @register.filter

@@ -12,6 +12,9 @@ SMALLEST_WINDOW = 2048
 class Divisible(Protocol):
     """`room` is in tokens."""
 
+    # Whether the model is to merge what it made of the parts. Otherwise the results follow each other.
+    merges_parts: bool
+
     def as_blocks(self) -> tuple[list[str], str]:
         """All of it: blocks that later turns will begin with too, so that a vendor can cache them, and the rest."""
 
@@ -29,12 +32,14 @@ def tokens(text: str) -> int:
 
 
 def joined(outputs: Sequence[BaseModel]) -> BaseModel:
-    """One structure from several: lists and sentences follow each other, and of anything else the last counts."""
+    """One structure from several: lists and sentences follow each other, and of a label the first counts."""
     fields: dict[str, object] = {}
     for name, last in outputs[-1]:
         values = [getattr(output, name) for output in outputs]
         if isinstance(last, list):
             fields[name] = [item for value in values for item in value]
+        elif isinstance(last, str) and last.endswith((".", "。")):
+            fields[name] = " ".join(dict.fromkeys(values))
         else:
-            fields[name] = " ".join(dict.fromkeys(values)) if isinstance(last, str) else last
+            fields[name] = values[0]
     return outputs[-1].model_copy(update=fields)

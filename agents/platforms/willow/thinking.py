@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import accumulate
 from typing import Any, cast
 
+import orjson
 from django.conf import settings
 from pydantic import BaseModel
 from pydantic_ai import Agent, CachePoint, FunctionToolset, NativeOutput, RunUsage, Tool, UsageLimits, exceptions
@@ -85,11 +86,12 @@ class _Thinking:
     def _within_window(self) -> object:
         briefing, material = self.briefing, self.briefing.material
         question = _said(briefing.turn.author_name, briefing.turn.text, named=not briefing.turn.author_verified)
+        question = "\n\n".join(filter(None, [briefing.task, question]))
         history = _history(briefing, self.window // 4)
         # A structure is made from the material alone, all of which it is shown.
         tools = [] if briefing.output else gateway.offered(briefing.turn)
         schemas = [briefing.output_schema] if briefing.output else [tool.schema for tool in tools]
-        fixed = tokens(f"{briefing.instructions}{question}{schemas}") + sum(tokens(each.text) for each in history)
+        fixed = tokens(f"{briefing.setting}{question}{schemas}") + sum(tokens(each.text) for each in history)
         room = max(self.window - self._reply_tokens - fixed, SMALLEST_WINDOW // 4)
         self.sent = fixed + self._reply_tokens
 
@@ -100,22 +102,22 @@ class _Thinking:
             self.sent += min(size, room)
             if size <= room:
                 # Vendors cache a prompt up to a marked block, and find it again when more blocks have been added.
-                marks = [CachePoint()] if settled[1:] and not briefing.output else []
+                marks = [CachePoint()] if settled[1:] or briefing.outputs else []
                 shown = [*settled, *marks, *filter(None, [rest])]
             elif briefing.output:
-                return self._in_parts(question, material.parts(room), room)
+                return self._in_parts(question, material, room)
             else:
                 shown = [material.excerpt(briefing.turn.text, room * 2 // 3)]
         elif material:
             shown = [material.as_text()]
         return self._ask(question, shown, history, tools)
 
-    def _in_parts(self, question: str, parts: list[str], room: int) -> BaseModel:
-        outputs = [self._ask(question, [part]) for part in parts]
+    def _in_parts(self, question: str, material: Divisible, room: int) -> BaseModel:
+        outputs = [self._ask(question, [part]) for part in material.parts(room)]
         drafts = "\n".join(output.model_dump_json(exclude_defaults=True) for output in outputs)
-        if tokens(drafts) <= room:
+        if material.merges_parts and tokens(drafts) <= room:
             with suppress(exceptions.UnexpectedModelBehavior):
-                return cast(BaseModel, self._ask(MERGE, [drafts]))
+                return cast(BaseModel, self._ask(f"{self.briefing.task}\n\n{MERGE}", [drafts]))
         return joined(outputs)
 
     @property
@@ -130,14 +132,15 @@ class _Thinking:
         tools: Sequence[gateway.Offer] = (),
     ) -> Any:
         briefing = self.briefing
-        output: Any = briefing.output or str
+        output: Any = list(briefing.outputs) or briefing.output or str
         if briefing.output and self.config.base_url:
             # Such servers hold even a small model to a schema, where a tool call would be left to its skill.
-            output = NativeOutput(briefing.output, strict=True, template="Answer in JSON of this form:\n{schema}")
+            output = NativeOutput(briefing.output, strict=True, template=False)
+            question += f"\n\nAnswer in JSON of this form:\n{orjson.dumps(briefing.output_schema).decode()}"
         run = _runner.run(
             question,
             model=self.model,
-            instructions=briefing.instructions,
+            instructions=briefing.setting,
             message_history=_conversation(briefing, shown, history),
             toolsets=[FunctionToolset([self._as_model_tool(tool) for tool in tools])],
             output_type=output,
@@ -147,7 +150,10 @@ class _Thinking:
             usage_limits=UsageLimits(request_limit=self.usage.requests + MAX_MODEL_REQUESTS),
             infer_name=False,
         )
-        return wait_for(run, briefing.seconds_left).output
+        answer = wait_for(run, briefing.seconds_left).output
+        if briefing.output and not isinstance(answer, briefing.output):
+            raise exceptions.UnexpectedModelBehavior("It gave another turn's output.")
+        return answer
 
     def _as_model_tool(self, tool: gateway.Offer) -> Tool[None]:
         def call(arguments: dict[str, Any]) -> gateway.Result:

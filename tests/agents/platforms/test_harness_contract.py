@@ -9,7 +9,7 @@ import requests
 from django.core.management import CommandError, call_command
 
 from tests.client import AGENT, MEET
-from tests.standins.harness import Harness, rpc
+from tests.standins.harness import Harness, rpc, writing
 from tests.standins.server import Response
 from willow.database import release_connection
 from willow.outbox.scheduler import drain
@@ -32,6 +32,7 @@ def test_real_turns_fit_the_published_schema(dana, harness, recall, work, site):
     recall.bot.admit().speak("Priya", "Hello.")
     recall.bot.write("Tomas", "@Support Agent well?")
     work()
+    harness.answer = writing({"overview": "Hi."})
     recall.bot.end()
     work()
     dana.send("who spoke?", session)

@@ -248,6 +248,7 @@ def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post,
 
 def test_the_receipt_shows_which_copy_could_not_be_mailed(post, smtp, dana, recall, work, visit):  # noqa: F811
     dana.put("/mail-policy", {"release_always": True})
+    dana.patch("/agents/support-agent", {"platform": "willow"})
     smtp.refusals[PRIYA] = "550 No such user"
     post.invite(soon(minutes=5), also_to=[LEE, PRIYA])
     work(minutes=5)

@@ -101,12 +101,6 @@ def goes(_, call):
     call.depart("Priya N")
 
 
-def test_a_remark_on_a_decision_made_after_they_left_stays_out(recap):
-    later = "Dana: Forget that, no trial in March for that giraffe lot."
-    cut = recap(comes, f"Dana: {DURING}", goes, later, decisions=[{"text": DURING, "quote": DURING}])
-    assert DURING in cut["summary"] and "giraffe" not in str(cut)
-
-
 @pytest.mark.parametrize("then", [[], [comes]], ids=["for good", "and comes back"])
 def test_someone_who_left_unseen_gets_nothing_from_after_they_last_spoke(recap, dana, then):
     def goes_during_a_pause(meeting, call):

@@ -17,8 +17,13 @@ from web.views import PAGE_SIZE, PageRequest, done
 from willow.errors import Conflict, NotFound
 
 
-def _form(request: PageRequest, kind: TriggerKind, trigger: Trigger | None, *, submitted: bool = False) -> Form[Any]:
-    return Form(kind.Settings, request, trigger.settings if trigger else None, prefix=kind.name, submitted=submitted)
+def _form(
+    request: PageRequest, agent: Agent, kind: TriggerKind, trigger: Trigger | None, *, submitted: bool = False
+) -> Form[Any]:
+    form = Form(kind.Settings, request, trigger.settings if trigger else None, prefix=kind.name, submitted=submitted)
+    for name, choices in kind.choices(agent).items():
+        form.offer(name, choices)
+    return form
 
 
 def _page(request: PageRequest, agent: Agent, opened: dict[str, Form[Any]], status: int = 200) -> HttpResponse:
@@ -32,7 +37,7 @@ def _page(request: PageRequest, agent: Agent, opened: dict[str, Form[Any]], stat
             offers.append(block)
             continue
         if manages:
-            block["form"] = opened.get(kind.name) or _form(request, kind, trigger)
+            block["form"] = opened.get(kind.name) or _form(request, agent, kind, trigger)
         if kind.block_template and (manages or kind.block_is_for_all):
             context = {"agent": agent, "trigger": trigger, **kind.block_context(agent, trigger)}
             block["own_part"] = render_to_string(kind.block_template, context, request)
@@ -59,7 +64,7 @@ def trigger(request: PageRequest, slug: str, kind: str) -> HttpResponse:
         raise Conflict(f"Every agent has {chosen.label}.")
     if not existing and (why := chosen.why_ineligible(agent)):
         raise Conflict(why)
-    form = _form(request, chosen, existing, submitted=request.method == "POST")
+    form = _form(request, agent, chosen, existing, submitted=request.method == "POST")
     if form.submitted:
         with form:
             put_trigger(request.user, agent, kind, form.data())

@@ -1,7 +1,7 @@
 from django.urls import path
 
 from web.layout import Link
-from web.pages.meetings import controls, downloads, joining, listing, reading, rehearsing
+from web.pages.meetings import controls, downloads, joining, listing, notes, reading, rehearsing
 
 MEETING = "meetings/<uuid:meeting_id>"
 
@@ -16,6 +16,11 @@ urlpatterns = [
     path(f"{MEETING}/say", controls.say, name="say"),
     path(f"{MEETING}/ask", controls.ask, name="ask"),
     path(f"{MEETING}/share", controls.share, name="share"),
+    path(f"{MEETING}/notes", notes.edit, name="edit_notes"),
+    path(f"{MEETING}/notes/send", notes.send, name="send_notes"),
+    path(f"{MEETING}/points/new", notes.add_point, name="add_point"),
+    path(f"{MEETING}/points/<int:point_id>", notes.point, name="point"),
+    path(f"{MEETING}/points/<int:point_id>/move", notes.move_point, name="move_point"),
     path(f"{MEETING}/delete", controls.delete, name="delete_meeting"),
     path(f"{MEETING}/download.<slug:extension>", downloads.download, name="download"),
     path(f"{MEETING}/act", rehearsing.act, name="act"),

@@ -43,6 +43,8 @@ def download(request: PageRequest, meeting_id: UUID, extension: str) -> HttpResp
     access.require_read(request.user, meeting)
     if extension not in FORMATS:
         raise NotFound(f"Choose one of these formats: {', '.join(FORMATS)}.")
+    if not access.may_read_notes(request.user, meeting):
+        meeting.summary, meeting.notes = "", None
     write, content_type = FORMATS[extension]
     name = f"meeting-{timezone.localtime(meeting.starts_at):%Y-%m-%d-%H%M}.{extension}"
     headers = {"Content-Disposition": f'attachment; filename="{name}"'}

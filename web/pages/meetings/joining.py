@@ -15,12 +15,13 @@ from agents.models import Access
 from meetings import access, booking
 from meetings.eligibility import TRIGGER, why_ineligible
 from meetings.providers.base import providers
+from meetings.summary import templates
 from triggers.web.sessions import page_session
 from web.forms import Form, about
 from web.views import PageRequest, done
 from willow.errors import Refusal
 from willow.orgs.models import Member
-from willow.text import Text
+from willow.text import Line, Text
 from willow.validation import Input
 
 
@@ -28,7 +29,8 @@ class Join(Input):
     url: Text = Field(max_length=8000, title="Meeting link", description="Zoom, Google Meet or Teams.")
     agent: Text = Field(max_length=60)
     join_at: NaiveDatetime | None = Field(None, title="Time", json_schema_extra={"widget": "datetime-local"})
-    title: Text = Field("", max_length=300, description="Optional. For finding it later.")
+    title: Line = Field("", max_length=300, description="Optional. For finding it later.")
+    template: Text = Field("", max_length=60, description="For the notes.")
     brief: booking.Brief = Field("", description="Optional. What the agent should look out for.")
 
 
@@ -43,6 +45,7 @@ def join(request: PageRequest) -> HttpResponse:
     member, agents = request.user, agents_to_bring(request.user)
     form = Form(Join, request, _initial(request))
     form.offer("agent", agents)
+    form.offer("template", [("", "The agent's own"), *templates.choices(member.organization_id)])
     form.fields["join_at"].help = f"In {member.time_zone}. Leave it empty to join now."
     if form.submitted:
         with form, transaction.atomic():
@@ -53,7 +56,7 @@ def join(request: PageRequest) -> HttpResponse:
                 booking.start_time(join_at := new.join_at and _in_zone(new.join_at, member))
             session = page_session(find_agent(member, new.agent), member, inbox=True)
             meeting = booking.request_join(
-                session, member, link, join_at=join_at, brief=new.brief, title=new.title
+                session, member, link, join_at=join_at, brief=new.brief, title=new.title, template=new.template
             ).meeting
             if meeting.bringer_id == member.pk:
                 return redirect("meeting", meeting.pk)
@@ -69,7 +72,13 @@ def _initial(request: PageRequest) -> dict[str, Any]:
     failed = access.find_meeting(request.user, request.GET["again"])
     access.require_bringer(request.user, failed)
     brief = failed.requests.filter(member=request.user).exclude(brief="").values_list("brief", flat=True).first()
-    return {"url": failed.url, "agent": failed.agent.slug, "title": failed.title, "brief": brief}
+    return {
+        "url": failed.url,
+        "agent": failed.agent.slug,
+        "title": failed.title,
+        "template": failed.template,
+        "brief": brief,
+    }
 
 
 def _in_zone(time: datetime, member: Member) -> datetime:

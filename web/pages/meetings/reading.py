@@ -10,6 +10,8 @@ from agents.access import may_use
 from meetings import access
 from meetings.models import Meeting, State
 from meetings.rehearsal import PROVIDER
+from meetings.summary.stored import left_out_of
+from meetings.summary.writing import under_way
 from meetings.transcript.lines import Said, lines_of
 from triggers.web.sessions import page_sessions
 from web.conversation import conversation
@@ -52,7 +54,7 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
 def _poll_seconds(meeting: Meeting, context: dict[str, Any]) -> float | None:
     if meeting.state == State.SCHEDULED:
         return 10
-    if context["is_open"] or meeting.state == State.ENDED or context.get("thinking"):
+    if context["is_open"] or meeting.state == State.ENDED or context.get("thinking") or context.get("rewriting"):
         return 1
     return 5 if "receipt" in context and context["receipt"]["unsettled"] else None
 
@@ -91,6 +93,8 @@ def _afterwards(member: Member, meeting: Meeting) -> dict[str, Any]:
         "receipt": receipt(meeting),
         "can_ask": meeting.state == State.DONE and not meeting.erased and may_use(member, meeting.agent),
     }
+    if meeting.summary and meeting.bringer_id == member.pk:
+        context |= {"editable": meeting, "left_out": left_out_of(meeting), "rewriting": under_way(meeting).exists()}
     if session := page_sessions(meeting).filter(member=member).order_by("created_at").first():
         context |= conversation(session, session.messages.filter(turn__isnull=False))
     return context

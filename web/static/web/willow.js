@@ -3,8 +3,8 @@
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
 const toEnd = (pane) => (pane.scrollTop = pane.scrollHeight);
 const atEnd = (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 40;
-// The CSRF token is masked anew in each response, which is no change.
-const markup = (element) => element.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"/g, "");
+// The CSRF token is masked anew in each response, which is no change. Nor is a quote that the reader has opened.
+const markup = (element) => element.innerHTML.replace(/name="csrfmiddlewaretoken" value="\w+"| open=""/g, "");
 
 // While <main> has data-poll, the page is fetched again every so many seconds. Each [data-live] part that changed is
 // swapped and each [data-append] list grows; a new data-phase swaps all of <main>.

@@ -1,0 +1,89 @@
+"""Corrects a word or a speaker's name everywhere in a meeting: transcript, notes, action items and search."""
+
+from typing import Any
+
+from pydantic import Field
+
+from meetings.models import Line, Meeting
+from meetings.summary import stored, vocabulary, writing
+from meetings.summary.editing import as_bringer, require_notes
+from meetings.summary.notes import Notes, Placed
+from meetings.transcript.corrections import Correction, swapped
+from willow.errors import Conflict
+from willow.orgs.models import Member
+from willow.validation import Invalid
+
+MAX_CORRECTIONS = 200
+# In the notes' structure: what holds sentences, and what holds a name.
+PROSE = ("title", "overview", "text", "quote", "heading", "topic", "question", "answer", "left_out")
+NAMES = ("speaker", "owner", "asker")
+
+
+class NewCorrection(Correction):
+    add_to_vocabulary: bool = Field(
+        False, title="Add it to the vocabulary", description="Later notes spell it so. Every member can see it there."
+    )
+
+
+def correct(member: Member, meeting: Meeting, new: NewCorrection) -> int:
+    """Returns how many lines of the transcript changed."""
+    with as_bringer(member, meeting, "corrected") as locked:
+        require_notes(locked)
+        if writing.under_way(locked).exists():
+            raise Conflict("The notes are being written again. Try this once they are ready.")
+        if len(locked.corrections) >= MAX_CORRECTIONS:
+            raise Conflict(f"A meeting can take {MAX_CORRECTIONS} corrections.")
+        changed = _rename_speaker(locked, new) if new.speaker else _replace_words(locked, new)
+        before = (locked.title, locked.summary, locked.left_out)
+        locked.title = _in_prose(locked.title, new)[:300]
+        _correct_notes(locked, new)
+        if not changed and before == (locked.title, locked.summary, locked.left_out):
+            raise Invalid(
+                {"speaker": "must be someone who spoke"} if new.speaker else {"find": "must be in the meeting"}
+            )
+        # Kept for a final transcript that has yet to come.
+        locked.corrections.append(new.model_dump(exclude_defaults=True, exclude={"add_to_vocabulary"}))
+        locked.save(update_fields=["title", "summary", "corrections"])
+        if new.add_to_vocabulary:
+            vocabulary.add_term(member, (new.replace or new.name)[:100])
+    return changed
+
+
+def _rename_speaker(meeting: Meeting, new: Correction) -> int:
+    meeting.presence.filter(name=new.speaker).update(name=new.name)
+    meeting.chat.filter(sender=new.speaker, from_agent=False).update(sender=new.name)
+    return meeting.lines.filter(speaker=new.speaker).update(speaker=new.name)
+
+
+def _replace_words(meeting: Meeting, new: Correction) -> int:
+    corrected = ((pk, text, new.of_speech(text)) for pk, text in meeting.lines.values_list("pk", "text"))
+    changed = [Line(pk=pk, text=right) for pk, text, right in corrected if right != text]
+    return Line.objects.bulk_update(changed, ["text"], batch_size=200)
+
+
+def _correct_notes(meeting: Meeting, new: Correction) -> None:
+    if meeting.notes:
+        notes = Notes.model_validate(_everywhere(meeting.notes, new))
+        stored.save(meeting, notes, list(map(Placed.model_validate, _everywhere(meeting.left_out, new))))
+    else:
+        meeting.summary = _in_prose(meeting.summary, new)
+        stored.notes_saved.send(None, meeting=meeting)
+
+
+def _in_prose(text: str, new: Correction) -> str:
+    return swapped(text, new.speaker, new.name, any_case=False) if new.speaker else new.of_speech(text)
+
+
+def _everywhere(value: Any, new: Correction, key: str = "") -> Any:
+    match value:
+        case dict():
+            return {name: _everywhere(each, new, name) for name, each in value.items()}
+        case list():
+            return [_everywhere(each, new) for each in value]
+        case str() if key == "quote":  # it stays as the transcript has it
+            return new.of_speech(value).replace(f"[{new.speaker}] ", f"[{new.name}] ")
+        case str() if key in NAMES:
+            return new.of_speaker(new.of_speech(value) if key == "owner" else value)
+        case str() if key in PROSE:
+            return _in_prose(value, new)
+    return value

@@ -1,0 +1,95 @@
+"""Has a meeting's notes written, and puts the result in place. Callers hold the meeting's lock."""
+
+from dataclasses import dataclass, field
+
+from django.db.models import QuerySet
+
+from agents.messages import notify
+from agents.models import Turn
+from agents.turns import start_turn
+from meetings import lifecycle, status
+from meetings.actions.series import carried_over
+from meetings.models import Meeting, State
+from meetings.summary import delivery, stored
+from meetings.summary.chat import exchanges
+from meetings.summary.checking import DOUBTED
+from meetings.summary.gaps import gaps_in
+from meetings.summary.notes import Notes, Placed
+from meetings.summary.record import Record
+
+SUMMARY, REVIEW = "meeting_summary", "meeting_review"
+
+
+@dataclass
+class Written:
+    notes: Notes
+    left_out: list[Placed] = field(default_factory=list)
+    asked_in_chat: list[str] = field(default_factory=list)
+    # A harness's plain text goes out as it is.
+    is_plain: bool = False
+    # Why the agent wrote none, if these are excerpts.
+    failure: str = ""
+
+
+def under_way(*meetings: Meeting) -> QuerySet[Turn]:
+    subjects = [str(meeting.pk) for meeting in meetings]
+    return Turn.objects.filter(subject__in=subjects, kind__in=(SUMMARY, REVIEW), state__in=Turn.OPEN)
+
+
+def start_summary(meeting: Meeting, instructions: str = "") -> None:
+    session, data = lifecycle.bringers_requests(meeting)[0].session, {"instructions": instructions}
+    start_turn(session, SUMMARY, meeting.bringer, "Summarize this meeting.", subject=str(meeting.pk), data=data)
+
+
+def give_up(meeting: Meeting, why: str) -> None:
+    if meeting.state == State.ENDED:
+        lifecycle.fail(meeting, f"There is no summary. {why}")
+    else:
+        _tell_bringer(meeting, f"The notes were not written again, and are unchanged. {why}")
+
+
+def publish(meeting: Meeting, written: Written, record: Record) -> None:
+    """The first notes are sent. Later ones only take their place."""
+    is_first, was_held = meeting.state != State.DONE, meeting.notes_held
+    if written.failure and not is_first and stored.notes_of(meeting).basis != "excerpts":
+        give_up(meeting, f"That is because {written.failure}.")
+        return
+    gaps = gaps_in(meeting, lifecycle.bots_of(meeting))
+    is_doubted = DOUBTED in written.notes.caveats
+    meeting.notes_held = is_doubted or was_held
+    _store(meeting, written, record, gaps)
+    if not is_first:
+        if is_doubted and not was_held:
+            _tell_bringer(meeting, f"{DOUBTED} Only you can read them until you send them.")
+        return
+    lifecycle.move(meeting, State.DONE, meeting.reason if meeting.state == State.ENDED else "")
+    if meeting.notes_held:
+        delivery.send_to_bringer_alone(meeting)
+    else:
+        delivery.send_summary(meeting, requests := delivery.entitled(meeting))
+        if gaps and not meeting.notes:
+            lifecycle.tell(requests, " ".join(gaps))
+    lifecycle.dismiss_bots(meeting)
+
+
+def _store(meeting: Meeting, written: Written, record: Record, gaps: list[str]) -> None:
+    notes, earlier = written.notes, stored.notes_of(meeting)
+    left_out = stored.carry_into(notes, written.left_out, meeting) if meeting.summary else written.left_out
+    if written.is_plain and not (notes.points() or notes.overview_edited or left_out):
+        meeting.summary, meeting.notes, meeting.left_out = notes.overview, None, []
+        meeting.save(update_fields=["summary", "notes", "left_out"])
+        stored.notes_saved.send(None, meeting=meeting)
+        return
+    if meeting.title not in ("", earlier.title):
+        notes.title = ""
+    elif notes.title and not meeting.notes_held:
+        meeting.title = notes.title
+    elif meeting.title:
+        notes.title = meeting.title
+    notes.page_url, notes.caveats = meeting.page_url, [*gaps, *notes.caveats]
+    notes.chat, notes.carried_over = exchanges(meeting, written.asked_in_chat), carried_over(meeting, record)
+    stored.save(meeting, notes, left_out)
+
+
+def _tell_bringer(meeting: Meeting, text: str) -> None:
+    notify(meeting.bringer, meeting.agent, text, subject=str(meeting.pk), buttons=status.buttons(meeting))
