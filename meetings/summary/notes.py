@@ -186,8 +186,10 @@ class Notes(BaseModel):
             text = f"{point.asked} → {text or words.not_heard}"
         if isinstance(point, ActionItem):
             text = f"{point.owner}: {text}" if point.owner else text
-            due = day_in_words(point.due_on, self.language) if point.due_on else point.due
-            remarks += [f"{words.due} {due}" if point.due_on else due] if due else []
+            if point.due_on:
+                remarks.append(f"{words.due} {day_in_words(point.due_on, self.language)}")
+            elif point.due and point.due.casefold() not in text.casefold():
+                remarks.append(point.due)
         if isinstance(point, CarriedItem):
             remarks.append(f"{words.raised} {day_in_words(point.raised_on, self.language)}")
         if point.later:

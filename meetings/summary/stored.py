@@ -8,7 +8,7 @@ from meetings.models import Meeting
 from meetings.quoting.words import bare
 from meetings.summary.notes import Notes, Placed
 
-LEFT_OUT = "not pass the check; the bringer can see and restore"
+LEFT_OUT = "not pass the check. Whoever brought the agent can see and restore"
 REMOVED = "You removed it."
 
 # Sent with `meeting`, inside the transaction.
