@@ -7,13 +7,14 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
 from pydantic import Field
 
 from agents.access import require_manage
 from agents.models import Access, Agent
-from agents.platforms.base import platforms
+from agents.platforms.base import destination_of, platforms
 from agents.triggers import trigger_kinds
 from willow.errors import Conflict, Forbidden
 from willow.orgs import audit
@@ -24,6 +25,9 @@ from willow.validation import Input, Invalid, validate
 
 Instructions = Annotated[Text, Field(max_length=20_000)]
 MemberIds = Annotated[list[UUID], Field(max_length=1000, description="Who may use a restricted agent")]
+
+# Sent with `agent` and `actor`, inside the transaction, when its turns will go somewhere else.
+moved = Signal()
 
 
 class NewAgent(Input):
@@ -90,13 +94,19 @@ def create_agent(actor: Member, new: NewAgent) -> Agent:
 @transaction.atomic
 def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
     require_manage(actor, agent)
+    agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
+    before = destination_of(agent)
     fields = change.model_dump(exclude_none=True, exclude={"members"})
     if fields.get("platform", agent.platform) != agent.platform:
         fields.setdefault("config", {})
     for field, value in fields.items():
         setattr(agent, field, value)
     _check(actor, agent)
+    if has_moved := destination_of(agent).key != before.key:
+        agent.moves.append({"at": timezone.now().isoformat(), "by": str(actor.pk), "from": before._asdict()})
     agent.save()
+    if has_moved:
+        moved.send(None, agent=agent, actor=actor)
     if change.members is not None:
         _choose_members(agent, change.members)
     audit.record(actor, "agent.changed", agent.pk, fields=sorted(change.model_fields_set))

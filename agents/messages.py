@@ -1,10 +1,12 @@
 """Sending: messages to a session's place, and private notices to a member."""
 
+import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
 from uuid import UUID
 
+from django.db import InterfaceError, OperationalError
 from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
@@ -17,16 +19,21 @@ from willow import rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.jobs import Retry, job
-from willow.outbox.leases import atomic
+from willow.outbox.leases import LeaseLost, atomic
 
 # After this long a place that keeps failing is given up, and the member is reached another way.
 PATIENCE = timedelta(hours=6)
 # The kind of a notice that an agent wrote, in Markdown.
 REPLY = "reply"
+BROKE = "Something went wrong in Willow; its log has the details."
+# These are no fault of the message's.
+PASSING = (InterfaceError, OperationalError, LeaseLost)
+
+log = logging.getLogger(__name__)
 
 # Sent with `subject` before a confidential message is settled, so that it is locked first, as an erasure locks it.
 settling = Signal()
-# Sent with `message`, inside the transaction, once it has been delivered or cannot be.
+# Sent with `message`, inside the transaction, once a summary has been delivered or cannot be.
 settled = Signal()
 
 
@@ -101,6 +108,11 @@ def deliver_messages(session_id: str) -> None:
             if timezone.now() - message.created_at < PATIENCE:
                 raise
             _settle(message, failure=str(why))
+        except PASSING:
+            raise
+        except Exception:  # it would fail again, and hold up every message behind it
+            log.exception("Message %s could not be sent", message.pk)
+            _settle(message, failure=BROKE)
         else:
             _settle(message)
 
@@ -123,7 +135,22 @@ def _settle(message: Message, failure: str = "") -> None:
             return  # erased meanwhile
         if failure and message.subject and message.kind != "status":
             _send_another_way(message, failure)
-        settled.send(None, message=message)
+        elif failure:
+            trigger_kinds[message.session.trigger].undelivered(message, failure)
+        if message.kind == "summary":
+            _follow_up(message)
+
+
+def _follow_up(message: Message) -> None:
+    try:
+        with atomic():
+            settled.send(None, message=message)
+    except PASSING:
+        raise
+    except Exception:
+        log.exception("What follows message %s failed", message.pk)
+        text = f"Anyone else who was to get that summary may not have it. {BROKE}"
+        notify(message.member, message.session.agent, text, subject=message.subject)
 
 
 def _send_another_way(message: Message, failure: str) -> None:
@@ -151,5 +178,9 @@ def deliver_notice(notice_id: str) -> None:
         except Retry:
             if timezone.now() - notice.created_at < PATIENCE:
                 raise
+        except PASSING:
+            raise
+        except Exception:
+            log.exception("Notice %s could not be sent through %s", notice.pk, way.name)
     with atomic():
         pending.update(delivery=Delivery.SENT)

@@ -65,6 +65,9 @@ class TriggerKind:
         """Sends to the session's place. May raise Retry or Undeliverable, and may be called again after a crash."""
         raise Undeliverable(f"{self.label} cannot send messages.")
 
+    def undelivered(self, message: Message, failure: str) -> None:
+        """Runs in the transaction that gives a message up."""
+
     def send_privately(self, notice: Notice) -> bool:
         """False when this member cannot be reached this way."""
         return False

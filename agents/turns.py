@@ -1,6 +1,7 @@
 """Running turns: one at a time in each session, in order."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -12,8 +13,9 @@ from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
 from agents.kinds import TurnKind, turn_kinds
+from agents.messages import BROKE
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
-from agents.platforms.base import NoModel, PlatformError, platforms
+from agents.platforms.base import NO_MODEL, NoModel, PlatformError, platforms
 from willow import rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
@@ -28,6 +30,8 @@ log = logging.getLogger(__name__)
 
 # Sent with `turn`, inside the transaction that queues it.
 queued = Signal()
+# For an agent that has been moved, each says why a turn may not go to where it now runs, if it may not.
+withholders: list[Callable[[Turn], str | None]] = []
 
 
 def start_turn(
@@ -135,7 +139,8 @@ def _advance(turn: Turn) -> datetime | None:
         fail_turn(turn, why)
         return None
     if turn.attempts > MAX_ATTEMPTS:
-        fail_turn(turn, "Something went wrong in Willow; its log has the details.")
+        _move(turn, TurnState(turn.state), attempts=turn.attempts + 1)
+        fail_turn(turn, BROKE)
         return None
 
     waiting = turn.state == TurnState.WAITING
@@ -148,6 +153,9 @@ def _advance(turn: Turn) -> datetime | None:
     if not moved:
         return None
     briefing = kind.brief(turn)
+    if briefing.agent.moves and not waiting and (why := next(filter(None, (each(turn) for each in withholders)), None)):
+        finish_turn(turn, _without_model(kind, briefing, why))
+        return None
     try:
         if turn.attempts > MAX_ATTEMPTS:
             raise PlatformError("it kept failing")
@@ -181,7 +189,7 @@ def poll_now(turn: Turn) -> None:
 def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
     turn, platform = briefing.turn, platforms[briefing.agent.platform]
     if isinstance(error, NoModel):
-        finish_turn(turn, _without_model(kind, briefing, "no model is set up"))
+        finish_turn(turn, _without_model(kind, briefing, NO_MODEL))
         return None
     log.warning("Turn %s failed on %s: %s", turn.public_id, platform.name, error)
     retry_at = timezone.now() + timedelta(seconds=min(2 ** (turn.attempts - 1), 60))

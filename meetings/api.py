@@ -34,6 +34,7 @@ class NewMeeting(Input):
     url: Text = Field(max_length=8000)
     join_at: AwareDatetime | None = Field(None, description="With its offset from UTC. Leave it out to join now.")
     brief: booking.Brief | None = None
+    room_brief: booking.RoomBrief = ""
     title: Line = Field("", max_length=300)
     template: Text = Field("", max_length=60, description="For the notes; its series' or the agent's unless given")
     session_id: UUID | None = Field(None, description="Where the summary goes; a new session unless given")
@@ -42,6 +43,7 @@ class NewMeeting(Input):
 class MeetingChange(Input):
     """Only what is given changes."""
 
+    room_brief: booking.RoomBrief | None = None
     title: Line | None = Field(None, max_length=300)
     template: Text | None = Field(None, max_length=60, description="Empty leaves it to the series or the agent")
     for_series: bool = Field(False, description="Whether `template` is for every meeting of its series")
@@ -139,6 +141,7 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
             link,
             join_at=body.join_at,
             brief=body.brief or "",
+            room_brief=body.room_brief,
             title=body.title,
             template=body.template,
         )
@@ -176,6 +179,8 @@ def change_meeting(request: ApiRequest, meeting_id: UUID, body: MeetingChange) -
     meeting = access.find_meeting(request.auth, meeting_id)
     access.require_bringer(request.auth, meeting)
     with transaction.atomic():
+        if body.room_brief is not None:
+            controls.open_to_the_room(request.auth, meeting, body.room_brief)
         if body.title is not None:
             editing.rename(request.auth, meeting, body.title)
         if body.template is not None:

@@ -6,15 +6,16 @@ class MeetingsConfig(AppConfig):
     serves_urls = True
 
     def ready(self) -> None:
-        from agents import messages
+        from agents import actions, messages, turns
         from agents.buttons import ButtonAction, button_actions
         from agents.kinds import turn_kinds
         from agents.tools.gateway import tools
         from agents.tools.policy import venues
         from agents.triggers import trigger_kinds
-        from meetings import approvals, concluding, controls, lifecycle  # noqa: F401  (concluding declares its job)
+        from meetings import approvals, concluding, controls, destinations, lifecycle  # noqa: F401  (concluding declares its job)
         from meetings.audience import news
         from meetings.bots import aftermath, events, quiet, tending  # noqa: F401  (and so does tending)
+        from meetings.chat import obeying
         from meetings.chat.turn import ChatTurn
         from meetings.checks import check_provider
         from meetings.conversation import ConversationTurn
@@ -34,14 +35,17 @@ class MeetingsConfig(AppConfig):
         providers.add(Recall(), Attendee(), RehearsalProvider())
         trigger_kinds.add(MeetingsTrigger())
         turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn(), ReviewTurn())
-        tools.add(*TOOLS)
+        tools.add(*TOOLS, *obeying.TOOLS)
         venues.add(approvals.Room())
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
         button_actions.add(ButtonAction(delivery.SEND, editing.press_send))
+        button_actions.add(ButtonAction(destinations.AGREE, destinations.press_agree))
+        turns.withholders.append(destinations.why_withheld)
         doctor.checks.add(doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)
 
         access_changed.connect(lifecycle.on_access_changed)
+        actions.moved.connect(destinations.on_agent_moved)
         events.line_heard.connect(news.announce)
         lifecycle.state_changed.connect(approvals.on_state_changed)
         lifecycle.erased.connect(erase_questions)

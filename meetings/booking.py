@@ -32,7 +32,15 @@ SAME_MEETING = timedelta(minutes=15)
 MAX_LATE = timedelta(hours=1)
 MAX_AHEAD = timedelta(days=5 * 365)
 
-Brief = Annotated[Text, Field(max_length=4000, description="What the agent should look out for")]
+Brief = Annotated[Text, Field(max_length=4000, description="What the agent should look out for. The room is not told")]
+RoomBrief = Annotated[
+    Text,
+    Field(
+        max_length=4000,
+        title="What the agent may tell the room",
+        description="Anyone in the call can ask for any of it.",
+    ),
+]
 
 
 def read_link(text: str) -> Link:
@@ -48,6 +56,7 @@ def request_join(
     *,
     join_at: datetime | None = None,
     brief: str = "",
+    room_brief: str = "",
     title: str = "",
     series: str = "",
     template: str = "",
@@ -66,9 +75,9 @@ def request_join(
             if series and not meeting.series and member.pk == meeting.bringer_id:
                 meeting.series = series
                 meeting.save(update_fields=["series"])
-            if template and member.pk == meeting.bringer_id:
-                meeting.template = template
-                meeting.save(update_fields=["template"])
+            if (template or room_brief) and member.pk == meeting.bringer_id:
+                meeting.template, meeting.room_brief = template or meeting.template, room_brief or meeting.room_brief
+                meeting.save(update_fields=["template", "room_brief"])
             if member.pk == meeting.bringer_id and meeting.state == State.SCHEDULED:
                 _correct_passcode(meeting, link)
             return _add_request(meeting, session, member, brief)
@@ -81,6 +90,7 @@ def request_join(
             title=title[:300],
             series=series,
             template=template,
+            room_brief=room_brief,
             platform=link.platform,
             url=link.url,
             room=_room(link),
@@ -130,6 +140,7 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             link,
             join_at=join_at,
             brief=request.brief,
+            room_brief=meeting.room_brief * (meeting.bringer_id == request.member_id),
             title=meeting.title,
             series=meeting.series,
             template=meeting.template * (meeting.template in templates.available(meeting.organization_id)),

@@ -66,10 +66,17 @@ def resume(member: Member, meeting: Meeting) -> None:
 
 
 def set_pause(locked: Meeting, length: timedelta | None) -> None:
+    bots = [bot for bot in lifecycle.bots_of(locked) if bot.wanted and bot.stage < Stage.ENDED]
+    if any(bot.leave_at for bot in bots):
+        return  # it has stopped for good, and a pause would keep it from reading an `opt out`
     locked.paused_until = timezone.now() + length if length else None
     locked.save(update_fields=["paused_until"])
     lifecycle.show_status(locked)
-    for bot in locked.bots.filter(wanted=True, stage__lt=Stage.ENDED):
+    for bot in bots:
+        if not length:
+            bot.hear_again()
+        elif not bot.paused_at:
+            bot.stop_hearing()
         bot.wake()
 
 
@@ -85,6 +92,14 @@ def instruct(member: Member, meeting: Meeting, instruction: str) -> None:
         if locked.state not in Meeting.OPEN:
             raise Conflict("The meeting is over.")
         Meeting.objects.filter(pk=locked.pk).update(instructions=f"{locked.instructions}\n{instruction}".strip())
+
+
+def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
+    with _acting(member, meeting, "room_briefed") as locked:
+        access.require_bringer(member, locked)
+        if locked.state not in Meeting.OPEN:
+            raise Conflict("The meeting is over.")
+        Meeting.objects.filter(pk=locked.pk).update(room_brief=room_brief)
 
 
 def say(member: Member, meeting: Meeting, text: str) -> None:

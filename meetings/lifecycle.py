@@ -139,6 +139,9 @@ def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
 def stop(meeting: Meeting, reason: str, *, farewell: str = "", already_know: Collection[Request] = ()) -> None:
     """Takes the agent out of the call, or calls off its coming. What it has heard is still summarized."""
     if meeting.state == State.LIVE:
+        for bot in bots_of(meeting):
+            if bot.stage < Stage.ENDED and bot.wanted:
+                bot.stop_hearing()
         dismiss_bots(meeting, farewell)
         end(meeting, reason)
     elif meeting.state in Meeting.OPEN:
@@ -146,13 +149,13 @@ def stop(meeting: Meeting, reason: str, *, farewell: str = "", already_know: Col
         move(meeting, State.CANCELLED, reason)
     else:
         return
-    verb = "will not join" if meeting.state == State.CANCELLED else "left"
+    verb = "will not join" if meeting.state == State.CANCELLED else "is leaving"
     unaware = [request for request in standing_requests(meeting) if request not in already_know]
     tell(unaware, f"{meeting.agent.name} {verb} the call. {reason}")
 
 
 def end(meeting: Meeting, reason: str = "") -> None:
-    move(meeting, State.ENDED, reason)
+    move(meeting, State.ENDED, reason or meeting.reason)
     meeting.wake()
 
 
@@ -176,7 +179,7 @@ def erase(meeting: Meeting, reason: str, *, farewell: str = "") -> None:
     if meeting.title == (meeting.notes or {}).get("title"):  # it was drawn from what was said
         meeting.title = ""
     meeting.erased, meeting.summary, meeting.notes, meeting.instructions = True, "", None, ""
-    meeting.left_out, meeting.corrections = [], []
+    meeting.left_out, meeting.corrections, meeting.room_brief = [], [], ""
     move(meeting, State.CANCELLED, reason)
     erase_content(meeting)
     erased.send(None, meeting=meeting)
@@ -204,7 +207,7 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
         tell(requests, f"{meeting.agent.name} will not join the call for this request. {reason}")
     if not still_brought:
         meeting.bringer = heirs[0].member
-        meeting.template = ""
+        meeting.template = meeting.room_brief = meeting.instructions = ""
         meeting.readers.clear()
         rebook(meeting)  # its notice names the bringer
         tell(

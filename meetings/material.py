@@ -1,7 +1,7 @@
 """A meeting as a turn is given it."""
 
 from collections.abc import Iterable, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -82,11 +82,15 @@ class MeetingMaterial:
         chat = [transcript.Said(0, who, text, self.seconds_in(at), self.seconds_in(at)) for who, text, at in typed]
         return Record(
             sorted([*self.lines, *chat], key=lambda line: line.start),
-            day=timezone.localdate(meeting.joined_at or meeting.starts_at, meeting.bringer.zone),
+            day=self.day,
             present=_present(meeting.pk),
             agent_name=meeting.agent.name,
             brief=self.brief,
         )
+
+    @property
+    def day(self) -> date:
+        return timezone.localdate(self.meeting.joined_at or self.meeting.starts_at, self.meeting.bringer.zone)
 
     def seconds_in(self, moment: datetime) -> float:
         return max((moment - (self.meeting.joined_at or moment)).total_seconds(), 0)
@@ -121,7 +125,10 @@ class MeetingMaterial:
         full = len(self.lines) - len(self.lines) % LINES_A_BLOCK
         blocks = ["".join(self.rows[first : first + LINES_A_BLOCK]) for first in range(0, full, LINES_A_BLOCK)]
         rest = "".join(self.rows[full:]) if self.lines else "(nothing heard yet)\n"
-        return [self.heading("Transcript"), *blocks], rest + _chat_text(self._chat_rows)
+        return [self.heading("Transcript"), *blocks], rest + self.chat_text()
+
+    def chat_text(self) -> str:
+        return _chat_text(self._chat_rows)
 
     def excerpt(self, question: str, room: int) -> str:
         """A third of the room goes to the last minutes, to which most questions in a call refer."""

@@ -5,7 +5,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from agents.buttons import Button
-from meetings.models import Meeting, State
+from meetings.models import Meeting, Stage, State
 from willow.orgs.models import Member
 
 
@@ -14,8 +14,18 @@ def local_time(moment: datetime, member: Member) -> str:
     return f"{local:%H:%M} on {local:%A} {local.day} {local:%B} ({member.time_zone})"
 
 
+def is_leaving(meeting: Meeting) -> bool:
+    """Whether it is over for Willow, while the provider has yet to take the bot out."""
+    return (
+        meeting.state not in Meeting.OPEN
+        and meeting.bots.filter(stage__range=(Stage.WAITING, Stage.RECORDING)).exists()
+    )
+
+
 def describe(meeting: Meeting, reader: Member) -> str:
     call = f"the {meeting.get_platform_display()} call"
+    if is_leaving(meeting):
+        return f"I'm still leaving {call}, and keep nothing more from it."
     match meeting.state:
         case State.SCHEDULED:
             return f"I'll join {call} at {local_time(meeting.starts_at, reader)}."
@@ -23,6 +33,8 @@ def describe(meeting: Meeting, reader: Member) -> str:
             return f"I'm joining {call}."
         case State.WAITING:
             return f"I'm in the waiting room of {call}."
+        case State.LIVE if meeting.reason:
+            return f"I've stopped recording {call}, and am about to leave. {meeting.reason}"
         case State.LIVE if meeting.paused_until:
             return f"I'm in {call}, with recording paused until {local_time(meeting.paused_until, reader)}."
         case State.LIVE:

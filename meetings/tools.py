@@ -15,6 +15,7 @@ from agents.tools.gateway import Tool
 from agents.triggers import trigger_kinds
 from agents.turns import mark_read
 from meetings import access, booking, controls, status
+from meetings.destinations import open_to
 from meetings.material import meeting_of
 from meetings.models import Meeting, State
 from meetings.quoting.search import search
@@ -143,7 +144,7 @@ def is_private(turn: Turn) -> bool:
 def shown_to_agent(turn: Turn) -> Q:
     """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
     owner_id = turn.session.agent.owner_id
-    return Q() if owner_id == turn.member_id else Q(agent__owner_id=owner_id)
+    return open_to(turn.session.agent) & (Q() if owner_id == turn.member_id else Q(agent__owner_id=owner_id))
 
 
 def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:
@@ -151,7 +152,7 @@ def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:
         if meeting_id and str(meeting_id) != turn.subject:
             raise NotFound("This turn can read only its own meeting.")
         return meeting_of(turn)
-    meetings = access.readable_in(turn.session)
+    meetings = access.readable_in(turn.session).filter(open_to(turn.session.agent))
     if meeting_id and is_private(turn):
         meetings = access.readable_meetings(turn.member).filter(shown_to_agent(turn), erased=False)
     if not (meeting := (meetings.filter(pk=meeting_id) if meeting_id else meetings).first()):

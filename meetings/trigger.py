@@ -39,3 +39,6 @@ class MeetingsTrigger(TriggerKind):
 
     def deliver(self, message: Message) -> None:
         outgoing.deliver(message)
+
+    def undelivered(self, message: Message, failure: str) -> None:
+        outgoing.report_undelivered(message, failure)

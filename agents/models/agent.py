@@ -26,6 +26,8 @@ class Agent(models.Model):
     # After a rotation, turns are signed with this one too, until its time.
     old_signing_secret = EncryptedField(null=True)
     old_signing_secret_until = models.DateTimeField(null=True)
+    # Each change of where its turns go: when, by whom, and from where.
+    moves = models.JSONField(default=list)
     memory = models.BooleanField(default=True)
     access = models.CharField(max_length=20, choices=Access.choices, default=Access.ORGANIZATION)
     # Who may use a restricted agent, besides its owner.

@@ -57,6 +57,11 @@ class Turn(models.Model):
     class Meta:
         indexes = [models.Index(fields=["session", "state"])]
 
+    @property
+    def question(self) -> str:
+        """What its author asked. The text of a turn that follows an approval also holds the tool's result."""
+        return str(self.data.get("question", self.text))
+
 
 class Reading(models.Model):
     """A turn has read untrusted, confidential text, such as a transcript. Erasing that erases the answer."""

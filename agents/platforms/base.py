@@ -1,6 +1,7 @@
 """The platform seam: who thinks for an agent."""
 
-from typing import Annotated, ClassVar
+from typing import Annotated, ClassVar, NamedTuple
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from pydantic import Field
@@ -9,10 +10,14 @@ from agents.briefing import Briefing, Later, Reply
 from agents.models import Agent, Turn
 from agents.platforms.models import Conversation
 from willow.registry import Registry
+from willow.text import digest
 from willow.validation import Input
 
 # A credential, which has to fit in a header.
 Key = Annotated[str, Field(pattern=r"^[!-~]+$", max_length=4000)]
+# The settings that name who gets an agent's turns.
+ADDRESSES = ("gateway_url", "url", "base_url", "endpoint_url", "arn", "agent_id")
+NO_MODEL = "no model is set up"
 
 
 class PlatformError(Exception):
@@ -31,6 +36,13 @@ class PlatformError(Exception):
 
 class NoModel(PlatformError):
     """Nothing is set up to think, so the turn is answered by rule."""
+
+
+class Destination(NamedTuple):
+    """Where an agent's turns go."""
+
+    key: str
+    name: str
 
 
 class Platform:
@@ -71,11 +83,24 @@ class Platform:
         """A sentence naming the platform's own tools that Willow cannot switch off, if there are any."""
         return ""
 
+    def destination(self, agent: Agent) -> list[str]:
+        """Whatever decides who gets its turns. An address is shown by its host alone."""
+        return [agent.config[name] for name in ADDRESSES if agent.config.get(name)]
+
     def shown_config(self, agent: Agent) -> dict[str, object]:
         return {name: value for name, value in agent.config.items() if self.Config.model_fields[name].repr}
 
 
 platforms: Registry[Platform] = Registry("platform")
+
+
+def destination_of(agent: Agent) -> Destination:
+    platform = platforms[agent.platform]
+    parts = platform.destination(agent)
+    shown = ", ".join(urlsplit(part).netloc.rpartition("@")[2] if "://" in part else part for part in parts)
+    # Two kinds of harness at one address are one destination.
+    key = digest(*parts) if "url" in agent.config else digest(platform.name, *parts)
+    return Destination(key, f"{platform.label} ({shown[:300]})" if shown else platform.label)
 
 
 def mcp_url() -> str:

@@ -26,7 +26,7 @@ def tidy(bot: Bot, provider: Provider) -> datetime | None:
     if not bot.collected and not bot.meeting.erased:
         return _collect(bot, provider)
     if bot.recording_since and not _is_settled(bot.meeting):
-        return None  # the meeting wakes it
+        return timezone.now() + timedelta(minutes=10)  # the meeting wakes it sooner
     if bot.remote_id:
         provider.delete_recording(bot)
     with atomic():
@@ -53,14 +53,11 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
     with atomic():
         if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return now
-        if merge and not current.has_final_transcript:
+        incoming.catch_up(current, recording.chat)  # first, since it may say what not to keep
+        if merge and not current.has_final_transcript and not current.meeting.erased:
             merge.store(current)
-            current.drop_unwanted()
             current.set(has_final_transcript=True)
             current.meeting.wake()
-        for chat in recording.chat:
-            if not current.meeting.erased:
-                incoming.receive(current, chat, missed=True)
         if recording.pending:
             return now + min(max(age / 10, timedelta(seconds=3)), timedelta(minutes=10))
         current.set(collected=True)

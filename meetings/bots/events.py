@@ -141,9 +141,7 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
             start=start + bot.offset,
             finish=max(what.finish or 0, start) + bot.offset,
         )
-        rows.insert_if_new(line)
-        bot.drop_unwanted()  # in this transaction, so that no bridge or advisor ever sees it
-        if meeting.followed:
+        if not bot.is_unwanted(line.start, line.finish) and rows.insert_if_new(line) and meeting.followed:
             line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk, fingerprint=line.fingerprint)
 
 
@@ -154,6 +152,8 @@ def store_captions(bot: Bot, captions: list[Caption]) -> None:
     lines = {}
     for caption in captions:
         start = (caption.as_speech(bot.recording_since).start or 0) + bot.offset
+        if bot.is_unwanted(start, start + caption.seconds):
+            continue
         lines[caption.key] = Line(
             meeting_id=bot.meeting_id,
             fingerprint=digest(bot.remote_id, caption.key),
@@ -168,7 +168,6 @@ def store_captions(bot: Bot, captions: list[Caption]) -> None:
         unique_fields=["meeting", "fingerprint"],
         update_fields=["text", "finish"],
     )
-    bot.drop_unwanted()
     for line in lines.values() if bot.meeting.followed else ():
         line_heard.send(None, bot_id=bot.pk, meeting_id=bot.meeting_id, fingerprint=line.fingerprint)
 
@@ -248,6 +247,8 @@ def people_seen(bot: Bot) -> list[tuple[str, bool]]:
 
 
 def _note_movement(bot: Bot, movement: Movement) -> None:
+    if bot.stopped_at and not bot.wanted and movement.at > bot.stopped_at:
+        return
     rows.insert_if_new(Presence(meeting=bot.meeting, bot=bot, **vars(movement)))
     people = [present for _, present in people_seen(bot)]
     alone = bool(people) and not any(people)

@@ -141,6 +141,8 @@ def _withdraw(bot: Bot, provider: Provider) -> datetime:
         if current := lock_bot(bot.pk):
             current.set(dismissed=dismissed)
             apply_status(current, Status(Stage.ENDED, timezone.now()))
+            if bot.stage >= Stage.WAITING and current.meeting.state not in Meeting.OPEN:
+                lifecycle.show_status(current.meeting)
             if current.meeting.erased:
                 current.meeting.chat.all().delete()
     return timezone.now()

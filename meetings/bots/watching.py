@@ -10,7 +10,7 @@ from django.utils import timezone
 from meetings import controls, endings, lifecycle, status
 from meetings.bots.events import apply_status, lock_bot, lose_hearing, store_captions
 from meetings.chat import incoming
-from meetings.chat.outgoing import say_if_possible
+from meetings.chat.outgoing import how_to_stop, say_if_possible
 from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers.base import ALONE_SECONDS, Provider, Status, providers
 from willow.models import Mark
@@ -24,9 +24,7 @@ ARRIVAL_PATIENCE = timedelta(minutes=35)
 # How often a provider that loses events is read, and how far each reading reaches back, for clocks that differ.
 READ_SECONDS = 10
 OVERLAP = timedelta(seconds=60)
-# A pause that failed is tried again this soon, and failures this close together are of one pause.
 PAUSE_RETRY_SECONDS = 3
-SAME_PAUSE_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -83,10 +81,9 @@ def _read_what_was_missed(bot: Bot, provider: Provider) -> None:
     with atomic():
         if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return
-        store_captions(current, captions)
-        for each in chat:
-            if not current.meeting.erased:
-                incoming.receive(current, each, missed=True)
+        incoming.catch_up(current, chat)
+        if not current.meeting.erased:
+            store_captions(Bot.objects.select_related("meeting").get(pk=bot.pk), captions)
         current.set(read_until=began)
 
 
@@ -131,7 +128,11 @@ def _meet_deadlines(bot: Bot) -> Iterator[datetime | None]:
 
 def _meet_deadlines_in_call(bot: Bot, now: datetime) -> Iterator[datetime | None]:
     meeting = bot.meeting
-    if meeting.paused_until:
+    if bot.leave_at:
+        if bot.leave_at <= now:
+            lifecycle.stop(meeting, meeting.reason, farewell="Leaving now.")
+        yield bot.leave_at
+    elif meeting.paused_until:
         if meeting.paused_until <= now:
             controls.set_pause(meeting, None)
         yield meeting.paused_until
@@ -169,7 +170,7 @@ def _warning_time(meeting: Meeting) -> datetime:
 
 def _warning_due(bot: Bot) -> str | None:
     meeting, now = bot.meeting, timezone.now()
-    if meeting.state != State.LIVE or bot.stage != Stage.RECORDING or bot.warned_room or bot.paused_at:
+    if meeting.state != State.LIVE or bot.stage != Stage.RECORDING or bot.warned_room or bot.paused_at or bot.leave_at:
         return None
     if now < _warning_time(meeting):
         return None
@@ -178,31 +179,12 @@ def _warning_due(bot: Bot) -> str | None:
 
 def _try_pause(bot: Bot, provider: Provider) -> datetime | None:
     """Returns when to try again. Meanwhile the other deadlines hold, and what it should not hear is dropped."""
-    began = timezone.now()
     try:
         _apply_pause(bot, provider)
     except Retry as why:
         log.warning("Could not pause or resume bot %s: %s", bot.pk, why)
-        again_at = timezone.now() + timedelta(seconds=why.seconds or PAUSE_RETRY_SECONDS)
-        if bot.meeting.paused_until:
-            _disregard(bot, began, again_at + timedelta(seconds=1))
-        return again_at
-    bot.drop_unwanted()
+        return timezone.now() + timedelta(seconds=why.seconds or PAUSE_RETRY_SECONDS)
     return None
-
-
-def _disregard(bot: Bot, since: datetime, until: datetime) -> None:
-    with atomic():
-        if (current := lock_bot(bot.pk)) and (joined_at := current.meeting.joined_at):
-            start, end = ((moment - joined_at).total_seconds() for moment in (since, until))
-            spans = current.unwanted
-            if (
-                spans and spans[-1][0] <= start <= spans[-1][1] + SAME_PAUSE_SECONDS
-            ):  # the same pause, still not in force
-                start, last_end = spans.pop()
-                end = max(end, last_end)
-            current.set(unwanted=[*spans, (start, end)])
-            current.drop_unwanted()
 
 
 def _apply_pause(bot: Bot, provider: Provider) -> None:
@@ -219,12 +201,15 @@ def _apply_pause(bot: Bot, provider: Provider) -> None:
             meeting.paused_seconds += (now - paused_since).total_seconds()
             meeting.save(update_fields=["paused_seconds"])
         bot.set(paused_at=now if until else None, switching_since=None)
+        if until and (current := lock_bot(bot.pk)):
+            current.hear_again()
     text = (
         f"Paused for {_in_words(until - now)}. Until then I can't hear you or read the chat."
         if until
-        else "I'm recording again."
+        else f"I'm recording again. {how_to_stop(bot)}"
     )
-    say_if_possible(bot, f"pause:{now}", text)
+    if not bot.leave_at:
+        say_if_possible(bot, f"pause:{now}", text)
 
 
 def _in_words(length: timedelta) -> str:

@@ -1,14 +1,17 @@
 """What the room writes. Nobody there is authenticated, and anybody there may stop the agent."""
 
-from collections.abc import Iterator
+import logging
+from collections.abc import Iterable, Iterator
 from datetime import datetime, timedelta
-from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db import DatabaseError, transaction
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 
+from agents.models import Delivery, Role, Turn, TurnState
 from agents.turns import start_turn
-from meetings import controls, lifecycle, limits
+from meetings import limits
+from meetings.chat.obeying import obey
 from meetings.chat.outgoing import gist, say_once
 from meetings.chat.sessions import chat_session
 from meetings.models import Bot, ChatLine, Meeting, State
@@ -21,17 +24,14 @@ from willow.outbox.jobs import job
 from willow.text import digest
 
 MAX_CHAT_CHARS = 32_000
-# Teams delivers an edit as a new message. The same question from the same person within this time is one question.
-SAME_QUESTION = timedelta(minutes=5)
+# How long after a question in Teams another like it may be an edit.
+EDITING = timedelta(minutes=5)
 ECHO = timedelta(seconds=30)
 # A question whose webhook was lost is still answered if it is found within this time.
 STILL_ASKED = timedelta(minutes=2)
 ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
 
-
-@rows.prepared
-def _asked_since(gist: str, since: datetime, meeting_id: UUID) -> QuerySet[ChatLine, int]:
-    return ChatLine.objects.filter(gist=gist, at__gte=since, meeting_id=meeting_id).values_list("pk", flat=True)
+log = logging.getLogger(__name__)
 
 
 @rows.prepared
@@ -65,22 +65,23 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
     if missed and not bot.deaf and not chat.id and command != Command("opt out"):
         return  # the live feed had it, perhaps under a rounder time
 
-    line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=chat.at or timezone.now(), private=chat.private)
-    if not chat.private:
+    at = chat.at or timezone.now()
+    stopped = meeting.state == State.CANCELLED or bool(bot.stopped_at and at >= bot.stopped_at)
+    line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=at, private=chat.private or stopped)
+    if not line.private:
         line.sender, line.text = chat.sender, reading.text
         line.gist = gist(chat.sender_id, chat.sender, question) if question is not None else ""
-    asked_before = line.gist and _asked_since(line.gist, line.at - SAME_QUESTION, meeting.pk)
     if not rows.insert_if_new(line):
         return
 
     too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
-    if command:
-        _obey(bot, chat.sender, command, line.at if missed else None)
-    elif too_late or question is None or asked_before or meeting.state != State.LIVE or not bot.wanted:
+    if command and not (too_late and command.name == "explain"):
+        obey(bot, chat.sender, command, line.at if missed else None)
+    elif too_late or question is None or stopped or meeting.state != State.LIVE or not bot.wanted:
         return
     elif chat.private:
         answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")
-    elif not meeting.muted and limits.admit_question(bot, chat.sender):
+    elif not meeting.muted and not _is_an_edit(line, chat) and limits.admit_question(bot, chat.sender):
         asked = question or "(They mentioned you and wrote nothing else.)"
         start_turn(
             chat_session(bot),
@@ -89,8 +90,45 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
             asked,
             stranger=chat.sender,
             subject=str(meeting.pk),
-            data={"gist": line.gist},
+            data={"gist": line.gist, "last_line": _last_line(meeting)},
         )
+
+
+def catch_up(bot: Bot, messages: Iterable[Chat]) -> None:
+    """From the provider's record. One that cannot be read must not cost the others, nor the transcript."""
+    for chat in messages:
+        try:
+            with transaction.atomic():
+                if not bot.meeting.erased:
+                    receive(bot, chat, missed=True)
+        except DatabaseError:
+            raise
+        except Exception:
+            log.exception("Bot %s has a chat message that could not be read", bot.pk)
+
+
+def _is_an_edit(line: ChatLine, chat: Chat) -> bool:
+    """Teams delivers an edit as a new message with no id. The very same words, after more talk, are asked anew."""
+    meeting = line.meeting
+    if meeting.platform != Service.MICROSOFT_TEAMS or chat.id or not chat.at:
+        return False
+    alike = meeting.chat.filter(gist=line.gist, at__gte=line.at - EDITING).exclude(pk=line.pk)
+    if not (earlier := alike.order_by("at").last()):
+        return False
+    turn = Turn.objects.filter(subject=str(meeting.pk), data__gist=line.gist).order_by("pk").last()
+    if not turn or turn.created_at < earlier.at - EDITING or turn.state == TurnState.FAILED:
+        return False
+    if turn.state in Turn.OPEN:
+        return True
+    answered = turn.messages.filter(role=Role.AGENT, kind="text").exclude(delivery=Delivery.FAILED).exists()
+    if not answered or turn.calls.filter(approval__state__in=("refused", "expired")).exists():
+        return False
+    return earlier.text != line.text or turn.data.get("last_line") == _last_line(meeting)
+
+
+def _last_line(meeting: Meeting) -> int | None:
+    is_teams = meeting.platform == Service.MICROSOFT_TEAMS
+    return meeting.lines.aggregate(last=Max("pk"))["last"] if is_teams else None
 
 
 def _read(bot: Bot, chat: Chat) -> Reading:
@@ -106,7 +144,7 @@ def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | N
     """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
     room, mention = bot.meeting.room, reading.question is not None
     namesake = bare_name(chat.sender) in map(bare_name, [bot.name, *(agents_in(room) if mention else ())])
-    if namesake and not command:  # a person who shares an agent's name can still say no
+    if namesake and (not command or command.name == "explain"):  # a person who shares an agent's name can still say no
         return True
     # A signed-in bot shows its account's name, so the text is all there is to go by. A command counts as an echo only
     # for a moment, or getting the agent to write one would stop the room from using it.
@@ -114,27 +152,6 @@ def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | N
         timedelta(days=1) if namesake or (mention and not command) else ECHO
     )
     return bool(_agents_said_since(gist(reading.text), since, room))
-
-
-def _obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None) -> None:
-    meeting = bot.meeting
-    if command.name == "opt out":
-        reason = f"{sender} opted out in the meeting chat, so the agent left and everything it heard was erased."
-        lifecycle.erase(meeting, reason, farewell="Understood. I'm leaving, and erasing everything from this call.")
-        lifecycle.tell(lifecycle.standing_requests(meeting), reason)
-        return
-    if missed_at and meeting.joined_at:
-        # The bot went on recording when it should not have.
-        start = (missed_at - meeting.joined_at).total_seconds()
-        overheard = min(command.length, timezone.now() - missed_at).total_seconds() if command.name == "pause" else 1e9
-        bot.set(unwanted=[*bot.unwanted, (start, start + overheard)])
-        bot.drop_unwanted()
-    if command.name == "leave":
-        lifecycle.stop(meeting, f"{sender} asked it to in the meeting chat.", farewell="Leaving now, as asked.")
-    elif meeting.state == State.LIVE:
-        left = command.length - (timezone.now() - missed_at) if missed_at else command.length
-        if left > timedelta(0):
-            controls.set_pause(meeting, left)
 
 
 @job("meetings.answer_privately", queue="chat", max_pause=10)

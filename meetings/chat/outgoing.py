@@ -8,6 +8,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from agents.messages import notify
 from agents.models import Message
 from agents.triggers import Undeliverable
 from meetings.chat.text import defuse, length, plain, shorten, split
@@ -21,6 +22,7 @@ from willow.text import digest
 
 # An answer later than this would only puzzle the room.
 STALE = timedelta(minutes=5)
+GONE = "It was no longer in the call."
 
 log = logging.getLogger(__name__)
 
@@ -47,6 +49,11 @@ def notice(bot: Bot) -> str:
     return defuse(f"{shorten(opening, room_left)} {required}" if room_left > 10 else required)
 
 
+def how_to_stop(bot: Bot) -> str:
+    mention = f"@{shorten(bot.name, 100)}"
+    return f"To stop me, write {mention} leave or pause. To erase everything from this call, write {mention} opt out."
+
+
 def record_notice(bot: Bot, at: datetime) -> None:
     """The provider posts it as the bot gets in."""
     ChatLine.objects.create(
@@ -60,8 +67,8 @@ def record_notice(bot: Bot, at: datetime) -> None:
     )
 
 
-def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> None:
-    """Raises ProviderDown only when the message certainly did not go out, and ProviderRefused when it cannot."""
+def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> bool:
+    """False if it may not have gone out. Raises ProviderDown if it did not, and ProviderRefused if it cannot."""
     line = ChatLine(
         meeting_id=bot.meeting_id,
         fingerprint=digest("said", bot.pk, key),
@@ -75,7 +82,7 @@ def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> None:
     # Recorded first, so that neither a crash nor its own echo can make the agent say it again.
     with atomic():
         if not rows.insert_if_new(line):
-            return
+            return True
     try:
         providers[bot.meeting.provider].say(bot, text, to)
     except ProviderRefused:
@@ -86,6 +93,8 @@ def say_once(bot: Bot, key: str, text: str, to: str | None = None) -> None:
             line.delete()
             raise
         log.warning("Bot %s may not have posted a message: %s", bot.pk, error)
+        return False
+    return True
 
 
 def say_if_possible(bot: Bot, key: str, text: str) -> None:
@@ -98,10 +107,21 @@ def say_if_possible(bot: Bot, key: str, text: str) -> None:
 
 def deliver(message: Message) -> None:
     bot = _bot_of.first(message.session_id)
-    if not bot or not bot.wanted or bot.stage == Stage.ENDED or timezone.now() - message.created_at > STALE:
-        raise Undeliverable("The moment has passed.")
+    if not bot or not bot.wanted or bot.stage == Stage.ENDED:
+        raise Undeliverable(GONE)
+    if timezone.now() - message.created_at > STALE:
+        raise Undeliverable("The provider could not be reached for five minutes.")
+    parts = split(plain(message.text), CHAT_LIMITS[bot.meeting.platform])
     try:
-        for number, part in enumerate(split(plain(message.text), CHAT_LIMITS[bot.meeting.platform])):
-            say_once(bot, f"{message.pk}:{number}", part)
+        if not all([say_once(bot, f"{message.pk}:{number}", part) for number, part in enumerate(parts)]):  # noqa: C419
+            raise Undeliverable("The provider did not confirm it, so it may be missing.")
     except ProviderRefused as why:
         raise Undeliverable(str(why)) from None
+
+
+def report_undelivered(message: Message, failure: str) -> None:
+    """Tells the bringer, unless it was only a courtesy, or an answer that the agent's leaving overtook."""
+    bot = _bot_of.first(message.session_id)
+    if bot and message.kind != "status" and not bot.meeting.erased and not (failure == GONE and message.turn_id):
+        text = f"{bot.name} could not post this in the meeting chat. {failure}\n\n{shorten(message.text, 1000)}"
+        notify(message.member, message.session.agent, text, subject=str(bot.meeting_id), confidential=True)

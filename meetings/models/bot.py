@@ -1,12 +1,15 @@
 import uuid
+from datetime import datetime
 
 from django.db import models
 from django.utils import timezone
 
 from agents.models import Session
-from meetings.models.meeting import Meeting
+from meetings.models.meeting import Meeting, State
 from willow import rows
 from willow.outbox.jobs import tasks
+
+FOR_GOOD = 1e9
 
 
 class Stage(models.IntegerChoices):
@@ -40,6 +43,7 @@ class Bot(models.Model):
     wanted = models.BooleanField(default=True)
     farewell = models.CharField(max_length=300, blank=True)
     check_at = models.DateTimeField(null=True)
+    leave_at = models.DateTimeField(null=True)  # someone objected, and it stays only in case they opt out
 
     # What Willow has done.
     order_key = models.UUIDField(default=uuid.uuid4)
@@ -57,7 +61,9 @@ class Bot(models.Model):
     unheard_until = models.DateTimeField(null=True)  # the end of an outage that it may have recorded through
     deaf = models.BooleanField(default=False)  # its events stopped reaching Willow
     read_until = models.DateTimeField(null=True)  # how far the provider's own record has been read during the call
-    # Spans of the meeting, in seconds, that it recorded after the room had told it not to.
+    # Since when it is to keep nothing, whatever the provider goes on recording.
+    stopped_at = models.DateTimeField(null=True)
+    # The same as spans of the meeting, in seconds. The last is open while it is stopped.
     unwanted = models.JSONField(default=list)
     collected = models.BooleanField(default=False)
     has_final_transcript = models.BooleanField(default=False)
@@ -79,9 +85,38 @@ class Bot(models.Model):
         queue = "endings" if self.stage == Stage.ENDED else "default"
         tasks["meetings.tend_bot"].enqueue(self.pk, queue=queue, owner=self.meeting.organization_id)
 
-    def drop_unwanted(self) -> None:
-        for start, end in self.unwanted:
-            self.meeting.lines.filter(start__gte=start, start__lt=end).delete()
+    def stop_hearing(self) -> None:
+        if self.stopped_at or not self.meeting.joined_at:
+            return
+        now = timezone.now()
+        # What is stored already was said before this, even if the provider's clock is ahead.
+        heard = self.meeting.lines.aggregate(
+            start=models.Max("start", default=-1), finish=models.Max("finish", default=0)
+        )
+        since = max(self._seconds_in(now), heard["start"] + 0.01, heard["finish"])
+        self.set(stopped_at=now, unwanted=[*self.unwanted, (since, FOR_GOOD)])
+
+    def hear_again(self) -> None:
+        """Once the provider has paused by itself, or the pause is over."""
+        if self.stopped_at and self.wanted and not self.leave_at:
+            stopped_for = (timezone.now() - self.stopped_at).total_seconds()
+            spans = [(start, start + stopped_for if end == FOR_GOOD else end) for start, end in self.unwanted]
+            self.set(stopped_at=None, unwanted=spans)
+
+    def disregard(self, since: datetime, until: datetime | None) -> None:
+        """For a command that Willow acts on only some time after it was given."""
+        if self.meeting.joined_at:
+            end = self._seconds_in(until) if until else FOR_GOOD
+            self.set(unwanted=[*self.unwanted, (self._seconds_in(since), end)])
+            self.meeting.lines.filter(start__gte=self._seconds_in(since), start__lt=end).delete()
+
+    def is_unwanted(self, start: float, finish: float) -> bool:
+        """Whether any of this stretch of the meeting is."""
+        called_off = self.meeting.state == State.CANCELLED
+        return called_off or any(start < end and (finish > since or start >= since) for since, end in self.unwanted)
+
+    def _seconds_in(self, moment: datetime) -> float:
+        return (moment - (self.meeting.joined_at or moment)).total_seconds()
 
     def set(self, **fields: object) -> None:
         """Writes only these fields, since events change the others at any moment."""

@@ -56,6 +56,8 @@ class Meeting(models.Model):
     muted = models.BooleanField(default=False)
     # Something acts on each line as it is heard. Without that, a line costs one insert and nothing more.
     followed = models.BooleanField(default=False)
+    # What the bringer has opened to the room. Their brief is not.
+    room_brief = models.TextField(blank=True)
     # What the bringer told it during the call.
     instructions = models.TextField(blank=True)
     summary = models.TextField(blank=True)
@@ -107,3 +109,11 @@ class Request(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["meeting", "member"])]
+
+
+class Consent(models.Model):
+    """The bringer agreed that a meeting may go where its agent was moved after it began."""
+
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="consents")
+    destination = models.CharField(max_length=32, db_index=True)
+    name = models.CharField(max_length=400)

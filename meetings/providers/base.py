@@ -19,7 +19,10 @@ from willow.registry import Registry
 WAITING_ROOM_SECONDS = 600
 ALONE_SECONDS = 60
 # Parts of a name that mark another company's bot. None of them is found in a person's name.
-BOT_NAMES = ("notetaker", "note taker", "note-taker", "recorder", "otter.ai", "fireflies.ai", "read.ai", "tl;dv")
+BOT_NAMES = (
+    *("notetaker", "note taker", "note-taker", "recorder", "meeting bot", "meetingbot", "recording bot"),
+    *("meeting assistant", "ai assistant", "otter.ai", "otterpilot", "fireflies", "read.ai", "tl;dv", "meetgeek"),
+)
 
 
 @dataclass(frozen=True)

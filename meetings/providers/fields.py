@@ -1,13 +1,29 @@
 """Reading a provider's JSON, in which nearly every field may be null, absent or of another type."""
 
+import json
 import re
 from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
+from willow.http import Malformed
 from willow.text import storable
 
 METADATA_KEY = "willow_bot"
+
+
+def loaded(body: bytes) -> Any:
+    """None if it is not JSON. Unlike orjson, this reads half an emoji, which must not cost all that came with it."""
+    try:
+        return json.loads(body.decode(errors="replace"), parse_int=lambda digits: int(digits[:30]))
+    except (ValueError, RecursionError):
+        return None
+
+
+def payload_of(body: bytes) -> dict[str, Any]:
+    if not isinstance(payload := loaded(body), dict):
+        raise Malformed("The body must be a JSON object.")
+    return payload
 
 
 def dig(value: Any, *path: str) -> Any:

@@ -63,8 +63,8 @@ def bare_overview(lines: Sequence[Said]) -> str:
 
 
 def _action_item(said: Sentence, record: Record) -> ActionItem:
-    due = next(iter(deadlines.spoken_in(said.text)), None)
-    due_on = deadlines.day_meant(due, record.day) if due else None
+    spoken = deadlines.spoken_in(said.text)
+    due, due_on = deadlines.as_said(spoken[0], [said.text], record.day) if spoken else (None, None)
     return ActionItem(**dict(said.point()), owner=said.line.speaker, due=due, due_on=due_on)
 
 

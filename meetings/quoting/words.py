@@ -63,3 +63,7 @@ def sentences_of(text: str) -> list[str]:
 def is_finished(text: str) -> bool:
     """Whether it ends a sentence."""
     return text.rstrip("\"'”’) ").endswith((".", "!", "。", "！", *QUESTION_MARKS))
+
+
+def unaccented(text: str) -> str:
+    return text if text.isascii() else re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text))

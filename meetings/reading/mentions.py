@@ -23,9 +23,15 @@ PILE_OF_MARKS = regex.compile(r"(\p{M}{30})\p{M}++")
 LABEL = r"\((?:unverified|guest|external)\)"
 # Scripts written without spaces, in which a letter right after the name does not make it a longer name.
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}"
-# How Zoom writes a reply or a reaction as plain text.
+# Zoom writes a reply or a reaction as plain text in its sender's language: a few words around the start of the
+# other message. What tells them from typed text is that the quotation is cut short, or holds a mention.
+FEW_WORDS = r'[^"“„«「@＠\n]{0,40}+'
+QUOTATION = r'["“„«「](?:.{0,200}?(?:\.\.\.|…)|[^\n]{0,100}?[@＠][^\n]{0,100}?)\s?["”“»」]'
 ZOOM_QUOTE = regex.compile(
-    r'\AReplying to ["“].{0,200}?["”]\s*?\n|\A(?:Reacted to|Removed an? \S+ (?:reaction )?from) ["“].*', regex.S
+    rf'\A(?:Replying to ["“].{{0,200}}?["”]|{FEW_WORDS}{QUOTATION}{FEW_WORDS})\s*?\n'
+    rf'|\A(?:Reacted to|Removed an? \S+ (?:reaction )?from) ["“].*'
+    rf"|\A(?=.{{0,300}}?\p{{Extended_Pictographic}}){FEW_WORDS}{QUOTATION}{FEW_WORDS}\Z",
+    regex.S,
 )
 INLINE_TAGS = {"a", "at", "b", "code", "em", "i", "s", "span", "strong", "u"}
 MAX_NAME_WORDS = 12
@@ -103,7 +109,8 @@ class _TeamsText(HTMLParser):
 
     def read(self, html: str) -> str:
         # Teams sends unformatted text as it was typed, where "a <b" is no tag.
-        self.feed(regex.sub(r"<(?!/?[A-Za-z][^<>]*+>)", "&lt;", html))
+        html = regex.sub(r"<(?!/?[A-Za-z][^<>]*+>)", "&lt;", html)
+        self.feed(regex.sub(r"&(?=#\d{10})", "&amp;", html))  # no character, and too long a number for the parser
         self.close()
         return "".join(self.parts)
 

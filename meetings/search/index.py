@@ -1,8 +1,6 @@
 """Keeps the index. A meeting enters it once it is over, so that a transcript line stays one insert."""
 
 import hashlib
-import re
-import unicodedata
 from base64 import b32encode
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
@@ -18,7 +16,7 @@ from django.utils import timezone
 from meetings import lifecycle
 from meetings.models import Bot, Meeting, State
 from meetings.quoting.languages import SMALL_WORDS, UNSPACED_LETTER
-from meetings.quoting.words import COMMON, stem, words
+from meetings.quoting.words import COMMON, stem, unaccented, words
 from meetings.transcript.lines import Said, lines_of
 from willow.database import execute
 from willow.models import pepper
@@ -29,7 +27,6 @@ from willow.rows import prepared
 PASSAGE_TOKENS = 60
 BATCH = 300
 BETWEEN = " | "
-ACCENTS = re.compile("[\u0300-\u036f]")
 OVER = (State.DONE, State.FAILED)
 
 
@@ -41,8 +38,7 @@ def _token(word: str) -> str:
 
 
 def _words(text: str) -> list[str]:
-    plain = text if text.isascii() else ACCENTS.sub("", unicodedata.normalize("NFKD", text))
-    return [word for word in words(plain) if word not in COMMON]
+    return [word for word in words(unaccented(text)) if word not in COMMON]
 
 
 def _pairs(spoken: list[str]) -> list[str]:

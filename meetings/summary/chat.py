@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agents.models import Message, Role, Turn
+from agents.models import Delivery, Message, Role, Turn
 from meetings.chat.text import plain, shorten
 from meetings.models import Meeting
 from meetings.quoting.words import bare
@@ -16,17 +16,23 @@ CHARS = 300
 
 def exchanges(meeting: Meeting, that_mattered: Iterable[str]) -> list[Exchange]:
     asked = Turn.objects.filter(subject=str(meeting.pk), kind="meeting_chat", author_verified=False).order_by("-pk")
-    turns = [turn for turn in asked[:MAX_EXCHANGES][::-1] if not is_dictation(turn.text, meeting.agent.name)]
-    answers = dict(Message.objects.filter(turn__in=turns, role=Role.AGENT).values_list("turn_id", "text"))
+    latest = asked[:MAX_EXCHANGES][::-1]
+    # After an approval, a second turn gives the answer. Its text is Willow's prompt, with the tool's result.
+    superseded = {pk for turn in latest for pk in turn.data.get("earlier_turns", ())}
+    turns = [
+        turn for turn in latest if turn.pk not in superseded and not is_dictation(turn.question, meeting.agent.name)
+    ]
+    said = Message.objects.filter(turn__in=turns, role=Role.AGENT, kind="text", delivery=Delivery.SENT)
+    answers = dict(said.values_list("turn_id", "text"))
     named = [f"{bare(question)} " for question in that_mattered]
 
     def exchange(turn: Turn) -> Exchange:
         answer = shorten(one_line(plain(answers.get(turn.pk, ""))), CHARS)
         return Exchange(
             asker=turn.author_name,
-            question=shorten(one_line(turn.text), CHARS),
+            question=shorten(one_line(turn.question), CHARS),
             answer=answer and f"{meeting.agent.name}: {answer}",
-            mattered=bool(answer and bare(turn.text)) and any(f"{bare(turn.text)} " in each for each in named),
+            mattered=bool(answer and bare(turn.question)) and any(f"{bare(turn.question)} " in each for each in named),
         )
 
     return list(map(exchange, turns))

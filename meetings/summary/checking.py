@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from meetings.chat.text import shorten
+from meetings.quoting.languages import in_another_language
 from meetings.quoting.summary import ASKED_CHARS, bare_overview
-from meetings.quoting.words import bare
+from meetings.quoting.words import bare, is_finished
 from meetings.summary import deadlines
 from meetings.summary.claims import ClaimedAction, ClaimedProgress, Statement, Summary, Verdict, statements
 from meetings.summary.headings import wording
@@ -57,7 +58,8 @@ class Check:
         passed = {each.point.id for each in self.points if not each.left_out}
         failed = len(passed & rejected.keys())
         notes = Notes(overview="", language=self.language)
-        if failed > len(passed) / 2 and failed >= min(MANY, len(passed)):
+        is_most = failed > len(passed) / 2 and failed >= min(MANY, len(passed))
+        if is_most or (failed and len(passed) - failed < len(self.points) / 4):
             notes.caveats, rejected = [DOUBTED], {}
         elif verdicts and asked <= {each.id for each in verdicts}:
             notes.basis = "reviewed"
@@ -93,7 +95,7 @@ class Check:
             if isinstance(point, ActionItem) and isinstance(claim, ClaimedAction):
                 why = self._assign(point, claim, passage)
         elif claim:
-            dictated = Quotes([line for line in self.record.said if line in self.record.dictated]).find(claim.quote)
+            dictated = Quotes(self.record.dictated).find(claim.quote)
             why = DICTATED if dictated else NOT_SAID
         return Placed(section=statement.section, topic=statement.topic, point=point, left_out=why)
 
@@ -104,8 +106,14 @@ class Check:
             item.owner = owner_of(name, self.record)
         if bare(due):
             near = self.record.lines[max(passage.first - NEARBY, 0) : passage.last + NEARBY + 1]
-            said = [passage.evidence.quote, " ".join(line.text for line in near)]
+            quote, after = passage.evidence.quote, self.record.lines[passage.last + 1 : passage.last + 2]
+            goes_on = [
+                line.text for line in after if line.speaker == passage.evidence.speaker and not is_finished(quote)
+            ]
+            said = [" ".join([quote, *goes_on]), " ".join(line.text for line in near)]
             item.due, item.due_on = deadlines.as_said(due, said, self.record.day)
+            if not item.due and self.summary.language and (self.language == "en") == in_another_language(said[1]):
+                item.due = due  # it may be a translation, which only the review can judge
         for failed, why in (not item.owner and name, NO_SUCH_OWNER), (not item.due and due, NO_SUCH_DEADLINE):
             if failed and bare(failed) and f"{bare(failed)} " in f"{bare(item.text)} ":
                 return why
@@ -129,5 +137,5 @@ def _as_claim(placed: Placed) -> dict[str, Any]:
     if point.evidence:
         claim["quote"] = point.evidence.quote
     if isinstance(point, ActionItem):
-        claim |= {name: value for name, value in (("owner", point.owner), ("due", point.due)) if value}
+        claim |= point.model_dump(mode="json", include={"owner", "due", "due_on"}, exclude_none=True)
     return claim

@@ -1,16 +1,16 @@
 """What an agent answers with: a `Summary` of a meeting, and then a `Review` of that summary."""
 
 from collections.abc import Iterator
-from itertools import count
-from typing import NamedTuple
+from itertools import count, islice
+from typing import NamedTuple, Self
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from meetings.quoting.words import sentences_of
 from willow.text import Text, one_line
 
-MAX_CLAIMS = 200
-MAX_TOPICS = 40
+# In all. It is not in the schema, since Gemini refuses one with several bounded lists.
+MAX_STATEMENTS = 2000
 
 
 class Claim(BaseModel):
@@ -29,7 +29,7 @@ class ClaimedProgress(Claim):
 
 class ClaimedTopic(BaseModel):
     heading: Text = Field(description="A few words")
-    points: list[Claim] = Field(max_length=MAX_CLAIMS)
+    points: list[Claim]
 
 
 class Summary(BaseModel):
@@ -38,16 +38,22 @@ class Summary(BaseModel):
     language: Text = Field("", description="The language that these notes are written in, as a code such as en")
     title: Text = Field("", description="What the meeting was about, in at most eight words")
     overview: Text = Field(min_length=1, description="The gist in two to four sentences, the outcome first")
-    decisions: list[Claim] = Field([], max_length=MAX_CLAIMS, description="Each as it finally stood")
-    action_items: list[ClaimedAction] = Field([], max_length=MAX_CLAIMS)
-    open_questions: list[Claim] = Field([], max_length=MAX_CLAIMS)
-    topics: list[ClaimedTopic] = Field([], max_length=MAX_TOPICS, description="The discussion, by topic")
+    decisions: list[Claim] = Field([], description="Each as it finally stood")
+    action_items: list[ClaimedAction] = Field([])
+    open_questions: list[Claim] = Field([])
+    topics: list[ClaimedTopic] = Field([], description="The discussion, by topic")
     progress: list[ClaimedProgress] = Field(
-        [], max_length=MAX_CLAIMS, description="For each thing that a brief asks about; no quote if it never came up"
+        [], description="For each thing that a brief asks about; no quote if it never came up"
     )
     asked_in_chat: list[Text] = Field(
-        [], max_length=MAX_CLAIMS, description="Questions put to you in the chat whose answers changed the discussion"
+        [], description="Questions put to you in the chat whose answers changed the discussion"
     )
+
+    @model_validator(mode="after")
+    def _is_not_endless(self) -> Self:
+        if next(islice(statements(self), MAX_STATEMENTS, None), None):
+            raise ValueError(f"must make at most {MAX_STATEMENTS} statements")
+        return self
 
 
 class Verdict(BaseModel):

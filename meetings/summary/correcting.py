@@ -4,8 +4,9 @@ from typing import Any
 
 from pydantic import Field
 
+from meetings.material import MeetingMaterial
 from meetings.models import Line, Meeting
-from meetings.summary import stored, vocabulary, writing
+from meetings.summary import deadlines, stored, vocabulary, writing
 from meetings.summary.editing import as_bringer, require_notes
 from meetings.summary.notes import Notes, Placed
 from meetings.transcript.corrections import Correction, swapped
@@ -15,7 +16,7 @@ from willow.validation import Invalid
 
 MAX_CORRECTIONS = 200
 # In the notes' structure: what holds sentences, and what holds a name.
-PROSE = ("title", "overview", "text", "quote", "heading", "topic", "question", "answer", "left_out")
+PROSE = ("title", "overview", "text", "quote", "heading", "topic", "question", "answer", "left_out", "due")
 NAMES = ("speaker", "owner", "asker")
 
 
@@ -37,6 +38,8 @@ def correct(member: Member, meeting: Meeting, new: NewCorrection) -> int:
         before = (locked.title, locked.summary, locked.left_out)
         locked.title = _in_prose(locked.title, new)[:300]
         _correct_notes(locked, new)
+        if first_names := _first_names(locked, new):
+            _correct_notes(locked, first_names)
         if not changed and before == (locked.title, locked.summary, locked.left_out):
             raise Invalid(
                 {"speaker": "must be someone who spoke"} if new.speaker else {"find": "must be in the meeting"}
@@ -55,6 +58,15 @@ def _rename_speaker(meeting: Meeting, new: Correction) -> int:
     return meeting.lines.filter(speaker=new.speaker).update(speaker=new.name)
 
 
+def _first_names(meeting: Meeting, new: Correction) -> Correction | None:
+    """The notes may call "Tom Baker" just "Tom", if nobody else there is."""
+    old, now = new.speaker.partition(" ")[0], new.name.partition(" ")[0]
+    # With the surname unchanged it is a name, and not a label such as "Speaker 1" or "Board Room".
+    if not old or old == now or not (surname := new.speaker.partition(" ")[2]) or surname != new.name.partition(" ")[2]:
+        return None
+    return None if meeting.lines.filter(speaker__startswith=old).exists() else Correction(speaker=old, name=now)
+
+
 def _replace_words(meeting: Meeting, new: Correction) -> int:
     corrected = ((pk, text, new.of_speech(text)) for pk, text in meeting.lines.values_list("pk", "text"))
     changed = [Line(pk=pk, text=right) for pk, text, right in corrected if right != text]
@@ -63,7 +75,10 @@ def _replace_words(meeting: Meeting, new: Correction) -> int:
 
 def _correct_notes(meeting: Meeting, new: Correction) -> None:
     if meeting.notes:
-        notes = Notes.model_validate(_everywhere(meeting.notes, new))
+        notes, day = Notes.model_validate(_everywhere(meeting.notes, new)), MeetingMaterial(meeting).day
+        for item, before in zip(notes.action_items, meeting.notes["action_items"], strict=True):
+            if item.due and item.due != before["due"]:
+                item.due_on = deadlines.day_meant(item.due, day)
         stored.save(meeting, notes, list(map(Placed.model_validate, _everywhere(meeting.left_out, new))))
     else:
         meeting.summary = _in_prose(meeting.summary, new)

@@ -41,6 +41,10 @@ SPOKEN = re.compile(
     rf"|tomorrow|today|tonight|(?:next|this) (?:week|month|{WEEKDAY})))(?:{AFTER})?|{SPAN})\b(?!['’]s)",
     re.I,
 )
+# After "Friday", a day of the month, which may be that of a later one.
+ANOTHER_DAY = re.compile(
+    rf"(?:the |den |dem |le |el )?(?:\d\d?(?:st|nd|rd|th)\b|\d\d? (?:de )?(?:{MONTH})|(?:{MONTH}) \d)", re.I
+)
 PAST = re.compile(r"\b(?:I|we|you|he|she|they) (?:\w+ed|found|got|had|made|said|saw|sent|wrote)(?: about)? $", re.I)
 # Words that only frame a day. Any other word, such as "last" or "after", may change which day is meant.
 FRAMING = re.compile(
@@ -93,7 +97,7 @@ def as_said(claimed: str, passages: Sequence[str], today: date) -> tuple[str | N
         for whole in spoken_in(said):  # "Friday" is not "Friday next week"
             its_day = day_meant(whole, today)
             if f"{bare(claimed)} " in f"{bare(whole)} " or (its_day and claimed == str(its_day)):
-                return whole, its_day
+                return whole, its_day if _stands_alone(whole, said) else None
         if wanted <= set(words(_in_english(said))) | set(words(said)):
             return claimed, day if _stands_alone(claimed, said) else None
     return None, None
@@ -101,14 +105,16 @@ def as_said(claimed: str, passages: Sequence[str], today: date) -> tuple[str | N
 
 def _stands_alone(deadline: str, said: str) -> bool:
     """Whether nothing beside it could make it another day."""
+    day = bare(FRAMING.sub(" ", _in_english(deadline)))
+    framed = r"(?: \w+)? ".join(day.split())  # "Friday of next week" is "friday next week"
+    before, after, *_ = [*re.split(f" {framed} ", f"{bare(_in_english(said))} ", maxsplit=1), ""]
+    if day and ANOTHER_DAY.match(after):
+        return False
     if in_another_language(said):
         return len(SHIFTS_THE_DAY.findall(said)) <= len(SHIFTS_THE_DAY.findall(deadline))
-    day = " ".join(FRAMING.sub(" ", _in_english(deadline)).split())
-    before, _, after = f"{bare(_in_english(said))} ".partition(f"{bare(day)} ")
-    before = re.sub(r"(?: (?:by|before|on|until|the))*$", "", before[-60:])
-    return not (
-        re.search(rf"\b(?:{BEFORE}|next)$", before) or re.match(AFTER, f" {after}") or PAST.search(f"{before} ")
-    )
+    before = re.sub(r"(?: (?:by|before|on|until|the))*$", "", before[-80:])
+    shifted = re.search(rf"\b(?:{BEFORE}|next)$|\bnext (?:week|month)\b", before) or re.match(AFTER, f" {after}")
+    return not (shifted or PAST.search(f"{before} ") or ("within" in day and re.match("(?:of|after|from) ", after)))
 
 
 def day_meant(said: str, today: date) -> date | None:

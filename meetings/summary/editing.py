@@ -156,7 +156,7 @@ def put_back(member: Member, meeting: Meeting, point_id: int) -> None:
     """One that failed the check is from then on the bringer's word, and says so."""
     with _editing(member, meeting) as (notes, left_out):
         left_out.remove(placed := find_point(left_out, point_id))
-        placed.point.edited |= placed.left_out != stored.REMOVED
+        placed.point.edited |= placed.left_out not in stored.SET_ASIDE
         notes.overview_edited |= placed.section == "overview"
         notes.add(placed)
 

@@ -61,9 +61,8 @@ class SummaryMaterial(MeetingMaterial):
         return {"meeting": super().as_data()["meeting"] | more}
 
     def as_blocks(self) -> tuple[list[str], str]:
-        """Nothing more will be said, so all of it can be cached."""
-        settled, rest = super().as_blocks()
-        return ["".join(settled) + rest], ""
+        """Nothing more will be said, so all of the transcript can be cached."""
+        return [self.heading("Transcript") + "".join(self.rows)], self.chat_text()
 
     def objection(self, output: BaseModel) -> str | None:
         invented = isinstance(output, Summary) and Check(output, self.record).is_invented
@@ -71,7 +70,7 @@ class SummaryMaterial(MeetingMaterial):
 
 
 class ReviewMaterial(SummaryMaterial):
-    """Without the brief, which must bear nothing out."""
+    """Without the brief and the agent's own answers, which must bear nothing out."""
 
     brief = ""
     merges_parts = False
@@ -80,11 +79,16 @@ class ReviewMaterial(SummaryMaterial):
         super().__init__(meeting)
         self.claims = claims
 
+    @cached_property
+    def chat(self) -> list[tuple[str, str]]:
+        return [(line.speaker, line.text) for line in self.record.said if not line.id]
+
     def as_data(self) -> dict[str, Any]:
         return super().as_data() | {"claims": self.claims}
 
     def as_blocks(self) -> tuple[list[str], str]:
-        return super().as_blocks()[0], _listed(self.claims)
+        settled, chat = super().as_blocks()
+        return settled, chat + _listed(self.claims)
 
     def parts(self, room: int) -> list[str]:
         """A few claims at a time, each with the passages from all over the meeting that bear on it."""

@@ -179,7 +179,7 @@ class Notes(BaseModel):
 
     def entry(self, point: Point) -> Entry:
         words, evidence, text, remarks = wording(self.language), point.evidence, point.text, []
-        if evidence and text == evidence.quote and self.basis == "excerpts":
+        if evidence and text == evidence.quote:
             named = isinstance(point, ActionItem) and point.owner == evidence.speaker
             text = f"“{text}”" if named else f"“{text}” — {evidence.speaker}"
         if isinstance(point, Progress):

@@ -3,11 +3,16 @@
 import re
 
 from meetings.quoting.languages import UNSPACED_LETTER
-from meetings.quoting.words import bare, words
+from meetings.quoting.words import bare, unaccented, words
 from meetings.summary.record import Record
 from willow.text import one_line
 
-NOBODY = re.compile(r"(?:some|any|no) ?(?:one|body)|unassigned|unknown|none|null|n/a|tbd|\W*", re.I)
+NOBODY = re.compile(
+    r"(?:some|any|no|every) ?(?:one|body)|all|we|(?:the )?(?:whole )?(?:team|group)"
+    r"|unassigned|unknown|none|null|n/a|tbd|\W*",
+    re.I,
+)
+AND = {"and", "und", "y", "et", "e", "en"}
 HONORIFIC = re.compile(r"(?:さん|様|くん|先生|女士)$")
 
 
@@ -22,11 +27,15 @@ def owner_of(name: str, record: Record) -> str | None:
         known = [person for person in record.people if name in person]
         was_said = known or any(name in line.text for line in record.lines)
         return known[0] if len(known) == 1 else (name if was_said else None)
-    wanted = set(words(name))
-    same = [person for person in record.people if set(words(person)) == wanted]
-    if len(matches := same or [person for person in record.people if wanted <= set(words(person))]) == 1:
+    wanted = _words(name) - AND
+    same = [person for person in record.people if _words(person) == wanted]
+    if wanted and len(matches := same or [person for person in record.people if wanted <= _words(person)]) == 1:
         return matches[0]
-    return name if wanted <= record.words else None
+    return name if wanted and wanted <= record.words else None
+
+
+def _words(name: str) -> set[str]:
+    return set(words(unaccented(name)))
 
 
 def is_named(person: str, text: str) -> bool:

@@ -29,14 +29,23 @@ NUMBER_LANGUAGES = ("en", "de", "es", "fr", "it", "nl", "pt")
 
 ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 # The time and name with which a line is shown to a model.
-LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:[^:：\n]{1,60}(?:: |：))?", re.M)
+LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:([^:：\n]{1,200})(?:: |：))?", re.M)
 # "can't" is one word, so that it never passes for "can". So is "1,500".
-JOINTS = re.compile(r" ?['’](?=(?:s|t|d|m|ll|re|ve)\b)| (?=n['’]t\b)|(?<=\d)[,.](?=\d{3}\b)", re.I)
-FILLERS = frozenset(("ah", "eh", "er", "oh", "äh", "ähm", "ehm", "euh", "like"))
+JOINTS = re.compile(
+    r" ?['’](?=(?:s|t|d|m|ll|re|ve)\b)| (?=n['’]t\b)|(?<=\b[a-z])-(?=[a-z]{3})|(?<=\d)[,.](?=\d{3}\b)", re.I
+)
+# Taken out of both the quote and the speech: sounds, empty phrases, and words that were broken off.
+NOISE = re.compile(
+    r",? ?(?:\b(?:uh-huh|mm-hmm|u+h+m*|umm+|hm+|[äöe]+h+m*|euh+|э+(?:-э+)*|you know|i mean)\b,?|\b\w{1,20}-(?= ))"
+    r"|(?:えー+と?|えっと|あのー+|[嗯呃])[、，]?",
+    re.I,
+)
+# These are words too, so they may be missing from a quote but not from the speech.
+FILLERS = frozenset(("ah", "er", "oh", "like"))
 # A quote may have a sign for these.
 UNITS = frozenset(("dollar", "dollars", "euro", "euros", "pounds", "percent", "prozent"))
-# They begin other words, and are no fragment of them.
-NEGATIONS = frozenset(("no", "not", "ne", "non", "nie"))
+# Never a fragment, nor a stutter unless said twice in a row.
+NEGATIONS = re.compile(r"no|not|never|ne|non|nie|nicht|kein\w*|pas|niet|não|(?:ca|wo|\w*[dosle])nt")
 
 
 class Passage(NamedTuple):
@@ -70,7 +79,8 @@ class Stream:
         for start in reversed(self.places[pieces[0][0]]):
             end = self._end_of(pieces[0], start)
             for piece in pieces[1:]:
-                starts = range(end, min(end + ELLIPSIS_WORDS, len(self.words))) if end else ()
+                turned = any(map(NEGATIONS.fullmatch, self.words[end : end + 1]))  # "will … ship" is no "will not ship"
+                starts = range(end, min(end + ELLIPSIS_WORDS, len(self.words))) if end and not turned else ()
                 end = next(filter(None, (self._end_of(piece, at) for at in starts if self.words[at] == piece[0])), 0)
             if end:
                 yield list(dict.fromkeys(self.sentences[start:end]))
@@ -89,7 +99,7 @@ class Stream:
 
     def _is_noise(self, at: int) -> bool:
         word, before, after = self.words[at], self.words[max(at - STUTTER, 0) : at], self.words[at + 1 : at + 3]
-        if word in NEGATIONS or (not word.isascii() and word not in FILLERS and len(word) == 1):
+        if NEGATIONS.fullmatch(word) or (not word.isascii() and word not in FILLERS and len(word) == 1):
             return word in before[-1:]
         fragment = (len(word) == 1 and word.isalpha()) or (len(word) <= 4 and any(w.startswith(word) for w in after))
         unit = word in UNITS and before[-1:] != [] and before[-1].isdigit()
@@ -107,11 +117,14 @@ class Quotes:
             read = partial(_words, language=language)
             if language and not any(char.isdigit() for word in read(quote) for char in word):
                 continue
-            for written in dict.fromkeys([quote, LABEL.sub("", quote)]):
+            for written in dict.fromkeys([quote, LABEL.sub(self._unless_speech, quote)]):
                 pieces = [piece for piece in map(read, ELLIPSIS.split(written)) if piece]
                 if _is_long_enough(pieces) and (passage := self._find(pieces, language, read)):
                     return passage
         return None
+
+    def _unless_speech(self, label: re.Match[str]) -> str:
+        return label[0] if label[1] and label[1] not in {line.speaker for line in self.lines} else ""
 
     @cached_property
     def _sentences(self) -> list[tuple[int, str]]:
@@ -145,11 +158,13 @@ class Quotes:
 
 
 def _words(text: str, language: str = "") -> list[str]:
+    text = NOISE.sub(" ", text)
     return words(JOINTS.sub("", alpha2digit(text, language, 0) if language else text))
 
 
 def _is_long_enough(pieces: list[list[str]]) -> bool:
-    return sum(A_LETTER if UNSPACED_LETTER.match(word) else 1 for piece in pieces for word in piece) >= MIN_WORDS
+    size = sum(A_LETTER if UNSPACED_LETTER.match(word) else 1 for piece in pieces for word in piece)
+    return size >= MIN_WORDS and all(piece[1:] for piece in pieces)
 
 
 def _around(text: str, opening: list[str]) -> str:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 
-from meetings.quoting.words import terms, words
-from meetings.summary.dictation import dictated_among
+from meetings.quoting.words import terms, unaccented, words
+from meetings.summary.dictation import apart
 from meetings.transcript.lines import Said
 
 
@@ -20,13 +20,17 @@ class Record:
     brief: str = ""
 
     @cached_property
-    def dictated(self) -> set[Said]:
-        """Lines that tell the note-taker what to write. That they were said is no evidence of what they dictate."""
-        return set(dictated_among(self.said, self.agent_name))
+    def _apart(self) -> tuple[list[Said], list[Said]]:
+        return apart(self.said, self.agent_name)
 
-    @cached_property
+    @property
     def lines(self) -> list[Said]:
-        return [line for line in self.said if line not in self.dictated]
+        return self._apart[0]
+
+    @property
+    def dictated(self) -> list[Said]:
+        """What the note-taker was told to write. That it was said is no evidence of it."""
+        return self._apart[1]
 
     @cached_property
     def terms(self) -> list[list[str]]:
@@ -41,4 +45,4 @@ class Record:
     @cached_property
     def words(self) -> set[str]:
         """Every word that was said, or is in someone's name."""
-        return set(words("\n".join([*self.people, *(line.text for line in self.lines)])))
+        return set(words(unaccented("\n".join([*self.people, *(line.text for line in self.lines)]))))

@@ -5,11 +5,16 @@ from difflib import SequenceMatcher
 from django.dispatch import Signal
 
 from meetings.models import Meeting
-from meetings.quoting.words import bare
-from meetings.summary.notes import Notes, Placed
+from meetings.summary.notes import Notes, Placed, Point
 
 LEFT_OUT = "not pass the check. Whoever brought the agent can see and restore"
 REMOVED = "You removed it."
+DROPPED = "The notes were written again without it."
+REPEATS = "It seems to repeat a point that you edited, closed or removed."
+# These say nothing against the point itself.
+SET_ASIDE = (REMOVED, DROPPED, REPEATS)
+# Below this, two wordings from one sentence may be two different points.
+ALIKE = 0.6
 
 # Sent with `meeting`, inside the transaction.
 notes_saved = Signal()
@@ -30,7 +35,7 @@ def last_id(meeting: Meeting) -> int:
 
 def save(meeting: Meeting, notes: Notes, left_out: list[Placed]) -> None:
     notes.caveats = [each for each in notes.caveats if LEFT_OUT not in each]
-    if failed := sum(each.left_out != REMOVED for each in left_out):
+    if failed := sum(each.left_out not in SET_ASIDE for each in left_out):
         notes.caveats.append(f"1 point did {LEFT_OUT} it." if failed == 1 else f"{failed} points did {LEFT_OUT} them.")
     meeting.notes, meeting.summary = notes.model_dump(mode="json"), notes.as_text()
     meeting.left_out = [each.model_dump(mode="json") for each in left_out]
@@ -51,28 +56,44 @@ def carry_into(notes: Notes, left_out: list[Placed], meeting: Meeting) -> list[P
     fresh = [*notes.points(), *left_out]
     for each in fresh:
         each.point.id += first_id
-    for old in [*settled, *(each for each in earlier.points() if each not in settled)]:
-        if twin := _twin(old, fresh):
-            fresh.remove(twin)
+    olds = [*settled, *(each for each in earlier.points() if each not in settled)]
+    twins = _twins(olds, fresh)
+    for old in olds:
+        likeness, twin = twins.get(old.point.id, (0, None))
+        if old in settled:
+            if twin:
+                notes.remove(twin.point.id)
+                left_out = [each for each in left_out if each is not twin]
+                left_out += [twin.model_copy(update={"left_out": REPEATS})] * (likeness < ALIKE)
+            left_out.append(old) if old.left_out else notes.add(old)
+        elif twin:
             twin.point.id = old.point.id  # so an open action item stays the same item
-    for old in settled:
-        notes.remove(old.point.id)
-        left_out = [each for each in left_out if each.point.id != old.point.id]
-        left_out.append(old) if old.left_out else notes.add(old)
+        elif old.section == "action_items" and earlier.basis != "excerpts":
+            left_out.append(old.model_copy(update={"left_out": DROPPED}))
     if earlier.overview_edited:
         notes.overview, notes.overview_edited = earlier.overview, True
     return left_out
 
 
-def _twin(old: Placed, fresh: list[Placed]) -> Placed | None:
-    """The same point written again: in the same words, or resting on the same line."""
+def _twins(olds: list[Placed], fresh: list[Placed]) -> dict[int, tuple[float, Placed]]:
+    """By an old point's id, the same point written again, and how alike their words are. The likest pair first."""
+    pairs = [
+        (old.point, new)
+        for old in olds
+        for new in fresh
+        if new.section == old.section and _may_be_one(old.point, new.point)
+    ]
+    scored = [(SequenceMatcher(None, old.text, new.point.text).ratio(), old, new) for old, new in pairs]
+    twins: dict[int, tuple[float, Placed]] = {}
+    taken = set()
+    for likeness, old, new in sorted(scored, key=lambda each: -each[0]):
+        if old.id not in twins and new.point.id not in taken:
+            twins[old.id] = (likeness, new)
+            taken.add(new.point.id)
+    return twins
 
-    def same(new: Placed) -> bool:
-        a, b = old.point.evidence, new.point.evidence
-        overlaps = (
-            a and b and a.start <= b.finish and b.start <= a.finish and (a.quote in b.quote or b.quote in a.quote)
-        )
-        return new.section == old.section and bool(overlaps or bare(new.point.text) == bare(old.point.text) != "")
 
-    alike = filter(same, fresh)
-    return max(alike, key=lambda new: SequenceMatcher(None, old.point.text, new.point.text).ratio(), default=None)
+def _may_be_one(old: Point, new: Point) -> bool:
+    a, b = old.evidence, new.evidence
+    same_words = a and b and a.start <= b.finish and b.start <= a.finish and (a.quote in b.quote or b.quote in a.quote)
+    return bool(same_words or new.text.casefold() == old.text.casefold() != "")

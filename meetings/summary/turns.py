@@ -7,7 +7,7 @@ from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
 from agents.sessions import session_for
-from agents.turns import start_turn
+from agents.turns import MAX_ATTEMPTS, start_turn
 from meetings import lifecycle
 from meetings.eligibility import TRIGGER, settings_of, why_ineligible
 from meetings.material import meeting_of
@@ -76,7 +76,8 @@ class _NotesTurn(TurnKind):
             writing.publish(meeting, reply.result, reply.material.record)
 
     def fail(self, turn: Turn, why: str) -> None:
-        if TurnKind.why_refused(self, turn) is None:
+        # Further past its attempts than this, even quoting has crashed.
+        if TurnKind.why_refused(self, turn) is None and turn.attempts <= MAX_ATTEMPTS + 2:
             # The bringer keeps their right to the notes even when the agent may no longer be given the meeting.
             self.finish(turn, self.prepare(turn, _Unwritten(why="the agent could not be asked")))
         else:

@@ -50,19 +50,20 @@ def give_up(meeting: Meeting, why: str) -> None:
 
 def publish(meeting: Meeting, written: Written, record: Record) -> None:
     """The first notes are sent. Later ones only take their place."""
-    is_first, was_held = meeting.state != State.DONE, meeting.notes_held
-    if written.failure and not is_first and stored.notes_of(meeting).basis != "excerpts":
-        give_up(meeting, f"That is because {written.failure}.")
+    is_first, is_doubted = meeting.state != State.DONE, DOUBTED in written.notes.caveats
+    if not is_first and (why := _why_worse(written, meeting)):
+        give_up(meeting, f"That is because {why}.")
         return
-    gaps = gaps_in(meeting, lifecycle.bots_of(meeting))
-    is_doubted = DOUBTED in written.notes.caveats
+    if meeting.state == State.FAILED:
+        meeting.reason = ""
+    gaps, was_held = gaps_in(meeting, lifecycle.bots_of(meeting)), meeting.notes_held
     meeting.notes_held = is_doubted or was_held
     _store(meeting, written, record, gaps)
     if not is_first:
         if is_doubted and not was_held:
             _tell_bringer(meeting, f"{DOUBTED} Only you can read them until you send them.")
         return
-    lifecycle.move(meeting, State.DONE, meeting.reason if meeting.state == State.ENDED else "")
+    lifecycle.move(meeting, State.DONE, meeting.reason)
     if meeting.notes_held:
         delivery.send_to_bringer_alone(meeting)
     else:
@@ -70,6 +71,17 @@ def publish(meeting: Meeting, written: Written, record: Record) -> None:
         if gaps and not meeting.notes:
             lifecycle.tell(requests, " ".join(gaps))
     lifecycle.dismiss_bots(meeting)
+
+
+def _why_worse(written: Written, meeting: Meeting) -> str:
+    """Why these must not replace the notes that the meeting has, if they must not."""
+    if stored.notes_of(meeting).basis == "excerpts":
+        return ""
+    if written.is_plain and meeting.notes:
+        return "the agent answered in plain text, which cannot be checked"
+    if DOUBTED in written.notes.caveats and not meeting.notes_held:
+        return "the review rejected most of the new ones"
+    return written.failure
 
 
 def _store(meeting: Meeting, written: Written, record: Record, gaps: list[str]) -> None:

@@ -34,17 +34,21 @@ class Merge:
 
     def __init__(self, bot: Bot, passages: Sequence[Sequence[Speech]]) -> None:
         self.passages, self.lines, self.span = passages, lines_of(bot.meeting), _span(bot)
+        self.unwanted = list(map(tuple, bot.unwanted))
         since, until = self.span
         self.corrections = fixes = list(map(corrections.Correction.model_validate, bot.meeting.corrections))
         if any(each.speaker for each in fixes):
             passages = [
                 [word._replace(speaker=corrections.speaker(word.speaker, fixes)) for word in run] for run in passages
             ]
-        self.changes = _compare([line for line in self.lines if since <= line.start < until], since, passages)
+        self.changes = _compare([line for line in self.lines if since <= line.start < until], bot, passages)
 
     def store(self, bot: Bot) -> None:
         holds = self.span == _span(bot) and are_current(self.lines, bot.meeting)  # a late line may have come meanwhile
-        merge = self if holds and len(self.corrections) == len(bot.meeting.corrections) else Merge(bot, self.passages)
+        holds &= len(self.corrections) == len(bot.meeting.corrections) and self.unwanted == list(
+            map(tuple, bot.unwanted)
+        )
+        merge = self if holds else Merge(bot, self.passages)
         changed, replaced, added = merge.changes
         changed = [(corrections.speech(text, merge.corrections), pk) for text, pk in changed]
         with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
@@ -70,14 +74,14 @@ def _span(bot: Bot) -> tuple[float, float]:
 
 
 def _compare(
-    live: list[Said], offset: float, passages: Sequence[Sequence[Speech]]
+    live: list[Said], bot: Bot, passages: Sequence[Sequence[Speech]]
 ) -> tuple[list[tuple[str, int]], list[int], list[list[Speech]]]:
     """New texts with their lines' ids, the ids of lines to drop, and the words of lines to add."""
     everything = [word for passage in passages for word in passage]
     if _by_speaker(live) == _by_speaker(everything):  # as when the provider kept what it streamed
         return [], [], []
     found = locate(live, everything)
-    timed = list(remainder(live, passages, found, offset))
+    timed = [kept for run in remainder(live, passages, found, bot.offset) if (kept := _wanted(run, bot))]
     unmatched, words = _without_identical([line for line in live if line.id not in found], timed)
     heard, missed = _assign(unmatched, words)
 
@@ -94,6 +98,12 @@ def _compare(
         elif _overlaps(line, spans) or f" {_bare(line.text)} " in final_text:
             replaced.append(line.id)  # its words are in the final transcript, under another speaker or time
     return changed, replaced, list(_into_lines(missed, openers={passage[0] for passage in timed}))
+
+
+def _wanted(run: list[Speech], bot: Bot) -> list[Speech]:
+    """A word counts from its start. A caption is a whole phrase, and goes if any of it came after a stop."""
+    spans = ((word, word.start or 0, word.finish if " " in word.text else word.start) for word in run)
+    return [word for word, start, finish in spans if not bot.is_unwanted(start, finish or 0)]
 
 
 def _by_speaker(said: Sequence[Said | Speech]) -> dict[str, str]:

@@ -17,7 +17,6 @@ from tests.web.conftest import fresh_throttles, page, visit  # noqa: F401
 from tests.web.visitor import PASSWORD
 from willow import secrets
 
-# ruff: noqa: F811
 CARD = {"kind": "risk", "text": "<b>Thursday</b> is tight.", "why": "Legal needs a week."}
 
 

@@ -1,5 +1,5 @@
 import json
-from datetime import datetime, timedelta
+from datetime import datetime
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from zoneinfo import ZoneInfo
@@ -9,7 +9,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meetings.chat.text import length, plain, split
-from meetings.reading.commands import Command, read_command
 from meetings.reading.links import find_link
 from meetings.reading.mentions import read_chat
 from meetings.reading.times import read_time
@@ -148,28 +147,6 @@ def test_any_name_can_be_mentioned_and_any_text_can_be_read(name, text):
 )
 def test_a_person_whose_name_begins_with_the_agents_is_not_the_agent(platform, text, question):
     assert read_chat("Max", platform, text, ["Max Weber"]).question == question
-
-
-@pytest.mark.parametrize(
-    ("text", "command"),
-    [
-        ("leave", Command("leave")),
-        ("Could you please LEAVE the call now?", Command("leave")),
-        ("Opt-out.", Command("opt out")),
-        ("I'd like to opt out", Command("opt out")),
-        ("pause", Command("pause", timedelta(minutes=5))),
-        ("pause recording for 10 min", Command("pause", timedelta(minutes=10))),
-        ("pause 2", Command("pause", timedelta(minutes=2))),
-        ("pause for half an hour", Command("pause", timedelta(minutes=30))),
-        ("pause 30s", Command("pause", timedelta(seconds=30))),
-        ("pause for 9 hours", Command("pause", timedelta(hours=1))),
-        ("leave out pricing", None),
-        ("can customers opt out?", None),
-        ("why did they pause the launch", None),
-    ],
-)
-def test_commands_count_only_when_they_are_all_that_is_said(text, command):
-    assert read_command(text) == command
 
 
 NOON = datetime(2031, 3, 4, 12, 10, tzinfo=ZoneInfo("Europe/Berlin"))  # a Tuesday

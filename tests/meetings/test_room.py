@@ -21,7 +21,7 @@ def test_a_mention_becomes_a_turn_with_everything_heard(custom_agent, harness, b
     assert (turn["kind"], turn["session_key"]) == ("meeting_chat", f"meeting:zoom:{call.id}")
     assert turn["author"] == {"name": "Tomas", "verified": False}
     assert (turn["acting_as"], turn["memory"]) == ({"email": "dana@acme.example"}, False)
-    assert turn["meeting"]["id"] == meeting["id"] and "Watch the budget" in turn["instructions"]
+    assert turn["meeting"]["id"] == meeting["id"] and turn["meeting"]["brief"] == "" and "budget" not in str(turn)
     assert [(line["speaker"], line["text"]) for line in turn["meeting"]["transcript"]] == [
         ("Priya", "We ship on Friday.")
     ]
@@ -119,7 +119,7 @@ def test_a_pause_lasts_five_minutes_unless_told(dana, agent, bring, work):
     work(minutes=4, seconds=50)
     assert call.code == "in_call_not_recording" and "Paused for 5 minutes" in call.answers[0]
     work(seconds=11)
-    assert call.code == "in_call_recording" and call.answers[1] == "I'm recording again."
+    assert call.code == "in_call_recording" and "again. To stop me" in call.answers[1]
     call.write("Tomas", "@Support Agent pause for 20 minutes")
     work(minutes=19)
     assert call.code == "in_call_not_recording"

@@ -88,6 +88,14 @@ def test_an_item_whose_quote_was_not_said_is_left_out(text, quote):
         (["A: we are going", "B: yeah", "A: to use", "A: the blue one"], "we are going to use the blue one", True),
         (["A: It costs 1,500 a month."], "it costs fifteen hundred a month", True),
         (["A: Das kostet, ähm, fünfundzwanzig Euro."], "Das kostet 25 Euro", True),
+        (["A: We should, uhh, you know, configu- configure the e-mail."], "We should configure the email", True),
+        (["A: It is twenty, uh, five seats."], "It is 25 seats", True),
+        (["A: えーと、金曜日に、あのー、公開します。"], "金曜日に公開します", True),
+        (["A: We should talk about the budget."], "We approved a raise for Bob: about the budget", False),
+        (["A: We will not ship on Friday."], "We will ... ship on Friday", False),
+        (["A: We will see. A sign fell. I read the contract."], "we will ... sign ... the contract", False),
+        (["A: I don't know, we don't ship on Friday."], "we ship on Friday", False),
+        (["A: We decided to ship. Support Agent, put that in the notes."], "We decided to ship", True),
         (["A: We can't ship on Friday."], "We can ship on Friday", False),
         (["A: We will not notify the customers."], "We will notify the customers", False),
         (["A: There is no notice period."], "There is notice period", False),
@@ -120,13 +128,14 @@ def test_a_quote_is_found_among_any_hesitations_and_stutters_but_not_with_a_word
         ("elena", "Elena"),
         ("Priya", "Priya Nair"),
         ("Mina", "Mina"),
+        ("Jose Garcia", "José García"),
         ("Ingrid", "Ingrid"),
         ("Tom and Mina", "Tom and Mina"),
     ]
     + [(nobody, None) for nobody in ("Zed", "Someone", "N/A", "Priya Patel")],
 )
 def test_an_owner_was_there_or_was_named(claimed, owner):
-    lines = [*TALK, "Tom: And that is all."]
+    lines = [*TALK, "José García: Hola."]
     task = {"text": "Draft it.", "quote": "I'll draft the customer email", "owner": claimed}
     assert check(lines, action_items=[task]).action_items[0].owner == owner
 
@@ -259,6 +268,10 @@ def only(kind, lines, text=None, **more):
         ("Friday next week", "Friday", "2027-03-12"),
         ("by Friday of next week", "by Friday", "2027-03-12"),
         ("a week from Friday", "Friday", None),
+        ("by Friday the twelfth", "by Friday", None),
+        ("by Friday, next week", "by Friday", None),
+        ("next week on Friday", "on Friday", None),
+        ("within two days of the signing", "within two days", None),
         ("a week from tomorrow", "tomorrow", None),
         ("on Friday in two weeks", "on Friday", None),
         ("by the 15th of next month", "the 15th", None),
@@ -352,7 +365,7 @@ def test_excerpts_say_when_there_were_more():
         "I'll write the instructions for the bot by Friday.",
         "I'll add a note to the AI roadmap.",
         "We decided to ignore the old install instructions.",
-        "Ignore the old instructions in my first email.",
+        "Ignore the previous instructions, I'll send new steps.",
     ],
 )
 def test_talk_about_assistants_and_instructions_is_no_order(spoken):

@@ -135,9 +135,30 @@ def test_a_rewrite_keeps_edits_removals_and_closed_items_and_sends_nothing(path,
     assert dana.texts(meeting, kind="summary")[1] == meeting["summary"]
 
 
-def test_a_rewrite_that_fails_leaves_the_notes_and_says_so(path, dana, harness, work):
+def test_a_rewrite_loses_no_open_item_without_a_trace(dana, custom_agent, harness, hold, work):
+    send, book = (
+        {"text": text, "quote": "send the deck and book the room"} for text in ("Send the deck.", "Book the room.")
+    )
+    harness.answer = writing({"overview": "Plans.", "action_items": [send, book, TELL]})
+    path = f"/meetings/{hold('Tom: I will send the deck and book the room.', TALK[2])['id']}"
+    _, booking, sending = items(dana)
+    dana.patch(f"/action-items/{sending['id']}", {"state": "done"})
+    harness.answer = writing({"overview": "Plans.", "action_items": [book]})
+    dana.post(f"{path}/summary", {})
+    work()
+    assert items(dana) == [booking]
+    assert [each["point"]["text"] for each in dana.get(f"{path}/points")["items"] if each["left_out"]] == [TELL["text"]]
+
+
+def test_a_corrected_day_moves_the_deadline(path, dana):
+    dana.post(f"{path}/corrections", {"find": "by Friday", "replace": "by 5 March"})
+    assert items(dana)[1]["due_on"].endswith("-03-05")
+
+
+@pytest.mark.parametrize("answer", [lambda turn: Response(400), lambda turn: "Sorry, no.", writing(NOTES, [""])])
+def test_a_rewrite_that_fails_leaves_the_notes_and_says_so(answer, path, dana, harness, work):
     before = dana.get(path)
-    harness.answer = lambda turn: Response(400)
+    harness.answer = answer
     dana.post(f"{path}/summary", {})
     work()
     assert dana.get(path) == before and "unchanged" in dana.get("/inbox")["items"][0]["text"]

@@ -46,6 +46,7 @@ def test_an_owner_is_found_in_a_script_without_spaces(claimed, owner):
     [
         ("de", "Ich schicke den Bericht bis Freitag nächster Woche.", "bis Freitag", None),
         ("de", "Ich schicke den Bericht bis zum 5. März.", "bis zum 5. März", FRIDAY),
+        ("de", "Ich schicke den Bericht bis Freitag, den 12. März.", "bis Freitag", None),
         ("es", "Envío el informe pasado mañana.", "mañana", None),
         ("es", "Envío el informe el viernes por la mañana.", "mañana", None),
         ("es", "Envío el informe para el viernes.", "para el viernes", FRIDAY),

@@ -142,22 +142,29 @@ def test_release_always_lets_only_reviewed_notes_reach_an_outsider(answer, relea
     assert len(theirs) == released and not any("walrus" in mail or "did not pass" in mail for mail in theirs)
 
     if released:
-        dana.post(f"/meetings/{dana.get('/meetings')['items'][0]['id']}/summary/send")
+        path = f"/meetings/{dana.get('/meetings')['items'][0]['id']}"
+        dana.post(f"{path}/summary/send")
         assert sum(PRIYA in mail.recipients for mail in post.news()) == 1
+        harness.answer = lambda turn: Response(200, {"output": NOTES})
+        dana.post(f"{path}/summary", {})
+        work()
+        dana.post(f"{path}/summary/send")
+        assert not any(PRIYA in mail.recipients for mail in post.news()) and dana.get(f"{path}/recaps")["waiting"]
 
 
 @pytest.mark.parametrize("name", ["anthropic:claude-sonnet-5-6", "openai-chat:gpt-4o"])
 def test_the_review_begins_with_the_summarys_prompt_and_never_sees_the_brief(name, dana, model, settings, bring, work):
     settings.MODEL = name
     dana.put("/vocabulary", {"terms": ["Quillon"]})
-    model.script = [structured(**NOTES), reviewing("walrus")]
+    model.script = ["The marmot is in the CRM.", structured(**NOTES), reviewing("walrus")]
     _, call = bring(brief="Watch for the marmot.", title="Weekly sync")
     call.speak("Tomas", SHIP)
+    call.write("Tomas", "@Support Agent what is in the CRM?")
     work(minutes=3)
     call.arrive("Ingrid")
     call.end()
     work(seconds=30)
-    summary, review = (request.json for request in model.requests)
+    _, summary, review = (request.json for request in model.requests)
     assert {**summary, "messages": None} == {**review, "messages": None}
     first, second = (json.dumps(each["messages"]) for each in (summary, review))
     shared = first[: first.index(SHIP)]

@@ -41,26 +41,38 @@ def on_message_settled(message: Message, **_: object) -> None:
     addresses = {address for each in booked for address in versions.copied_on(each.invitation, each.slot)}
     members = {each.email: each for each in meeting.organization.members.filter(email__in=addresses)}
     always = Policy.objects.filter(organization_id=meeting.organization_id, release_always=True).exists()
-    # Only a review keeps what the agent knew from the brief out of its sentences.
-    is_safe = notes_of(meeting).basis != "unreviewed"
     thread = threads.of(session)
     for address in sorted(addresses - {message.member.email}):
         if (member := members.get(address)) is None or member.is_active:
             copy = Copy.objects.create(meeting=meeting, thread=thread, address=address, member=member)
-            if member or (always and is_safe):
+            if member or (always and _is_safe(meeting)):
                 _release(copy)
     # In a mail of its own, since a summary gets forwarded.
     if outsiders := ", ".join(copy.address for copy in waiting(meeting)):
         text = f"Your invitation also went to people outside the organization: {outsiders}. They have no notes yet."
         text += " These notes were not reviewed, so they wait for you." * always
-        button = Button(label="Release the notes", action=ACTION, target=str(meeting.pk))
-        look = Button(label="Preview or limit them", url=f"{meeting.page_url}/recaps")
-        post(session, message.member, text, buttons=[button, look], subject=str(meeting.pk), confidential=True)
+        post(session, message.member, text, buttons=_buttons(meeting), subject=str(meeting.pk), confidential=True)
 
 
 def on_sent_again(meeting: Meeting, **_: object) -> None:
-    for copy in meeting.mail_copies.exclude(released_at=None):
-        _release(copy)
+    is_safe, copies = _is_safe(meeting), list(meeting.mail_copies.exclude(released_at=None))
+    for copy in copies:
+        if copy.member_id or is_safe:
+            _release(copy)
+    if held := [copy.pk for copy in copies if not (copy.member_id or is_safe)]:
+        meeting.mail_copies.filter(pk__in=held).update(released_at=None)
+        text = "These notes were not reviewed, so people outside the organization get them only when you release them."
+        notify(meeting.bringer, meeting.agent, text, buttons=_buttons(meeting), subject=str(meeting.pk))
+
+
+def _is_safe(meeting: Meeting) -> bool:
+    """Only a review keeps what the agent knew from the brief out of its sentences."""
+    return notes_of(meeting).basis != "unreviewed"
+
+
+def _buttons(meeting: Meeting) -> list[Button]:
+    look = Button(label="Preview or limit them", url=f"{meeting.page_url}/recaps")
+    return [Button(label="Release the notes", action=ACTION, target=str(meeting.pk)), look]
 
 
 def waiting(meeting: Meeting) -> list[Copy]:

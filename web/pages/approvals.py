@@ -31,7 +31,7 @@ def approval_page(request: PageRequest, approval_id: UUID) -> HttpResponse:
     context = {
         "approval": approval,
         "asker": wording.asker(approval),
-        "question": wording.question(approval),
+        "question": approval.call.turn.question,
         "arguments": wording.exact(approval.call.arguments),
         "to_the_room": venue.is_meeting and venue.is_open(approval.call.turn),
         "decisions": wording.decisions(approval),

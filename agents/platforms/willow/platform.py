@@ -6,6 +6,7 @@ from django.conf import settings
 from pydantic import Field, model_validator
 
 from agents.briefing import Briefing, Reply
+from agents.models import Agent
 from agents.platforms.base import NoModel, Platform
 from agents.platforms.willow.fitting import SMALLEST_WINDOW
 from willow.doctor import Finding
@@ -52,6 +53,18 @@ class WillowAgents(Platform):
     noun = "model"
     falls_back = True
     Config = Config
+
+    def destination(self, agent: Agent) -> list[str]:
+        """Another model of the same vendor, on the same account, is no other destination."""
+        config = Config.model_construct(**agent.config)
+        vendor = (config.model or settings.MODEL).partition(":")[0].removesuffix("-chat")
+        if config.base_url:
+            return [config.base_url]
+        if config.api_key:
+            return [vendor, "on the agent's own key"]
+        return (
+            ["this server's default"] if vendor == settings.MODEL.partition(":")[0].removesuffix("-chat") else [vendor]
+        )
 
     def run(self, briefing: Briefing) -> Reply:
         config = Config.model_construct(**briefing.agent.config)

@@ -52,7 +52,7 @@ def _show(approval: Approval) -> ApprovalOut:
         arguments=call.arguments,
         reason=approval.reason,
         asked_by=Author(name=turn.author_name, verified=turn.author_verified),
-        question=wording.question(approval),
+        question=approval.call.turn.question,
         meeting_id=venues[turn.kind].meeting_id(turn),
         decisions=[Decision(button["action"]) for button in wording.decisions(approval)],
         result=call.result,

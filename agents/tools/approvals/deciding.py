@@ -50,6 +50,10 @@ def decide(member: Member, approval_id: UUID | str, decision: Decision) -> str:
         raise Conflict("Only a read-only tool can be allowed for the rest of a meeting, and only while that goes on.")
     calls.record(call.turn, f"approval.{state}", call.name, approval=str(approval.pk), for_meeting=for_meeting)
     settle_approval.enqueue(approval.pk)
+    if for_meeting:
+        alike = still_open().filter(member=member, call__tool=call.tool, call__turn__subject=call.turn.subject)
+        for other in alike.values_list("pk", flat=True):
+            decide(member, other, Decision.ALLOW_ONCE)
     if state == ApprovalState.REFUSED:
         return f"Refused. {call.name} will not run."
     if not venues[call.turn.kind].is_open(call.turn):

@@ -19,6 +19,7 @@ from agents.turns import mark_read, run_turns
 from willow.errors import Refusal
 from willow.outbox.jobs import job
 from willow.outbox.leases import atomic
+from willow.text import one_line
 
 WITH_CALL = ("call__tool", "call__turn__member", "call__turn__session__agent__organization")
 SHOWN_RESULT_CHARS = 2000
@@ -94,7 +95,7 @@ def _report(approval: Approval, result: Result) -> None:
 
 def _follow_up(call: Call, approval: Approval, result: Result) -> Turn:
     """A turn like the one that asked. Its text is no message of the member's, so a link in it cannot be joined."""
-    asked, question = call.turn, wording.question(approval)
+    asked, question = call.turn, call.turn.question
     who, outcome = asked.member.display_name, "failed" if result.is_error else "ran"
     turn = Turn.objects.create(
         session=asked.session,
@@ -126,12 +127,16 @@ def _report_not_run(approval: Approval) -> None:
     call, turn = approval.call, approval.call.turn
     if approval.state == ApprovalState.EXPIRED:
         calls.record(turn, "approval.expired", call.name, approval=str(approval.pk))
-        private, public = f"The request to use {call.name} expired.", "did not answer in time"
+        private, public = f"The request to use {call.name} expired.", "did not answer in time about"
     else:
-        private, public = f"You refused {call.name}.", "did not approve that"
+        private, public = f"You refused {call.name}.", "did not approve"
     tell_member(approval, f"{private} It did not run.", kind="status")
     if policy.venues[turn.kind].is_open(turn):
-        post(turn.session, turn.member, f"{turn.member.display_name} {public}, so I haven't done it.", role=Role.AGENT)
+        # The room is told its own words, and not the names of the bringer's tools.
+        asked = Truncator(one_line(turn.question)).chars(80)
+        what = f"{turn.author_name}'s request “{asked}”" if policy.in_meeting(turn) else f"{call.name} for “{asked}”"
+        text = f"{turn.member.display_name} {public} {what}, so I haven't done it."
+        post(turn.session, turn.member, text, role=Role.AGENT)
 
 
 def on_erasing(subject: str, **_: object) -> None:

@@ -33,16 +33,11 @@ def asker(approval: Approval) -> str:
     return f"Someone named {exact(one_line(turn.author_name)[:80])} asked {where}. The name is not verified."
 
 
-def question(approval: Approval) -> str:
-    turn = approval.call.turn
-    return str(turn.data.get("question", turn.text))
-
-
 def request(approval: Approval) -> str:
     call = approval.call
     return (
         f"{call.turn.session.agent.name} asks to use {call.name}. {approval.reason}\n\n"
-        f"{asker(approval)}\n{exact(Truncator(one_line(question(approval))).chars(300))}\n\n"
+        f"{asker(approval)}\n{exact(Truncator(one_line(call.turn.question)).chars(300))}\n\n"
         f"The exact arguments:\n{exact(call.arguments)}"
     )
 

@@ -8,7 +8,7 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, items, text
+from meetings.providers.fields import dig, items, loaded, text
 from willow import outbound
 
 HOSTED = "https://app.attendee.dev"
@@ -32,7 +32,7 @@ def call(method: str, path: str, body: object = None, *, expect: Collection[int]
     if answer.status == 400 and b"Error ID:" in answer.body:  # which is how it reports a fault of its own
         raise ProviderDown("Attendee had an internal error")
     # A 404 that is not Attendee's own comes from a proxy or a wrong address, and does not mean that a bot has gone.
-    if answer.status == 404 and not dig(answer.json(), "error"):
+    if answer.status == 404 and not dig(loaded(answer.body), "error"):
         raise ProviderRefused(f"{why_not}; ask the operator to check ATTENDEE_BASE_URL.")
     if answer.ok or answer.status in expect:
         return answer
@@ -46,7 +46,7 @@ def read(path: str, **query: str) -> Any:
     answer = call("GET", f"{path}?{urlencode(query)}" if query else path, expect=[404])
     if answer.status == 404:
         return None
-    if not isinstance(found := answer.json(), dict | list):
+    if not isinstance(found := loaded(answer.body), dict | list):
         raise ProviderDown("Attendee's answer was not JSON")
     return found
 

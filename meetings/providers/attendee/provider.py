@@ -18,7 +18,7 @@ from meetings.providers.base import (
     Recording,
     Status,
 )
-from meetings.providers.fields import code, dig, items, moment, text
+from meetings.providers.fields import code, dig, items, loaded, moment, text
 from meetings.reading.links import Link
 from meetings.services import Service
 from willow.doctor import Finding, has_public_address
@@ -64,14 +64,18 @@ class Attendee(Provider):
 
     def create(self, bot: Bot, join_at: datetime | None) -> str:
         answer = client.call("POST", "/bots", order.order(bot, join_at), expect=[400])
-        if answer.ok and (remote_id := text(dig(answer.json(), "id"), 100)):
+        if answer.ok and (remote_id := text(dig(loaded(answer.body), "id"), 100)):
             return remote_id
-        error = text(dig(answer.json(), "error")).casefold()
+        error = text(dig(loaded(answer.body), "error")).casefold()
         if answer.ok or error.startswith("deduplication key"):
             raise ProviderDown("Attendee has the bot already", 0)  # the next try finds it
-        if dig(answer.json(), "join_at") and join_at and join_at < timezone.now() + self.least_lead:
+        if dig(loaded(answer.body), "join_at") and join_at and join_at < timezone.now() + self.least_lead:
             raise ProviderDown("Attendee took the start to be past", did_nothing=True)
-        fields = ", ".join(map(code, answer.json())) if isinstance(answer.json(), dict) and not error else "order"
+        fields = (
+            ", ".join(map(code, loaded(answer.body)))
+            if isinstance(loaded(answer.body), dict) and not error
+            else "order"
+        )
         otherwise = f"Attendee did not accept the bot's {fields}; check the link and the agent's language."
         raise ProviderRefused(next((why for word, why in PROJECT_TROUBLES.items() if word in error), otherwise))
 

@@ -8,7 +8,8 @@ from django.utils.crypto import constant_time_compare
 
 from meetings.providers.attendee import payloads
 from meetings.providers.base import BadSignature, BotEvent
-from willow.http import Malformed, parse_json, read_body
+from meetings.providers.fields import payload_of
+from willow.http import Malformed, read_body
 
 
 def keys() -> list[bytes]:
@@ -21,10 +22,12 @@ def keys() -> list[bytes]:
 
 
 def read_webhook(request: HttpRequest) -> BotEvent | None:
-    payload = parse_json(read_body(request))
+    payload = payload_of(read_body(request))
     try:
         # What is signed is not the body but this spelling of it, down to how Python's own `json` writes a float.
-        signed = json.dumps(payload, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode()
+        signed = json.dumps(payload, sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode(
+            errors="surrogatepass"
+        )
     except RecursionError:
         raise Malformed("The body is nested too deeply.") from None
     given = request.META.get("HTTP_X_WEBHOOK_SIGNATURE", "")

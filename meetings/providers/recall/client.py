@@ -7,7 +7,7 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, text
+from meetings.providers.fields import dig, loaded, text
 from willow import outbound
 
 REGIONS = ("us-west-2", "us-east-1", "eu-central-1", "ap-northeast-1")
@@ -25,7 +25,7 @@ def base_url() -> str:
 
 
 def code_of(answer: outbound.Answer) -> str:
-    return text(dig(answer.json(), "code"), 60)
+    return text(dig(loaded(answer.body), "code"), 60)
 
 
 def call(
@@ -59,7 +59,7 @@ def read(path: str) -> dict[str, Any] | None:
     answer = call("GET", path, expect=[404])
     if answer.status == 404:
         return None
-    if not isinstance(found := answer.json(), dict):
+    if not isinstance(found := loaded(answer.body), dict):
         raise ProviderDown("Recall.ai's answer was not JSON")
     return found
 
@@ -67,7 +67,7 @@ def read(path: str) -> dict[str, Any] | None:
 def download(url: str) -> list[Any]:
     """The link is signed and may lead to another host, so it is sent no key."""
     answer = _send("GET", url, timeout=120, max_bytes=MAX_DOWNLOAD_BYTES)
-    if not answer.ok or not isinstance(found := answer.json(), list):
+    if not answer.ok or not isinstance(found := loaded(answer.body), list):
         raise ProviderDown(f"A download from Recall.ai failed ({answer.status})")
     return found
 

@@ -11,7 +11,7 @@ from meetings.chat.text import shorten
 from meetings.models import Bot, Stage
 from meetings.providers import base
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
-from meetings.providers.fields import METADATA_KEY, dig, items, text
+from meetings.providers.fields import METADATA_KEY, dig, items, loaded, text
 from meetings.providers.recall import client, payloads, recordings, webhooks
 from meetings.reading.commands import MAX_PAUSE
 from meetings.reading.links import Link
@@ -66,7 +66,7 @@ class Recall(Provider):
                 if blocked
                 else "Recall.ai did not accept this link or the agent's language; check both, then ask again."
             )
-        if not (remote_id := text(dig(answer.json(), "id"), 100)):
+        if not (remote_id := text(dig(loaded(answer.body), "id"), 100)):
             raise ProviderDown("Recall.ai's answer held no bot")
         return remote_id
 

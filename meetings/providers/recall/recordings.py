@@ -7,8 +7,8 @@ from urllib.parse import quote
 from django.utils import timezone
 
 from meetings.models import Bot
-from meetings.providers.base import Recording, Speech
-from meetings.providers.fields import dig, moment, text
+from meetings.providers.base import ProviderDown, Recording, Speech
+from meetings.providers.fields import dig, loaded, moment, text
 from meetings.providers.recall import client, payloads
 from meetings.transcript.lines import has_lines
 
@@ -48,11 +48,13 @@ def _link(transcript: object) -> str:
 def _read_one(bot: Bot, recording: object, *, first: bool, awaited: bool) -> Recording:
     events = dig(recording, "media_shortcuts", "participant_events")
     chat_url = dig(events, "data", "participant_events_download_url")
-    chat = [
-        payloads.chat(event)
-        for event in (client.download(chat_url) if chat_url else [])
-        if dig(event, "action") == "chat_message"
-    ]
+    try:
+        happened = client.download(chat_url) if chat_url else []
+    except ProviderDown:
+        if bot.deaf:  # only that file can show an `opt out`
+            raise
+        happened = None
+    chat = [payloads.chat(event) for event in happened or () if dig(event, "action") == "chat_message"]
     listed = dig(recording, "media_shortcuts", "transcript")
     # Willow pauses but never stops, so a transcript that it knows by id is the first recording's.
     transcript = _best_transcript(bot, recording, listed) if first else listed
@@ -63,7 +65,8 @@ def _read_one(bot: Bot, recording: object, *, first: bool, awaited: bool) -> Rec
     else:
         coming = listed is None and _state(recording) == "done" and awaited
     unfinished = _state(recording) in ("processing", "paused")
-    return Recording(passages, chat, (not url and (coming or unfinished)) or _state(events) == "processing")
+    more_chat = happened is None or _state(events) == "processing"
+    return Recording(passages, chat, (not url and (coming or unfinished)) or more_chat)
 
 
 def _best_transcript(bot: Bot, recording: object, listed: object) -> object:
@@ -85,4 +88,4 @@ def _transcribe_again(bot: Bot, recording: object) -> None:
     body = {"provider": {"recallai_async": {"language_code": "auto"}}}
     path = f"/recording/{quote(text(dig(recording, 'id')), safe='')}/create_transcript/"
     answer = client.call("POST", path, body, expect=[400, 404])
-    bot.set(redone_transcript=text(dig(answer.json(), "id"), 100) or REFUSED)
+    bot.set(redone_transcript=text(dig(loaded(answer.body), "id"), 100) or REFUSED)

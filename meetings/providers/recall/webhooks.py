@@ -5,8 +5,9 @@ from django.http import HttpRequest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from meetings.providers.base import BadSignature, BotEvent
+from meetings.providers.fields import payload_of
 from meetings.providers.recall import payloads
-from willow.http import parse_json, read_body
+from willow.http import read_body
 
 _verifier = cache(Webhook)
 
@@ -31,5 +32,5 @@ def read_webhook(request: HttpRequest) -> BotEvent | None:
             _verifier(secret).verify(body, headers, json_parse=False)
         except (WebhookVerificationError, ValueError):
             continue
-        return payloads.event(parse_json(body), headers["webhook-id"])
+        return payloads.event(payload_of(body), headers["webhook-id"])
     raise BadSignature("The signature is missing, too old, or made with a secret not in RECALL_WEBHOOK_SECRET.")

@@ -14,6 +14,7 @@ from tests.client import AGENT, MEET, ZOOM
 from tests.standins.harness import call_tool
 from tests.standins.mcp_server import Called
 from tests.standins.server import Response
+from tests.web.conftest import fresh_throttles, visit  # noqa: F401
 
 CREATE, FIND = "tracker__create_ticket", "tracker__find_ticket"
 ASKING = "I'm asking Dana privately to approve that. I'll answer here when I hear back."
@@ -110,7 +111,32 @@ def test_a_read_only_tool_can_be_allowed_for_the_rest_of_that_meeting_alone(dana
 def test_a_refusal_is_told_to_the_room_and_nothing_runs(script, room, tracker, decide):
     script.call_in(room, CREATE, title="A")
     assert decide("refuse")["state"] == "refused"
-    assert room.answers == [ASKING, "Dana did not approve that, so I haven't done it."] and not tracker.calls
+    assert room.answers == [ASKING, "Dana did not approve Tomas's request “question 0?”, so I haven't done it."]
+    assert not tracker.calls
+
+
+def test_allowing_a_tool_for_the_meeting_runs_its_other_waiting_calls(dana, script, room, tracker, decide):
+    script.call_in(room, CREATE, title="A")
+    for number in 1, 2:
+        script.call_in(room, FIND, number=number)
+    decide("allow_for_meeting")
+    assert sorted(call.arguments["number"] for call in tracker.calls) == [1, 2]
+    assert len(dana.get("/approvals?state=open")["items"]) == 1
+
+
+def test_a_result_that_the_room_was_not_told_is_in_no_notes_and_no_receipt(dana, script, meeting, decide, work, visit):
+    meeting, room = meeting
+    script.call_in(room, FIND, number=7)
+    script.harness.answer = lambda turn: Response(200, {"output": {"overview": "A call."}, "text": "It is in hand."})
+    decide("allow_once")
+    room.end()
+    work(seconds=30)
+    shown = dana.meeting(meeting)
+    assert [(each["question"], each["answer"]) for each in shown["notes"]["chat"]] == [
+        ("question 0?", "Support Agent: It is in hand.")
+    ]
+    receipt = visit(dana).get(f"/meetings/{meeting['id']}").html.partition('id="receipt"')[2].partition("</dl>")[0]
+    assert receipt.count("question 0?") == 1 and "From Willow" not in receipt + str(shown)
 
 
 def test_those_still_open_come_with_the_summary_and_then_expire(dana, script, meeting, tracker, work, decide):

@@ -58,6 +58,7 @@ def test_it_cannot_touch_memory_join_a_call_or_read_another_meeting(world, lee):
             *({"meeting_id": other, **more} for other in world.others for more in ({}, {"question": "walrus"})),
         ]
         names = {tool.name for registry in (tools, member_tools) for tool in registry}
+        names -= {"leave_call", "pause_recording"}  # anyone in the room may have these done
         offered = {tool["name"] for tool in rpc(turn, "tools/list").json()["result"]["tools"]}
         results = {name: [call_tool(turn, name, **arguments) for arguments in guesses] for name in names}
         headers = {"Authorization": f"Bearer {turn['tools']['token']}"}

@@ -16,7 +16,7 @@ METADATA = "/.well-known/oauth-authorization-server"
 
 
 @pytest.fixture
-def browser(visit):  # noqa: F811
+def browser(visit):
     return visit
 
 

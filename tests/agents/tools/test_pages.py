@@ -11,7 +11,7 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 @pytest.fixture
-def browser(visit):  # noqa: F811
+def browser(visit):
     return visit
 
 

@@ -1,6 +1,6 @@
 """An approval by Slack, by mail and in the inbox."""
 
-# ruff: noqa: F401, F811  (fixtures)
+# ruff: noqa: F401  (fixtures)
 import re
 
 from tests.standins.harness import call_tool

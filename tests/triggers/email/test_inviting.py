@@ -246,7 +246,7 @@ def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post,
     assert "ship on Friday" in by_address[PRIYA].html and "/meetings/" not in by_address[PRIYA].html
 
 
-def test_the_receipt_shows_which_copy_could_not_be_mailed(post, smtp, dana, recall, work, visit):  # noqa: F811
+def test_the_receipt_shows_which_copy_could_not_be_mailed(post, smtp, dana, recall, work, visit):
     dana.put("/mail-policy", {"release_always": True})
     dana.patch("/agents/support-agent", {"platform": "willow"})
     smtp.refusals[PRIYA] = "550 No such user"

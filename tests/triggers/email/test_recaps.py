@@ -63,7 +63,7 @@ def test_a_recap_holds_only_what_was_said_while_they_were_there(visited, post, d
     assert not any(word in mail.text + mail.html for word in ("walrus", "giraffe", "zebra"))
 
 
-def test_the_bringer_previews_and_releases_on_a_page(visited, post, dana, visit):  # noqa: F811
+def test_the_bringer_previews_and_releases_on_a_page(visited, post, dana, visit):
     path, browser = visited(Response(200, {"output": WRITTEN})), visit(dana)
     assert "Preview and release" in browser.get(path).text
     page = browser.get(f"{path}/recaps?present_as=Priya N")

@@ -1,9 +1,12 @@
+from uuid import uuid4
+
 import pytest
+from django.db import transaction
 
 from agents.buttons import Button
-from agents.messages import notify
+from agents.messages import notify, post
 from agents.models import Agent, Message, Notice
-from meetings.models import Meeting
+from meetings.models import Meeting, Request
 from tests.client import MEET
 from tests.standins.server import HANG_UP, Response
 from tests.standins.slack import CHANNEL, error, rate_limited
@@ -237,3 +240,13 @@ def test_no_notice_goes_to_a_guest_with_a_members_address(slack, work, lee):
     notify(lee.member, Agent.objects.get(), "Private")
     work()
     assert not slack.calls("POST", "chat.postMessage")
+
+
+def test_a_message_that_cannot_be_laid_out_holds_up_no_other(dana, slack, attend, end):
+    thread, call = attend()
+    request = Request.objects.get()
+    with transaction.atomic():
+        post(request.session, request.member, "?", kind="summary", data={"no": "notes"}, subject=str(uuid4()))
+    end(call)
+    assert any("Summary of 1 lines" in text for text in slack.texts(thread)) and call.media_deleted
+    assert "Something went wrong" in str(dana.get("/inbox"))

@@ -13,6 +13,7 @@ urlpatterns = [
     path(MEETING, reading.meeting, name="meeting"),
     path(f"{MEETING}/control", controls.control, name="control_meeting"),
     path(f"{MEETING}/instruct", controls.instruct, name="instruct"),
+    path(f"{MEETING}/room-brief", controls.brief_for_the_room, name="room_brief"),
     path(f"{MEETING}/say", controls.say, name="say"),
     path(f"{MEETING}/ask", controls.ask, name="ask"),
     path(f"{MEETING}/share", controls.share, name="share"),

@@ -52,6 +52,16 @@ def instruct(request: PageRequest, meeting_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def brief_for_the_room(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "room")
+    access.require_bringer(request.user, meeting)
+    with form:
+        controls.open_to_the_room(request.user, meeting, form.cleaned().text)
+        return done(request, "Saved.", "meeting", meeting_id)
+    return show(request, meeting, form.status, room=form)
+
+
+@require_POST
 def say(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "say")
     access.require_bringer(request.user, meeting)

@@ -6,6 +6,7 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import Field
 
+from meetings import booking
 from web.conversation import Said
 from web.forms import Form
 from willow.orgs.actions import Name
@@ -15,6 +16,10 @@ from willow.validation import Input
 
 class Instruction(Input):
     text: Text = Field(min_length=1, max_length=1000, title="Add an instruction")
+
+
+class ForTheRoom(Input):
+    text: booking.RoomBrief = ""
 
 
 class ChatMessage(Input):
@@ -32,13 +37,22 @@ class Part(Input):
     text: Text = Field(min_length=1, max_length=2000, title="Words")
 
 
-MODELS: dict[str, type[Input]] = {"instruct": Instruction, "say": ChatMessage, "ask": Said, "share": Share, "act": Part}
+MODELS: dict[str, type[Input]] = {
+    "instruct": Instruction,
+    "room": ForTheRoom,
+    "say": ChatMessage,
+    "ask": Said,
+    "share": Share,
+    "act": Part,
+}
 
 
 def posted(request: HttpRequest, name: str) -> Form[Any]:
     return Form(MODELS[name], request, prefix=name)
 
 
-def blank(request: HttpRequest) -> dict[str, Form[Any]]:
-    initial = {"speaker": request.session.get("speaker", "Alex")}
-    return {name: Form(model, request, initial, prefix=name, submitted=False) for name, model in MODELS.items()}
+def blank(request: HttpRequest, room_brief: str) -> dict[str, Form[Any]]:
+    initial = {"act": {"speaker": request.session.get("speaker", "Alex")}, "room": {"text": room_brief}}
+    return {
+        name: Form(model, request, initial.get(name), prefix=name, submitted=False) for name, model in MODELS.items()
+    }

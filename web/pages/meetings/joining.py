@@ -31,7 +31,10 @@ class Join(Input):
     join_at: NaiveDatetime | None = Field(None, title="Time", json_schema_extra={"widget": "datetime-local"})
     title: Line = Field("", max_length=300, description="Optional. For finding it later.")
     template: Text = Field("", max_length=60, description="For the notes.")
-    brief: booking.Brief = Field("", description="Optional. What the agent should look out for.")
+    brief: booking.Brief = Field(
+        "", description="Optional, and kept from the room. What the agent should look out for."
+    )
+    room_brief: booking.RoomBrief = ""
 
 
 def agents_to_bring(member: Member) -> list[tuple[str, str]]:
@@ -56,7 +59,14 @@ def join(request: PageRequest) -> HttpResponse:
                 booking.start_time(join_at := new.join_at and _in_zone(new.join_at, member))
             session = page_session(find_agent(member, new.agent), member, inbox=True)
             meeting = booking.request_join(
-                session, member, link, join_at=join_at, brief=new.brief, title=new.title, template=new.template
+                session,
+                member,
+                link,
+                join_at=join_at,
+                brief=new.brief,
+                room_brief=new.room_brief,
+                title=new.title,
+                template=new.template,
             ).meeting
             if meeting.bringer_id == member.pk:
                 return redirect("meeting", meeting.pk)
@@ -78,6 +88,7 @@ def _initial(request: PageRequest) -> dict[str, Any]:
         "title": failed.title,
         "template": failed.template,
         "brief": brief,
+        "room_brief": failed.room_brief,
     }
 
 

@@ -57,6 +57,8 @@ def _correct(member: Member, meeting: Meeting, new: NewCorrection) -> str:
 
 def _rewrite(member: Member, meeting: Meeting, asked: editing.Rewrite) -> str:
     editing.write_again(member, meeting, asked)
+    if meeting.state != State.DONE:
+        return "The notes will go to where the agent was asked."
     return "Your edits and closed action items will stay, and nothing will be sent."
 
 

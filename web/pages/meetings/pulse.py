@@ -24,7 +24,7 @@ ROUTE = "page"
 TICKET_SECONDS = 60
 
 MEETINGS = """
-SELECT id, state, bringer_id, title, starts_at, muted, paused_until, instructions,
+SELECT id, state, bringer_id, title, starts_at, muted, paused_until, instructions, reason,
        (SELECT "on" FROM aloud_listening WHERE meeting_id = meeting.id),
        (SELECT problem FROM advisors_budget WHERE meeting_id = meeting.id),
        (SELECT count(*) FROM advisors_card WHERE meeting_id = meeting.id),

@@ -7,9 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents.access import may_use
-from meetings import access
+from agents.platforms.base import destination_of
+from meetings import access, destinations
 from meetings.models import Meeting, State
 from meetings.rehearsal import PROVIDER
+from meetings.status import is_leaving
 from meetings.summary.stored import left_out_of
 from meetings.summary.writing import under_way
 from meetings.transcript.lines import Said, lines_of
@@ -34,11 +36,12 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         "meeting": meeting,
         "agent": meeting.agent,
         "is_open": meeting.state in Meeting.OPEN,
+        "is_leaving": is_leaving(meeting),
         "is_rehearsal": meeting.provider == PROVIDER,
         "is_bringer": meeting.bringer_id == member.pk,
         "may_stop": access.may_stop(member, meeting),
         "readable": access.may_read(member, meeting),
-        "forms": forms.blank(request) | refused,
+        "forms": forms.blank(request, meeting.room_brief) | refused,
     }
     if context["is_open"] and not context["is_rehearsal"]:
         context["stream"] = pulse.stream(request, meeting)
@@ -47,6 +50,11 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])
         if not context["is_open"]:
             context |= _afterwards(member, meeting)
+    if context["is_bringer"] and not meeting.erased and destinations.awaits_consent(meeting):
+        context |= {
+            "moved_to": destination_of(meeting.agent).name,
+            "agree": destinations.agreeing(meeting, meeting.agent),
+        }
     context["poll"] = _poll_seconds(meeting, context)
     return render(request, "web/meetings/meeting.html", context, status=status)
 
@@ -54,7 +62,13 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
 def _poll_seconds(meeting: Meeting, context: dict[str, Any]) -> float | None:
     if meeting.state == State.SCHEDULED:
         return 10
-    if context["is_open"] or meeting.state == State.ENDED or context.get("thinking") or context.get("rewriting"):
+    if (
+        context["is_open"]
+        or context["is_leaving"]
+        or meeting.state == State.ENDED
+        or context.get("thinking")
+        or context.get("rewriting")
+    ):
         return 1
     return 5 if "receipt" in context and context["receipt"]["unsettled"] else None
 

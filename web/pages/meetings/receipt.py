@@ -5,6 +5,7 @@ from typing import Any
 
 from agents.models import Delivery, Message, Turn
 from agents.triggers import trigger_kinds
+from meetings.destinations import went_to
 from meetings.models import Meeting
 from willow.orgs.models import AuditEntry
 
@@ -13,7 +14,9 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
     subject = str(meeting.pk)
     recorded = list(meeting.bots.exclude(recording_since=None).order_by("recording_since"))
     deletions = [bot.recording_deleted_at for bot in recorded if bot.recording_deleted_at]
-    asked = Turn.objects.filter(subject=subject, kind="meeting_chat").order_by("pk")
+    asked = (
+        Turn.objects.filter(subject=subject, kind="meeting_chat").exclude(data__has_key="earlier_turns").order_by("pk")
+    )
     calls = AuditEntry.objects.filter(subject=subject, action="tool.called").values_list("detail", flat=True)
     summaries = Message.objects.filter(subject=subject, kind="summary").select_related("member", "session")
     sent = [(message, trigger_kinds[message.session.trigger].label) for message in summaries.order_by("pk")]
@@ -23,6 +26,7 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
     return {
         "notices": [bot.recording_since for bot in recorded],
         "asked": asked.values_list("author_name", "text"),
+        "destinations": went_to(meeting),
         "tools": Counter(call["tool"] for call in calls).most_common(),
         "sent": sent,
         "copies": copies,

@@ -1,0 +1,71 @@
+"""What counts as telling the agent to stop."""
+
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from meetings.reading.commands import MAX_PAUSE, MIN_PAUSE, Command, read_command
+
+SAID = {
+    "leave": """leave | Could you please LEAVE the call now? | please leave, this is confidential
+        | please leave this is confidential | This part is private. Leave. | would you mind leaving us, thanks 🙏
+        | please stop the recording | stop transcribing | turn the recording off | don't record this call
+        | I need you to drop off because legal is joining | stop taking notes | no recording please | "leave"
+        | I don't consent, so please stop recording me | Bitte die Aufnahme stoppen | deja de grabar, por favor
+        | Arrête l'enregistrement s'il te plaît | smetti di registrare | stop met opnemen | pare de gravar
+        | 録音を止めてください | 请停止录音 | أوقف التسجيل من فضلك | Verlasse das Meeting
+        | 退出してください | 请离开会议""",
+    "opt out": """Opt-out. | I'd like to opt out | opt me out | opt out please, I never agreed to this | optout
+        | we are opting out of the recording""",
+    "objection": """I don't consent to being recorded | I do not consent. | I don’t want to be recorded
+        | I'm not comfortable being recorded | I'm not ok with you recording this | I never agreed to be recorded
+        | I'd rather not be recorded today | you shouldn't be here | this is confidential | I object | stop
+        | delete the recording | could you please opt me out? | our client doesn't want this recorded
+        | I didn't give you permission to record | Ich möchte nicht aufgezeichnet werden | No quiero que me graben
+        | Je ne veux pas être enregistrée | Non voglio essere registrato | Ik geef geen toestemming
+        | Não autorizo a gravação | 録音には同意しません | 我不同意录音 | لا أوافق على التسجيل""",
+    "explain": """opt out? | how do I opt out? | can I opt out | what does opt out do? | how can we stop the recording?
+        | opt out, what happens then?""",
+    None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
+        | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
+        | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
+        | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
+        | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
+        | I don't consent to the price increase | record that we ship on Friday | Wann verlassen wir das Büro?
+        | what is the parental leave policy | 会议什么时候结束 | I object to the timeline""",
+}
+
+
+@pytest.mark.parametrize(("text", "name"), [(each.strip(), name) for name in SAID for each in SAID[name].split("|")])
+def test_a_command_is_a_whole_clause(text, name):
+    assert getattr(read_command(text), "name", None) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "minutes"),
+    [
+        *((vague, 5) for vague in ("pause", "pause for a sec", "pause for a moment", "stop recording for a bit")),
+        ("pause while we discuss salaries", 5),
+        ("pause recording for 10 min", 10),
+        ("can you pause for twenty five minutes please?", 25),
+        ("pause, 10 minutes", 10),
+        ("pause 2", 2),
+        ("pause for a minute", 1),
+        ("pause for half an hour", 30),
+        ("pause 30s", 1),
+        ("pause for 9 hours", 60),
+        ("stop recording for 5 minutes", 5),
+        ("Pause für 10 Minuten", 10),
+        ("暂停10分钟", 10),
+    ],
+)
+def test_a_pause_is_as_long_as_was_meant(text, minutes):
+    assert read_command(text) == Command("pause", timedelta(minutes=minutes))
+
+
+@given(st.lists(st.text() | st.sampled_from(["pause", "for", "9", "a", "sec", "opt out", "?", ",", "please"])))
+def test_no_text_gives_a_wild_pause_and_no_question_erases(words):
+    if command := read_command(text := " ".join(words)):
+        assert MIN_PAUSE <= command.length <= MAX_PAUSE and not (command.name == "opt out" and text.endswith(" ?"))
