@@ -14,6 +14,8 @@ from pathlib import Path
 from typing import Any
 from urllib.error import HTTPError
 
+from willow.terminal import printable
+
 MAX_PAUSE_SECONDS = 2
 # How long it tries to attach for the first time. After a break it tries for ever.
 PATIENCE_SECONDS = 10
@@ -112,7 +114,7 @@ def tail(meeting_id: str | None, printed: Printed) -> None:
                 for event in printed.without_rewrites(list(events)) if ready.get("over") else events:
                     if printed.add(event):
                         line = json.dumps(event, ensure_ascii=False, separators=(",", ":"))
-                        sys.stdout.buffer.write(f"{line}\n".encode())
+                        sys.stdout.buffer.write(f"{printable(line)}\n".encode(errors="backslashreplace"))
                         sys.stdout.buffer.flush()
                     if event["type"] == "end":
                         return
@@ -133,7 +135,7 @@ def _events(url: str) -> Iterator[Event]:
         with connect(url, additional_headers={"Authorization": _authorization()}, max_size=None) as connection:
             for event in map(json.loads, connection):
                 if event["type"] == "error":
-                    raise SystemExit(event["error"])
+                    raise SystemExit(printable(event["error"]))
                 yield event
     except (OSError, WebSocketException) as error:
         raise Away(f"The stream at {url} failed: {error}.") from None
@@ -160,7 +162,7 @@ def _post(path: str, body: object) -> Any:
         except HTTPError as refusal:
             if refusal.code in PASSING:
                 raise
-            raise SystemExit(json.load(refusal)["detail"]) from None
+            raise SystemExit(printable(str(json.load(refusal)["detail"]))) from None
     except (OSError, HTTPException) as error:
         raise Away(f"Willow at {base} failed: {getattr(error, 'reason', error)}.") from None
     except (ValueError, KeyError):

@@ -47,10 +47,10 @@ class Command(WillowCommand):
                 played = show(_play(cues).pk)
         self.stdout.write("Chat\n====")
         for line in played.chat:
-            self.stdout.write(_printable(f"{line.sender}: " + line.text.replace("\n", "\n    ")))
-        self.stdout.write(_printable(f"\nSummary\n=======\n{played.summary or played.reason}"))
+            self.stdout.write(f"{line.sender}: " + line.text.replace("\n", "\n    "))
+        self.stdout.write(f"\nSummary\n=======\n{played.summary or played.reason}")
         if agent and (played.failures or played.state == State.FAILED):
-            raise CommandError(_printable("\n".join(["The rehearsal failed.", *played.failures])))
+            raise CommandError("\n".join(["The rehearsal failed.", *played.failures]))
 
 
 def _read(file: Path) -> list[Cue]:
@@ -86,8 +86,3 @@ def _settle() -> None:
     while Turn.objects.filter(state__in=Turn.OPEN).exists():  # a model that is down is tried again
         time.sleep(0.2)
         drain()
-
-
-def _printable(text: str) -> str:
-    """A transcript must not be able to send the terminal its control codes."""
-    return "".join(character for character in text if character >= " " or character == "\n").replace("\x9b", "")
