@@ -70,16 +70,15 @@ def open_questions(sentences: Sequence[Sentence]) -> list[Sentence]:
 
 
 def _is_promise(text: str) -> bool:
+    if not PROMISE.search(text) or UNFINISHED.search(text):
+        return False
+    is_plain = PLAIN.match(text)
     for found in PROMISE.finditer(text):
         before, after = text[max(found.start() - 60, 0) : found.start()], text[found.end() : found.end() + 200]
-        if UNSETTLED.search(before) or IN_THE_CALL.search(after) or UNFINISHED.search(text):
+        if UNSETTLED.search(before) or IN_THE_CALL.search(after):
             continue
         dated = any(re.match("by |before |.*tomorrow", each) for each in deadlines.spoken_in(after))
-        if (
-            TASK.match(after)
-            or (dated and not NO_TASK.match(after))
-            or (PLAIN.match(text) and not TALKING.match(after))
-        ):
+        if TASK.match(after) or (dated and not NO_TASK.match(after)) or (is_plain and not TALKING.match(after)):
             return True
     return False
 

@@ -7,6 +7,7 @@ from itertools import groupby
 
 import regex
 from Stemmer import Stemmer
+from text_to_num import alpha2digit
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}"
 # Scripts written without spaces are matched a character at a time.
@@ -21,6 +22,9 @@ SENTENCE_END = regex.compile(
 QUESTION_MARKS = ("?", "？", "؟")
 # Arabic is written with or without its vowel marks and hamzas, and in either kind of digits.
 ARABIC_SPELLING = str.maketrans("أإآ٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹", "ااا" + "0123456789" * 2, "ـًٌٍَُِّْ")
+# No writing stacks more marks on a letter, and sorting a long run of them takes its square in time.
+STACKED_MARKS = regex.compile(r"([\p{M}\uff9e\uff9f]{30})[\p{M}\uff9e\uff9f]+")
+STRETCH = re.compile(r".{1,2000}(?:\s|\Z)|.{2000}", re.S)
 HESITATIONS = frozenset(("uh", "um", "uhm", "erm", "hmm", "mm", "mhm"))
 COMMON = frozenset(
     """a about after again all also am an and any anyone are as at be because been but by can could d did discuss
@@ -31,12 +35,21 @@ COMMON = frozenset(
 )
 
 
+def spelt(text: str) -> str:
+    """In one spelling, however it was typed."""
+    return unicodedata.normalize("NFKC", STACKED_MARKS.sub(r"\1", text)).casefold().translate(ARABIC_SPELLING)
+
+
+def in_figures(text: str, language: str) -> str:
+    """A stretch at a time, since the library goes over the whole text for each number."""
+    return "".join(alpha2digit(stretch, language, 0) for stretch in STRETCH.findall(text))
+
+
 def words(text: str) -> list[str]:
     if text.isascii():
         found = PLAIN_WORD.findall(ANNOTATION.sub(" ", text.lower()))
     else:
-        text = unicodedata.normalize("NFKC", text).casefold().translate(ARABIC_SPELLING)
-        found = WORD.findall(ANNOTATION.sub(" ", text))
+        found = WORD.findall(ANNOTATION.sub(" ", spelt(text)))
     return found if HESITATIONS.isdisjoint(found) else [word for word in found if word not in HESITATIONS]
 
 

@@ -3,7 +3,6 @@
 import calendar
 import gettext
 import re
-import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, timedelta
@@ -11,16 +10,17 @@ from functools import cache
 from pathlib import Path
 
 import django
-from text_to_num import alpha2digit
 
 from meetings.quoting.languages import LANGUAGES, SHIFTS_THE_DAY, in_another_language
-from meetings.quoting.words import ARABIC_SPELLING, bare, words
+from meetings.quoting.words import bare, in_figures, spelt, words
 
 WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
 )
+# No deadline takes longer to say.
+MAX_CHARS = 200
 COUNTS = {"a": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "ten": 10}
 
 WEEKDAY, MONTH = "|".join(WEEKDAYS), "|".join(MONTHS)
@@ -59,20 +59,16 @@ def _names() -> tuple[re.Pattern[str], dict[str, str]]:
     for folder, known in ("conf", (*WEEKDAYS, *MONTHS)), ("contrib/humanize", ("today", "tomorrow")):
         for code in LANGUAGES:
             catalog = gettext.translation("django", root / folder / "locale", [code, f"{code}_Hans"], fallback=True)
-            names |= {_spelt(catalog.gettext(word)): word.casefold() for word in known}
+            names |= {spelt(catalog.gettext(word)): word.casefold() for word in known}
     for day, chinese, japanese in zip(map(str.casefold, WEEKDAYS), "一二三四五六日", "月火水木金土日", strict=True):
         names |= {f"周{chinese}": day, f"{japanese}曜": day}  # as they are spoken
     longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     return re.compile(rf"(?<![a-z])(?:{longest_first})(?![a-z])"), names
 
 
-def _spelt(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().translate(ARABIC_SPELLING)
-
-
 def _in_english(text: str) -> str:
     pattern, names = _names()
-    return pattern.sub(lambda found: f" {names[found[0]]} ", alpha2digit(_spelt(text), "en", 0))
+    return pattern.sub(lambda found: f" {names[found[0]]} ", in_figures(spelt(text), "en"))
 
 
 def spoken_in(sentence: str) -> list[str]:
@@ -87,10 +83,12 @@ def _follows_the_past(sentence: str, at: int) -> bool:
 
 def as_said(claimed: str, passages: Sequence[str], today: date) -> tuple[str | None, date | None]:
     """A deadline and its day, if one of the passages holds it. It may be translated, or be a date already."""
+    if len(claimed) > MAX_CHARS:
+        return None, None
     core = re.sub(r"^\w+ly ", "", _in_english(claimed))  # a "hopefully" may have been said elsewhere
     wanted, day = set(words(FRAMING.sub(" ", core))) or set(words(claimed)), day_meant(claimed, today)
     for said in passages:
-        for whole in spoken_in(said):  # "Friday" is not "Friday next week"
+        for whole in dict.fromkeys(spoken_in(said)):  # "Friday" is not "Friday next week"
             its_day = day_meant(whole, today)
             if f"{bare(claimed)} " in f"{bare(whole)} " or (its_day and claimed == str(its_day)):
                 return whole, its_day

@@ -30,4 +30,5 @@ def owner_of(name: str, record: Record) -> str | None:
 
 
 def is_named(person: str, text: str) -> bool:
-    return any(f"{bare(part)} " in f"{bare(text)} " for part in person.split() if len(bare(part)) > 2)
+    said = f"{bare(text)} "
+    return any(f"{part} " in said for part in set(map(bare, person.split())) if len(part) > 2)

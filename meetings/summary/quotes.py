@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from text_to_num import alpha2digit
-
 from meetings.chat.text import shorten
 from meetings.quoting.languages import UNSPACED_LETTER
-from meetings.quoting.words import sentences_of, words
+from meetings.quoting.words import in_figures, sentences_of, words
 from meetings.summary.notes import Evidence
 from meetings.transcript.lines import Said
 
@@ -145,7 +143,7 @@ class Quotes:
 
 
 def _words(text: str, language: str = "") -> list[str]:
-    return words(JOINTS.sub("", alpha2digit(text, language, 0) if language else text))
+    return words(JOINTS.sub("", in_figures(text, language) if language else text))
 
 
 def _is_long_enough(pieces: list[list[str]]) -> bool:
