@@ -1,6 +1,7 @@
 """Small helpers for text that came from outside."""
 
 import hashlib
+import html
 import re
 from typing import Annotated
 
@@ -13,6 +14,11 @@ UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 def storable(text: str) -> str:
     """For text whose sender cannot be asked to correct it, such as speech."""
     return text if text.isprintable() else UNSTORABLE.sub("", text)
+
+
+def unescape(text: str) -> str:
+    """HTML's entities as characters. Python refuses a number of thousands of digits; eight already name nothing."""
+    return html.unescape(re.sub(r"&#0*([0-9]{1,8})[0-9]*", r"&#\1", text))
 
 
 def _refuse_unstorable(text: str) -> str:

@@ -1,6 +1,5 @@
 """Finds meeting links in text as people send it: Slack markup, mail, HTML, Markdown or bare."""
 
-import html
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -8,6 +7,7 @@ from urllib.parse import SplitResult, quote, unquote, urlsplit
 
 from meetings.reading.wrappers import parameter, unwrap
 from meetings.services import Service
+from willow.text import unescape
 
 MAX_URL_CHARS = 8000
 MAX_WRAPPERS = 5
@@ -64,7 +64,7 @@ def without_links(text: str) -> str:
 
 def _addresses(text: str) -> Iterator[str]:
     for _ in range(2):  # HTML that quotes HTML escapes twice
-        text = ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+        text = ENTITY.sub(lambda entity: unescape(entity[0]), text)
     text = BARE_CONTEXT.sub(lambda context: quote(context[0]), text)
     for run in URL_CHARACTERS.findall(text):
         for word in BETWEEN_LINKS.split(run) if "/" in run else ():

@@ -7,6 +7,7 @@ from urllib.parse import SplitResult, unquote
 
 # Proofpoint v3 writes "*" for one hidden character, and "**" with one of these for a run of 2, 3, 4...
 RUN_LENGTHS = string.ascii_uppercase + string.ascii_lowercase + string.digits + "-_"
+TEAMS_SAFE_LINKS = ("statics.teams.cdn.office.net", "teams.public.onecdn.static.microsoft")
 
 
 def parameter(query: str, name: str) -> str:
@@ -17,7 +18,9 @@ def parameter(query: str, name: str) -> str:
 
 def unwrap(url: SplitResult) -> str | None:
     host = url.hostname or ""
-    if re.search(r"\.safelinks\.protection\.(outlook\.com|office365\.us)$", host):
+    if re.search(r"\.safelinks\.protection\.(outlook\.com|office365\.us)$", host) or (
+        host in TEAMS_SAFE_LINKS and url.path.endswith("/atp-safelinks.html")
+    ):
         return unquote(parameter(url.query, "url"))
     if re.fullmatch(r"(www\.)?google\.(com|[a-z]{2}|com?\.[a-z]{2})", host) and url.path == "/url":
         return unquote(parameter(url.query, "q") or parameter(url.query, "url"))

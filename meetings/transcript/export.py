@@ -6,10 +6,17 @@ from collections.abc import Iterable
 
 from meetings.models import Meeting
 from meetings.transcript.lines import Said, clock
+from willow.text import one_line
 
 
 def _escaped(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>&~|]", r"\\\g<0>", text)
+    """On one line, since what follows a line break could be a heading."""
+    return re.sub(r"[\\`*_\[\]<>&~|]|^(?:#|[=-](?=[=\s-]*$))", r"\\\g<0>", one_line(text))
+
+
+def _summary_line(line: str) -> str:
+    """A point keeps its dash."""
+    return f"- {_escaped(line[2:])}" if line.startswith("- ") and line.strip("- ") else _escaped(line)
 
 
 def markdown(meeting: Meeting, lines: Iterable[Said], summary: str = "") -> str:
@@ -17,7 +24,7 @@ def markdown(meeting: Meeting, lines: Iterable[Said], summary: str = "") -> str:
     heading = f"# {_escaped(title)}, {meeting.starts_at:%Y-%m-%d %H:%M} UTC"
     said = (f"**{_escaped(line.speaker)}** ({clock(line.start)}): {_escaped(line.text)}" for line in lines)
     # Two spaces keep a line's end in Markdown.
-    before = ["## Summary", _escaped(summary).replace("\n", "  \n"), "## Transcript"] if summary else []
+    before = ["## Summary", "  \n".join(map(_summary_line, summary.splitlines())), "## Transcript"] if summary else []
     return "\n\n".join([heading, *before, *said]) + "\n"
 
 
@@ -29,7 +36,7 @@ def _timestamp(seconds: float) -> str:
 def vtt(meeting: Meeting, lines: Iterable[Said]) -> str:
     cues = (
         f"{_timestamp(line.start)} --> {_timestamp(max(line.finish, line.start + 0.5))}\n"
-        f"<v {html.escape(line.speaker, quote=False)}>{html.escape(line.text, quote=False)}"
+        f"<v {html.escape(one_line(line.speaker), quote=False)}>{html.escape(one_line(line.text), quote=False)}"
         for line in lines
     )
     return "\n\n".join(["WEBVTT", *cues]) + "\n"

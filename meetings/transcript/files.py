@@ -1,12 +1,11 @@
 """Reads transcript files as Zoom, Teams and Meet save them: WebVTT, SubRip, SubViewer, or lines of "Name: text"."""
 
-import html
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from willow.errors import Refusal
-from willow.text import one_line, storable
+from willow.text import one_line, storable, unescape
 
 MAX_BYTES = 5 * 1024 * 1024
 MAX_LINES = 100_000
@@ -118,9 +117,9 @@ def _subtitles(lines: list[str]) -> Iterator[Cue]:
         turns = re.split(r"\n(?=<v[ .]|- )", "\n".join(block))
         share = (finish - start) / len(turns)
         for before, turn in enumerate(turns):
-            text = one_line(html.unescape(TAG.sub("", turn)))
+            text = one_line(unescape(TAG.sub("", turn)))
             if voice := VOICE.match(turn):
-                speaker = html.unescape(voice[1])
+                speaker = one_line(unescape(voice[1]))
             elif named := _named(text):
                 speaker, text = named
             yield Cue(speaker[:200], text, start + before * share, finish - (len(turns) - 1 - before) * share)

@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from willow.text import storable
+from willow.text import storable, unescape
 
 JOINER = "\u2060"  # invisible
 FENCE = "```"
-ENTITIES = {"&amp;": "&", "&lt;": "<", "&gt;": ">"}
 ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[^\s|`*\u2060])+")
 EMOJI = re.compile(r":(?=(?!\d\d:)[a-z0-9_+'-]+:)", re.I)  # its opening colon; a time of day is none
 MAX_LINK_CHARS = 1400  # so that a link always fits in one piece of a split
@@ -41,7 +40,7 @@ def read(text: str, bot_user_id: str = "", bot_name: str = "") -> str:
     mention = rf"<@{re.escape(bot_user_id)}(?:\|[^<>]*)?>"
     text = re.sub(rf"^\s*{mention}[\s,:]*|{mention}\s*$", "", text)
     text = re.sub(r"<([^<>]*)>", plain, text)
-    return storable(re.sub("&(amp|lt|gt);", lambda entity: ENTITIES[entity[0]], text)).strip()
+    return storable(re.sub("&(amp|lt|gt);", lambda entity: unescape(entity[0]), text)).strip()
 
 
 def escape(text: str) -> str:

@@ -155,3 +155,21 @@ def test_a_zone_may_name_the_hour_at_which_its_clocks_change():
         "BEGIN:VEVENT", f"BEGIN:VTIMEZONE\r\nTZID:W. Europe\r\n{changes}END:VTIMEZONE\r\nBEGIN:VEVENT"
     )
     assert starts(read_invite(written.encode(), sent=SENT).events, count=2) == ["03-24 09:00", "03-31 08:00"]
+
+
+@pytest.mark.parametrize(
+    ("day", "start"),
+    [
+        ("BYMONTHDAY=8,9,10,11,12,13,14;BYDAY=SU", "03-20 14:00"),
+        ("BYDAY=SU;BYMONTHDAY=-7,-6,-5,-4,-3,-2,-1", "03-20 15:00"),
+        ("BYDAY=SU;BYSETPOS=2", "03-20 14:00"),
+        ("BYMONTHDAY=21", "03-20 15:00"),
+        ("BYMONTHDAY=32", None),
+        ("BYMONTHDAY=1;BYDAY=2SU", None),
+        ("BYDAY=SU", None),
+    ],
+)
+def test_a_zones_rule_counts_if_it_names_one_day_of_every_year(day, start):
+    raw = (CASES / "42-zone-rule-by-month-day.eml").read_bytes()
+    read = explain(raw.replace(b"BYMONTHDAY=8,9,10,11,12,13,14;BYDAY=SU", day.encode()))
+    assert f"{read['start']:%m-%d %H:%M}" == start if start else "don't know its time zone" in read["why"]

@@ -38,12 +38,13 @@ def read_invite(data: bytes, *, sent: datetime, charset: str = "utf-8", bodies: 
             f"It is over the limit of {MAX_EVENTS} changed occurrences, {MAX_DATES:,} dates or {MAX_ZONES} time zones."
         )
     method, zones = calendar.text("METHOD").upper() or "PUBLISH", cache(partial(_zone_named, calendar))
-    # Of two about the same occurrence, the later counts.
-    latest = {each.text("RECURRENCE-ID"): each for each in components}
     try:
-        events = [_event(each, method, zones, sent) for each in latest.values()]
+        versions = [_event(each, method, zones, sent) for each in components]
     except (ValueError, OverflowError):
         raise Refusal("One of its dates or numbers cannot be read.") from None
+    # Of two about the same occurrence the higher rank stands, and then the later in the file.
+    standing = {event.slot: event for event in sorted(versions, key=lambda event: event.rank)}
+    events = [event for event in versions if standing[event.slot] is event]
     if not any(event.url or event.cancelled for event in events) and (url := first_link(bodies)):
         events = [event.model_copy(update={"url": url}) for event in events]
     guests = [guest for each in components for guest in each.all("ATTENDEE")]
@@ -106,7 +107,7 @@ def _times(component: Component, zones: Zones, *, in_series: bool) -> dict[str, 
             for value in filter(None, each.value.split(","))
         )
 
-    length = moments("DTEND")[0] - start if component.text("DTEND") else timedelta()
+    length = next(iter(moments("DTEND")), start) - start
     if component.text("DURATION"):
         length = vDuration.from_ical(component.text("DURATION"))  # type: ignore[no-untyped-call]
     times = {"start": start, "zone": zone, "length": min(length, MAX_LENGTH) if length > timedelta() else USUAL_LENGTH}

@@ -2,6 +2,7 @@
 
 import io
 import re
+from calendar import monthrange
 from datetime import tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -12,10 +13,10 @@ from willow.orgs.actions import time_zones
 
 MAX_CHANGES = 200
 MAX_ENDLESS_RULES = 4
-# Clocks change once a year, on a day that every year has. Any other rule could take minutes to work out.
 RULE_PART = re.compile(
-    r"FREQ=YEARLY|INTERVAL=1|WKST=\w\w|UNTIL=\d{8}(T\d{6}Z?)?|BYMONTH=([1-9]|1[0-2])|BYDAY=(\+?[1-4]|-1)(MO|TU|WE|TH|FR|SA|SU)"
-    r"|BYHOUR=([01]?\d|2[0-3])|BYMINUTE=[0-5]?\d"
+    r"FREQ=YEARLY|INTERVAL=1|WKST=\w\w|UNTIL=\d{8}(T\d{6}Z?)?|COUNT=\d{1,3}|BYMONTH=([1-9]|1[0-2])"
+    r"|BYDAY=(\+?[1-4]|-1)?(MO|TU|WE|TH|FR|SA|SU)|BYMONTHDAY=-?\d\d?(,-?\d\d?){0,6}|BYSETPOS=([1-4]|-1)"
+    r"|BYHOUR=([01]?\d|2[0-3])|BYMINUTE=[0-5]?\d|BYSECOND=0"
 )
 
 
@@ -49,6 +50,21 @@ def load_zone(zone: str) -> tzinfo:
     return loaded
 
 
+def _once_a_year(rule: str) -> bool:
+    """Whether it names one day, that every year has. Any other rule could take minutes to work out."""
+    if not all(map(RULE_PART.fullmatch, rule.split(";"))):
+        return False
+    parts = dict(part.split("=") for part in rule.split(";"))
+    weekday, month = parts.get("BYDAY", ""), int(parts.get("BYMONTH", 0))
+    if "BYMONTHDAY" not in parts:  # "the second Sunday", or the day that it began on
+        return (len(weekday) == 2) == ("BYSETPOS" in parts)
+    days = sorted(map(int, parts["BYMONTHDAY"].split(",")))
+    # "The Sunday among these seven days", or one date.
+    one_day = days == list(range(days[0], days[0] + (7 if weekday else 1))) and len(weekday) in (0, 2)
+    in_month = bool(month) and all(0 < abs(day) <= monthrange(2001, month)[1] for day in days)
+    return one_day and in_month and "BYSETPOS" not in parts
+
+
 def _written(definition: Component) -> str | None:
     """The definition with nothing in it but its offsets and their dates; None if it is unusable."""
     changes = [child for child in definition.children if child.name in ("STANDARD", "DAYLIGHT")]
@@ -62,7 +78,7 @@ def _written(definition: Component) -> str | None:
         start, rule = change.text("DTSTART"), change.text("RRULE").upper().rstrip(";")
         offsets = [f"{name}:{change.text(name)}" for name in ("TZOFFSETFROM", "TZOFFSETTO")]
         dates = [f"RDATE:{each.value}" for each in change.all("RDATE")[:MAX_CHANGES]]
-        if rule and not ("BYDAY" in rule and all(map(RULE_PART.fullmatch, rule.split(";")))):
+        if rule and not _once_a_year(rule):
             return None
         if not all(re.fullmatch(r"\w+:[+-]([01]\d)[0-5]\d(\d\d)?", offset) for offset in offsets):
             return None

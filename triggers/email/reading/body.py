@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from email.message import Message
 from email.parser import BytesParser
 from functools import cached_property
-from html import unescape
 from itertools import count, islice
 from typing import Any
 
@@ -16,7 +15,7 @@ from triggers.calendar.events import Invite
 from triggers.calendar.reading.invites import read_invite
 from triggers.email.reading.headers import MAX_BYTES, Mail
 from willow.errors import Refusal
-from willow.text import one_line, storable
+from willow.text import one_line, storable, unescape
 
 MAX_DEPTH = 12
 MAX_PARTS = 200
@@ -86,6 +85,14 @@ def _parse(raw: bytes) -> Message:
             if name.lower().startswith("content-"):
                 super().set_raw(name, value[:MAX_PARAMETERS_CHARS])
 
+        def get_param(self, param: str, failobj: Any = None, header: str = "content-type", unquote: bool = True) -> Any:
+            """One that cannot be read is missing. Its own charset is ignored: only its ASCII matters here."""
+            try:
+                value = super().get_param(param, failobj, header, unquote)
+            except (TypeError, ValueError):
+                return failobj
+            return value[2] if isinstance(value, tuple) else value
+
     return BytesParser(Part).parsebytes(raw)
 
 
@@ -126,5 +133,5 @@ def _from_html(html: str) -> str:
         return "\n" if tag[2].lower() in BLOCKS else ""
 
     text = TAG.sub(replace, " ".join(UNSHOWN.sub("", html).split()))
-    text = storable(unescape(re.sub(r"&#\d{8,}", "", text)))  # Python refuses a number of thousands of digits
+    text = storable(unescape(text))
     return "\n".join(filter(None, map(one_line, text.split("\n"))))

@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.parser import HeaderParser
 from email.utils import getaddresses, parsedate_to_datetime
@@ -106,6 +106,6 @@ class Mail:
     def _decoded(self, name: str) -> str:
         """Some programs encode a long Message-ID as if it were text."""
         value = self.header(name)[:MAX_ENCODED_CHARS]
-        with suppress(HeaderParseError, LookupError, ValueError):
+        with suppress(MessageError, LookupError, ValueError):
             value = str(make_header(decode_header(value)))
         return one_line(storable(value))
