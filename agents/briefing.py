@@ -1,5 +1,6 @@
 """What a platform is given for a turn, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Protocol
@@ -9,6 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from pydantic import BaseModel
 
+from agents.buttons import Button
 from agents.models import Agent, Message, Turn
 from willow import rows
 
@@ -76,6 +78,7 @@ class Briefing:
 class Reply:
     text: str | None = None
     output: BaseModel | None = None
+    buttons: Sequence[Button] = ()
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from agents.access import may_use
 from agents.briefing import Briefing, Reply
-from agents.messages import post
+from agents.messages import Details, post
 from agents.models import Role, Turn
 from willow.registry import Registry
 
@@ -62,9 +62,8 @@ class TurnKind:
         """Runs in the transaction that closes the turn."""
         if reply.text:
             read = turn.readings.values_list("subject", flat=True).first() or ""
-            post(
-                turn.session, turn.member, reply.text, role=Role.AGENT, turn=turn, subject=read, confidential=bool(read)
-            )
+            details = Details(subject=read, confidential=bool(read), buttons=reply.buttons)
+            post(turn.session, turn.member, reply.text, role=Role.AGENT, turn=turn, **details)
 
     def fail(self, turn: Turn, why: str) -> None:
         post(turn.session, turn.member, f"{turn.session.agent.name} could not answer. {why}", turn=turn)

@@ -24,6 +24,7 @@ class MeetingsConfig(AppConfig):
         from meetings.providers.base import providers
         from meetings.providers.recall.provider import Recall
         from meetings.providers.rehearsal import RehearsalProvider
+        from meetings.quoting import offers
         from meetings.summary import delivery, editing
         from meetings.summary.turns import ReviewTurn, SummaryTurn
         from meetings.tools import TOOLS
@@ -37,7 +38,7 @@ class MeetingsConfig(AppConfig):
         tools.add(*TOOLS)
         venues.add(approvals.Room())
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
-        button_actions.add(ButtonAction(delivery.SEND, editing.press_send))
+        button_actions.add(ButtonAction(delivery.SEND, editing.press_send), ButtonAction(offers.ACTION, offers.press))
         doctor.checks.add(doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)
 

@@ -41,4 +41,4 @@ class ConversationTurn(TurnKind):
         if "action_item" in briefing.turn.data:
             return Reply(f"I can't do that, because {why}.")
         lines = briefing.material.lines if isinstance(briefing.material, MeetingMaterial) else None
-        return Reply(answer_by_rule(briefing.turn, lines, why))
+        return answer_by_rule(briefing.turn, lines, why)

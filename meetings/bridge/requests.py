@@ -16,9 +16,8 @@ from meetings.audience.news import announce
 from meetings.bridge.attaching import is_attached, require_attach
 from meetings.bridge.models import BridgeRequest
 from meetings.models import Meeting, State
-from meetings.quoting.requests import CANCEL, JOIN, STATUS
-from meetings.reading.commands import read_command
 from meetings.reading.links import find_link
+from meetings.reading.wishes import read_wish
 from willow import rows
 from willow.errors import Conflict, NotFound
 from willow.orgs.models import Member
@@ -54,7 +53,7 @@ def on_turn_queued(turn: Turn, **_: object) -> None:
 
 def _is_about_attending(text: str) -> bool:
     """Only the agent has the tools for joining and leaving."""
-    return bool(find_link(text) or read_command(text) or any(rule.search(text) for rule in (JOIN, CANCEL, STATUS)))
+    return bool(find_link(text) or set(read_wish(text, timezone.now()).verbs) - {"search", "move"})
 
 
 def answer(member: Member, request_id: int, text: str) -> None:

@@ -59,14 +59,25 @@ def why_no_link(text: str) -> str:
 
 
 def without_links(text: str) -> str:
-    return URL_CHARACTERS.sub(lambda run: " " if next(_addresses(run[0]), None) else run[0], text)
+    """A word that runs into a link stays."""
+
+    def rest_of(run: re.Match[str]) -> str:
+        rest = run[0]
+        for address in _addresses(run[0]):
+            rest = rest.replace(address if address in rest else address.removeprefix("https://"), " ", 1)
+        return rest
+
+    return URL_CHARACTERS.sub(rest_of, _unescaped(text))
+
+
+def _unescaped(text: str) -> str:
+    for _ in range(2):  # HTML that quotes HTML escapes twice
+        text = ENTITY.sub(lambda entity: unescape(entity[0]), text)
+    return BARE_CONTEXT.sub(lambda context: quote(context[0]), text)
 
 
 def _addresses(text: str) -> Iterator[str]:
-    for _ in range(2):  # HTML that quotes HTML escapes twice
-        text = ENTITY.sub(lambda entity: unescape(entity[0]), text)
-    text = BARE_CONTEXT.sub(lambda context: quote(context[0]), text)
-    for run in URL_CHARACTERS.findall(text):
+    for run in URL_CHARACTERS.findall(_unescaped(text)):
         for word in BETWEEN_LINKS.split(run) if "/" in run else ():
             if len(word) > MAX_URL_CHARS:
                 continue

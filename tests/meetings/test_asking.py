@@ -243,7 +243,7 @@ def test_the_transcript_pages_and_downloads_as_text(dana, agent, bring):
 
 def test_a_move_without_a_clear_time_does_not_send_the_agent_in_now(dana, agent, recall, work):
     session = dana.send(f"join {MEET} on 4 March 2031 at 3pm")
-    for text in ("push it back a bit", "move it to 4", "make that shorter"):
+    for text in ("push it back a bit", "move it to later", "make that shorter"):
         dana.send(text, session)
         work()
         assert "To what time?" in dana.texts(session)[-1]

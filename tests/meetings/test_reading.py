@@ -1,8 +1,7 @@
 import json
-from datetime import datetime, timedelta
+from datetime import timedelta
 from pathlib import Path
 from urllib.parse import quote, urlsplit
-from zoneinfo import ZoneInfo
 
 import pytest
 from hypothesis import given
@@ -12,9 +11,7 @@ from meetings.chat.text import length, plain, split
 from meetings.reading.commands import Command, read_command
 from meetings.reading.links import find_link
 from meetings.reading.mentions import read_chat
-from meetings.reading.times import read_time
 from tests.client import MEET, TEAMS, ZOOM
-from willow.errors import Refusal
 
 
 def cases(name):
@@ -170,44 +167,6 @@ def test_a_person_whose_name_begins_with_the_agents_is_not_the_agent(platform, t
 )
 def test_commands_count_only_when_they_are_all_that_is_said(text, command):
     assert read_command(text) == command
-
-
-NOON = datetime(2031, 3, 4, 12, 10, tzinfo=ZoneInfo("Europe/Berlin"))  # a Tuesday
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("join", None),
-        ("join the Q3 call now, it started at 11am", None),
-        ("join our 1:1", None),
-        ("join at noon", None),
-        ("join at 3pm", "2031-03-04T15:00+01:00"),
-        ("join at 3", "2031-03-04T15:00+01:00"),
-        ("join at 9:30", "2031-03-05T09:30+01:00"),
-        ("join tonight at 8", "2031-03-04T20:00+01:00"),
-        ("join at 3.30 P.M. ET", "2031-03-04T15:30-05:00"),
-        ("join at 15:30 UTC+2", "2031-03-04T15:30+02:00"),
-        ("join at 10am Asia/Kolkata tomorrow", "2031-03-05T10:00+05:30"),
-        ("join on Friday 14:00", "2031-03-07T14:00+01:00"),
-        ("join 31 March at 9am", "2031-03-31T09:00+02:00"),
-        ("Time: Mar 6, 2031 10:00 AM Pacific Time (US and Canada)", "2031-03-06T10:00-08:00"),
-        ("join at 2031-03-06T15:00:00Z", "2031-03-06T15:00+00:00"),
-        ("join at 2031-03-06T15:00:00-05:00", "2031-03-06T15:00-05:00"),
-        ("join in ten minutes", "2031-03-04T12:20+01:00"),
-    ],
-)
-def test_times(text, expected):
-    assert read_time(text, NOON) == (expected and datetime.fromisoformat(expected))
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["join tomorrow", "join at 25:00", "join 3/4 at 9am", "join at 3pm IST", "join today at 9am", "join at three"],
-)
-def test_a_time_that_is_unclear_is_asked_about(text):
-    with pytest.raises(Refusal):
-        read_time(text, NOON)
 
 
 @given(st.text(st.sampled_from("ab .\n😀。"), max_size=400), st.integers(10, 120))

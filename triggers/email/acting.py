@@ -15,6 +15,7 @@ from agents.models import Agent
 from agents.sessions import hear
 from meetings.eligibility import why_not_bring
 from meetings.reading.links import find_link
+from meetings.reading.wishes import speaks_of_time
 from triggers.calendar import invitations
 from triggers.calendar.events import Invite
 from triggers.email import intake, threads
@@ -84,11 +85,12 @@ def fingerprint_of(identity: str, member: Member | None) -> str:
     return digest(identity, member and member.pk)
 
 
-def words_of(arrival: Arrival, *, opens_thread: bool) -> tuple[str, str]:
+def words_of(arrival: Arrival, member: Member, *, opens_thread: bool) -> tuple[str, str]:
     """What the member wrote, and what they pointed at. A link in a quotation counts only in a thread's first mail."""
-    own, rest = quotes.split(ACTION_LINK.sub("/", arrival.body.text if arrival.body else ""))
-    subject = arrival.mail.subject
-    if opens_thread and (not own or (find_link(subject) and not find_link(own))):
+    text, subject = ACTION_LINK.sub("/", arrival.body.text if arrival.body else ""), arrival.mail.subject
+    own, rest = quotes.split(text, [member.name, member.email, arrival.mail.author_name])
+    tells_when = speaks_of_time(subject) and find_link(f"{own}\n{rest}")
+    if opens_thread and (not own or tells_when or (find_link(subject) and not find_link(own))):
         own = f"{subject}\n\n{own}".strip()
     return own, quotes.forwarded(rest) if opens_thread and not find_link(own) else ""
 
@@ -107,7 +109,7 @@ def _from_member(arrival: Arrival, member: Member, proof: Proof) -> None:
     if arrival.invite:
         _invite(arrival, arrival.invite, member, proof)
         return
-    own, quoted = words_of(arrival, opens_thread=not threads.is_reply(arrival.agent, arrival.mail))
+    own, quoted = words_of(arrival, member, opens_thread=not threads.is_reply(arrival.agent, arrival.mail))
     if not own and not quoted:
         raise Refusal("It has no text of your own.")
     if thread := _thread_to_answer(arrival, member):

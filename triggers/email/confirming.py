@@ -67,7 +67,7 @@ def preview(member: Member, target: str) -> list[str]:
     arrival = _reopen(_held(member, target))
     mail, lines = arrival.mail, [f"Subject: {arrival.mail.subject}"]
     if not arrival.invite:
-        return [*lines, *filter(None, acting.words_of(arrival, opens_thread=True))]
+        return [*lines, *filter(None, acting.words_of(arrival, member, opens_thread=True))]
     if any(event.cancelled for event in arrival.invite.events):
         lines.append("It cancels the event, or some of its occurrences.")
     if first := next(Schedule(arrival.invite.events).upcoming(timezone.now()), None):

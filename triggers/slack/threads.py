@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from meetings.quoting.requests import JOIN
+from django.utils import timezone
+
 from meetings.reading.links import find_link, find_links
+from meetings.reading.wishes import read_wish
 from triggers.slack import markup
 from triggers.slack.client import Json, Refused
 from triggers.slack.install import Install
@@ -30,7 +32,8 @@ def read_posts(install: Install, channel: str, thread: str | None, **span: str) 
 
 
 def points_at_a_link(text: str) -> bool:
-    return bool(JOIN.search(text) or ASKED_INDIRECTLY.search(text)) and not find_link(text)
+    asked = read_wish(text, timezone.now()).verbs[:1] == ["join"] or ASKED_INDIRECTLY.search(text)
+    return bool(asked) and not find_link(text)
 
 
 def link_above(install: Install, channel: str, thread: str, ts: str) -> str:

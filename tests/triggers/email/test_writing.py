@@ -35,12 +35,13 @@ def test_join_by_mail_gets_a_reply_and_then_the_summary_in_the_same_thread(post,
     assert "on Friday" in answer.text and len(recall.bots) == 1
 
 
-def test_a_forwarded_link_is_joined_and_a_link_in_the_subject_too(post, dana, recall):
+def test_a_forwarded_link_is_offered_and_a_link_in_the_subject_is_joined(post, dana, recall):
     dana.patch("/agents/support-agent", {"platform": "willow"})
     headers = f"From: Priya <{PRIYA}>\nDate: Mon, 4 Jan 2021 at 10:00\nSubject: Call\nTo: <{DANA}>"
     text = f"Please join this.\n\n---------- Forwarded message ---------\n{headers}\n\nWe are here: {ZOOM}"
     (doubt,) = post.write(text, References="<call@customer.example>", signed=False)
-    post.press(doubt, "Confirm")
+    (question,) = post.press(doubt, "Confirm")
+    post.press(question, "Join the Zoom call now")
     post.write("", subject=f"join {MEET}")
     assert booked(recall) == [(None, ZOOM), (None, MEET)]
 

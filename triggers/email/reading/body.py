@@ -28,6 +28,8 @@ CALENDAR_TYPES = ("text/calendar", "application/ics", "text/x-vcalendar")
 UNSHOWN = re.compile(r"<(style|script|title)\b[^<>]*>[^<]*", re.I)
 TAG = re.compile(r"<(/?)([a-zA-Z!][\w:-]*+)([^<>]*+)>")
 HREF = re.compile(r"""href\s*=\s*["']?([^"'\s]+)""", re.I)
+# Lines go on only at the same depth of quotation, or an answer below one would become part of it.
+FLOWED = re.compile(r"^(>*+)((?<=>) |)(?:(?!-- $).+ \n\1(?!>)\2)+", re.M)
 BLOCKS = ("br", "p", "div", "tr", "li", "hr", "blockquote", "h1", "h2", "h3")
 
 
@@ -120,18 +122,23 @@ def _charset(part: Message) -> str:
 def _decoded(part: Message) -> str:
     text = storable(_bytes(part)[:MAX_TEXT_CHARS].decode(_charset(part), "replace"))
     if str(part.get_param("format")).lower() == "flowed":  # where a line that ends in a space goes on
-        text = re.sub(r"(?<!^--) \r?\n", "" if str(part.get_param("delsp")).lower() == "yes" else " ", text, flags=re.M)
+        space = "" if str(part.get_param("delsp")).lower() == "yes" else " "
+        text = FLOWED.sub(lambda lines: lines[0].replace(f" \n{lines[1]}{lines[2]}", space), text.replace("\r\n", "\n"))
     return text
 
 
 def _from_html(html: str) -> str:
-    """Enough to read a question by: line breaks, and the meeting links behind buttons."""
+    """Enough to read a question by: line breaks, quotations, and the meeting links behind buttons."""
+    depth = 0
 
     def replace(tag: re.Match[str]) -> str:
+        nonlocal depth
+        if tag[2].lower() == "blockquote":
+            depth = max(depth + (-1 if tag[1] else 1), 0)
         if (href := HREF.search(tag[3])) and find_link(href[1]):
             return f" {href[1]} "
-        return "\n" if tag[2].lower() in BLOCKS else ""
+        return "\n" + "> " * bool(depth) if tag[2].lower() in BLOCKS else ""
 
     text = TAG.sub(replace, " ".join(UNSHOWN.sub("", html).split()))
     text = storable(unescape(text))
-    return "\n".join(filter(None, map(one_line, text.split("\n"))))
+    return "\n".join(line for line in map(one_line, text.split("\n")) if line not in ("", ">"))

@@ -58,6 +58,10 @@ class Mail:
         return ""
 
     @property
+    def author_name(self) -> str:
+        return self._decoded("from").partition("<")[0].strip('" ')[:100]
+
+    @property
     def repeats_a_header(self) -> bool:
         return any(len(self.all(name)) > 1 for name in SINGLE)
 

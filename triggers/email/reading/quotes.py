@@ -1,50 +1,75 @@
-"""Tells what a sender wrote from what they quoted or forwarded."""
+"""Tells what a sender wrote from what they quoted or forwarded, and from their signature."""
 
 import re
-from functools import cache
-from typing import Any
+from collections.abc import Iterable
 
 MAX_CHARS = 20_000
-MAX_LINE_CHARS = 300
-LANGUAGES = ["en", "de", "es", "fr", "it", "ja", "nl", "pl", "sv"]
-QUOTE = re.compile(r"^(?:-- ?$|-{2,} ?(?:Forwarded|Original) \w+ ?-{2,}|Begin forwarded message:)", re.M | re.I)
-SENT_AT = re.compile(r"^[> *]*(?:(?:Date|Sent|Datum|Gesendet|Envoyé) ?:.*|On .{1,300} wrote:)$", re.M)
-# A closing, then a name. The library's idea of a signature also takes in "Thanks, and what about the price?".
-SIGN_OFF = re.compile(
-    r"\n(?i:(?:best|kind|warm) (?:regards|wishes)|regards|thanks|thank you|best|cheers)[,.!]? *\n\n?"
-    r"(?:[A-ZÀ-Þ][\w'.-]{0,30} ?){1,3}$",
-    re.M,
+WROTE = (
+    "wrote|schrieb|escribió|a écrit|ha scritto|schreef|escreveu|napisał|skrev|napsal"
+    "|писал|写道|寫道|書きました|작성|كتب"
 )
-RULED_LINE = re.compile(r"\n_{10,}\Z")
+FROM = "From|Von|De|Da|Van|Od|Från|Fra|От|发件人|寄件者|寄件人|差出人|보낸 사람|من"
+SENT = (
+    "Date|Sent|Datum|Gesendet|Envoyé|Fecha|Enviad[oa](?: el| em)?|Data|Inviato|Verzonden|Wysłano|Skickat|Sendt|Dato"
+    "|Дата|Отправлено|发送时间|寄件日期|日期|时间|送信日時|日付|보낸 날짜|التاريخ|تاريخ الإرسال"
+)
+DATED = r"(?:\b20\d\d|\d:\d\d|\d[./]\d\d\b)"
+COLON = r"[:：] *+$"
+# "On <date>, <name> wrote:". In a language that is not listed, a date and then an address before the colon.
+ATTRIBUTION = (
+    rf"(?=.{{0,200}}?{DATED})"
+    rf"(?:.{{1,200}}+\n(?!>|.*{DATED})(?=.{{0,60}}@|\s?(?:{WROTE})))?"  # wrapped
+    rf"(?=.{{0,300}}?(?:{WROTE}|@[\w.-]++ ?>\)? ?{COLON})).{{0,300}}{COLON}"
+    rf"|(?=.{{0,300}}?(?:{WROTE})).{{1,300}}{COLON}(?=\n\n?>)"
+)
+# A sender, and more headers. "From: 3pm" is none.
+FIELD = r"\n[> *]*+[^\n:：>]{1,25}[:：].*"
+HEADERS = rf"[> *]*+(?:{FROM}) ?[:：][ *]*+(?:(?=.*@).*(?:{FIELD})+|[^\d\n].*(?:{FIELD}){{2,}})"
+MARK = (
+    r"-{2,20} ?(?:Forwarded|Original) \w+ ?-{2,}|Begin forwarded message:"
+    rf"|(?:-{{2,}}[^\n-]{{1,60}}-{{2,}}|_{{10,}})(?=\n+{HEADERS})"
+)
+QUOTATION = re.compile(rf"^(?:(?P<headed>{MARK}|(?!>){HEADERS})|(?!>)(?:{ATTRIBUTION})(?P<marked>\n++>)?|>)", re.M)
+MARKED_LINES = re.compile(r".*(?:\n++>.*)*+")
+SENT_AT = re.compile(rf"\n[> *]*+(?:{SENT}) ?[:：].*")
+# A closing, then a name. "Thanks, and what about the price?" is none.
+CLOSING = r"(?i:(?:(?:best|kind|warm) )?(?:regards|wishes)|(?:many )?thanks|thank you|best|cheers|sincerely),? *\n\n?"
+NAME = r"[A-ZÀ-Þ][\w'.-]{0,30}+"
+POSTSCRIPT = re.compile(r"^P\.? ?S\b.*(?:\n.+)*", re.M | re.I)
 
 
-def split(text: str) -> tuple[str, str]:
-    """The sender's own words, and the rest."""
-    text = text[:MAX_CHARS]
-    lines = text.split("\n")
-    # The library's patterns are slow on long lines, and no line that opens a quotation is long.
-    short = "\n".join(line if len(line) <= MAX_LINE_CHARS else "text" for line in lines)
-    opening = _quotation_header().search(short)
-    own = "\n".join(lines[: short.count("\n", 0, opening.end() - len(opening[0].lstrip()))]) if opening else text
-    own = _before_marks(own)
-    rest = text[len(own) :]
-    if not own.strip() and "\n>" in rest:  # an answer written below the quotation
-        own = _before_marks(rest[rest.index("\n>") :])
-    own = "\n".join(line for line in own.split("\n") if not line.startswith(">")).strip()
-    return RULED_LINE.sub("", own).strip(), rest.strip()
+def split(text: str, names: Iterable[str] = ()) -> tuple[str, str]:
+    """The sender's own words, and what they pointed at. `names` are the sender's, by which a signature is known."""
+    text, own, quoted, at = text[:MAX_CHARS], [], [], 0
+    while at < len(text):
+        opening = QUOTATION.search(text, at)
+        start = end = opening.start() if opening else len(text)
+        if opening:
+            # Only lines that are marked show where a quotation ends, and an answer below it begins.
+            is_marked = opening[0] == ">" or opening["marked"]
+            end = MARKED_LINES.match(text, opening.end()).end() if is_marked else len(text)  # type: ignore[union-attr]
+        words, below = _without_signature(text[at:start], names)
+        own.append(words)
+        quoted += [below, text[start:end].strip()]
+        at = end
+    return "\n\n".join(filter(None, own)), "\n\n".join(filter(None, quoted))
 
 
-def forwarded(rest: str) -> str:
-    """A forwarded mail without the lines that say when it was sent, which would be taken for the meeting's time."""
-    return SENT_AT.sub("", rest).strip()
+def forwarded(quoted: str) -> str:
+    """Without the lines that say when a mail was sent, which would be taken for the meeting's time."""
+    quoted = re.sub(rf"(?m)^{HEADERS}", lambda headers: SENT_AT.sub("", headers[0], count=1), quoted)
+    return re.sub(rf"(?m)^(?:{ATTRIBUTION})", "", quoted).strip()
 
 
-def _before_marks(text: str) -> str:
-    return text[: min((found.start() for mark in (QUOTE, SIGN_OFF) if (found := mark.search(text))), default=None)]
-
-
-@cache
-def _quotation_header() -> Any:
-    from mailparser_reply import EmailReplyParser
-
-    return EmailReplyParser(languages=LANGUAGES).read("").HEADER_REGEX
+def _without_signature(text: str, names: Iterable[str]) -> tuple[str, str]:
+    """The words above it, with any postscript; and what was pasted below it."""
+    first_names = "|".join(re.escape(first[0]) for name in names if (first := re.match(r"\w{2,}", name))) or "(?!)"
+    signed = (
+        rf"(?:(?<=[^:\s]\n\n)|(?<=[.!?]\n))[-–—]? ?(?i:{first_names})(?:(?: {NAME}){{1,2}}(?:,.*)?)?(?: [|·–-] .*| *)$"
+    )
+    opening = rf"(?<=\n){CLOSING}{NAME}(?: {NAME}){{0,2}} *$|{signed}|Sent from my .{{1,30}}$"
+    if not (signature := re.search(rf"(?m)^(?:-- ?$(?s:.*)|(?:{opening})(?:\n.+)*)", text)):
+        return text.strip(), ""
+    below = text[signature.end() :]
+    own = [text[: signature.start()].strip(), *POSTSCRIPT.findall(text, signature.start())]
+    return "\n\n".join(own).strip(), POSTSCRIPT.sub("", below).strip()
