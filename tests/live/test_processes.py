@@ -172,7 +172,7 @@ def test_a_tail_that_comes_back_after_the_final_transcript_loses_and_repeats_not
     call.passages[-1]["participant"] = {**call.passages[-1]["participant"], "name": "Priya"}
     had = [stream.next(), stream.next()]
     output.write_text("".join(f"{json.dumps(event)}\r\n" for event in had), encoding="utf-8-sig")
-    call.speak("Tom", "Then Monday.")
+    call.speak("Tom", "Then\x9b2J Monday.")
     with call.holding():
         call.speak("Ana", "Only the recording has this.")
     call.end()
@@ -181,7 +181,8 @@ def test_a_tail_that_comes_back_after_the_final_transcript_loses_and_repeats_not
 
     assert resume().returncode == resume(meeting["id"]).returncode == 0
     printed = [json.loads(line).get("text") for line in output.read_text("utf-8-sig").splitlines()]
-    assert printed == [*(event["text"] for event in had), "Then Monday.", "Only the recording has this.", None]
+    assert printed == [*(event["text"] for event in had), "Then\x9b2J Monday.", "Only the recording has this.", None]
+    assert "\x9b" not in output.read_text("utf-8-sig")
 
     output.write_text(json.dumps(had[0])[:30])
     assert "is unfinished" in resume().stderr
