@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 
-from text_to_num import alpha2digit
-
+from meetings.quoting.words import in_figures
 from meetings.reading import phrases
 
 DEFAULT_PAUSE = timedelta(minutes=5)
@@ -67,7 +66,7 @@ def read_command(question: str) -> Command | None:
 
 def _length(clause: str) -> timedelta:
     """Nobody who says "for a sec" means one second."""
-    for found in LENGTH.finditer(alpha2digit(clause, "en", 0)):
+    for found in LENGTH.finditer(in_figures(clause, "en")):
         count = found[1] or found[5]
         if found["seconds"] and not count[0].isdigit():
             continue

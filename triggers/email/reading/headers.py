@@ -3,7 +3,7 @@
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from email.errors import HeaderParseError
+from email.errors import MessageError
 from email.header import decode_header, make_header
 from email.parser import HeaderParser
 from email.utils import getaddresses, parsedate_to_datetime
@@ -58,6 +58,10 @@ class Mail:
         return ""
 
     @property
+    def author_name(self) -> str:
+        return self._decoded("from").partition("<")[0].strip('" ')[:100]
+
+    @property
     def repeats_a_header(self) -> bool:
         return any(len(self.all(name)) > 1 for name in SINGLE)
 
@@ -106,6 +110,6 @@ class Mail:
     def _decoded(self, name: str) -> str:
         """Some programs encode a long Message-ID as if it were text."""
         value = self.header(name)[:MAX_ENCODED_CHARS]
-        with suppress(HeaderParseError, LookupError, ValueError):
+        with suppress(MessageError, LookupError, ValueError):
             value = str(make_header(decode_header(value)))
         return one_line(storable(value))
