@@ -10,6 +10,7 @@ from willow.errors import Refusal
 from willow.http import TooLarge
 from willow.orgs.models import Member
 
+MAX_UPLOAD_BYTES = MAX_BYTES + 10_000  # with the form around the file
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'{stream}; "
     "base-uri 'none'; frame-ancestors 'none'"
@@ -38,7 +39,7 @@ class Pages:
 def _refuse_if_huge(request: HttpRequest) -> HttpResponse | None:
     """Django would store an upload of any size before a view could look. A transcript is the largest there is."""
     length = request.META.get("CONTENT_LENGTH") or ""
-    if length.isdecimal() and int(length) > MAX_BYTES + 10_000:
+    if length.isdecimal() and int(length) > MAX_UPLOAD_BYTES:
         return _refusal_page(request, TooLarge(f"A file may have {MAX_BYTES // 2**20} MB at most."))
     return None
 

@@ -1,12 +1,15 @@
 """Reading and answering JSON requests outside the API's own framework."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 import orjson
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from willow.errors import Refusal, TooMany
+
+View = TypeVar("View")
 
 
 class Malformed(Refusal):
@@ -22,6 +25,16 @@ class TooLarge(Refusal):
     status = 413
 
 
+def takes_up_to(size: int) -> Callable[[View], View]:
+    """For a view whose body may be over the usual limit. The server would otherwise not wait for it."""
+
+    def mark(view: View) -> View:
+        vars(view)["max_body_bytes"] = size
+        return view
+
+    return mark
+
+
 def read_body(request: HttpRequest, limit: int = 0) -> bytes:
     limit = limit or settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     if not hasattr(request, "_body"):
@@ -31,7 +44,6 @@ def read_body(request: HttpRequest, limit: int = 0) -> bytes:
         # Django reads nothing from a chunked request, which states no length.
         stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
         body = stream.read(limit + 1)
-        # Granian ends the stream without an error when a sender dies halfway.
         if length.isdecimal() and len(body) < int(length):
             raise CutShort
         request._body = body

@@ -3,14 +3,14 @@
 import argparse
 import multiprocessing
 import os
+import resource
 import signal
 import socket
 import threading
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from functools import partial
 from typing import Any
-
-from willow import web_threads
 
 ROLES = ("web", "worker", "scheduler", "live")
 WORK = ("chat", "rest")
@@ -72,13 +72,16 @@ def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
         socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
     except (OSError, OverflowError) as error:
         raise SystemExit(f"Cannot listen on {host}:{port}: {error}. Choose another --port.") from None
+    # Each connection is an open file, and a few hundred stalled ones would use up a shell's usual allowance.
+    allowed, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(allowed, most if most > 0 else 10_240), most))
     Granian(
         "willow",
         address=host,
         port=port,
-        interface=Interfaces.WSGI,
+        interface=Interfaces.RSGI,
         workers=options.processes,
-        blocking_threads=web_threads.KEPT_FREE + web_threads.MAY_WAIT,
         backpressure=4096,
         websockets=False,
         log_level=LogLevels.critical,
@@ -90,7 +93,7 @@ def _load(roles: Collection[str], options: argparse.Namespace) -> Callable[..., 
     """Runs in the child."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     stop = _start(roles, options)
-    from willow.wsgi import application
+    from willow.rsgi import application
 
     # Before Python waits for the pools' threads, which `atexit` would come after.
     threading._register_atexit(stop)  # type: ignore[attr-defined]

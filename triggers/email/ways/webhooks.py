@@ -22,7 +22,7 @@ from django.views.decorators.http import require_http_methods
 
 from triggers.email import intake
 from willow.errors import Forbidden, NotFound, Refusal
-from willow.http import CutShort, Malformed, json_response, read_body, refusal_response
+from willow.http import CutShort, Malformed, json_response, read_body, refusal_response, takes_up_to
 
 # More than a provider's largest mail comes to once encoded, so that its sender can be told of Willow's own limit.
 MAX_BODY_BYTES = 64 * 1024 * 1024
@@ -92,6 +92,7 @@ def is_open() -> bool:
     return bool(settings.ANYMAIL.get("WEBHOOK_SECRET"))
 
 
+@takes_up_to(MAX_BODY_BYTES)
 @require_http_methods(["HEAD", "POST"])
 def receive(request: HttpRequest, provider: str) -> HttpResponse:
     try:
@@ -111,7 +112,7 @@ def _deliveries(request: HttpRequest, provider: str) -> list[Delivery]:
     view_name, read = PROVIDERS[provider]
     try:
         view = import_string(f"anymail.webhooks.{provider}.{view_name}")()
-        AnymailBasicAuthMixin.validate_request(view, request)  # before a large body is read
+        AnymailBasicAuthMixin.validate_request(view, request)  # before a large body is parsed
         body = read_body(request, MAX_BODY_BYTES)
         form = _form(request, body)
         view.run_validators(request)

@@ -18,11 +18,13 @@ from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
 from triggers.web import playback
 from triggers.web.sessions import page_session
 from web.forms import Form
+from web.middleware import MAX_UPLOAD_BYTES
 from web.pages.meetings.forms import posted
 from web.pages.meetings.joining import agents_to_bring
 from web.pages.meetings.reading import show
 from web.views import PageRequest
 from willow.errors import NotFound, Refusal
+from willow.http import takes_up_to
 from willow.text import Text
 from willow.validation import Input, Invalid
 
@@ -65,6 +67,7 @@ def act(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     return show(request, call.meeting, form.status, act=form)
 
 
+@takes_up_to(MAX_UPLOAD_BYTES)
 @require_POST
 def play(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     call = _find(request, meeting_id)
