@@ -2,6 +2,8 @@
 
 import pytest
 
+from agents.platforms.willow.platform import Config
+from agents.platforms.willow.vendors import model_for
 from tests.client import MEET
 from tests.standins.models import UseTool, reviewing, structured
 from tests.standins.server import Response
@@ -40,6 +42,13 @@ def test_the_whole_loop(dana, agent, recall, models, settings, work, model):
     (summary,) = dana.texts(session, kind="summary")
     assert summary.startswith("A short call.\n\nDecisions\n- Ship on Friday. (0:0") and "not reviewed" not in summary
     assert "private remark" not in models.prompt()
+    assert {each.json.get("store") for each in models.requests} == {False if model.startswith("openai:") else None}
+
+
+@pytest.mark.parametrize("model", ["openai:gpt-6.2-sol", "openai-chat:gpt-4o"])
+def test_openai_is_told_to_store_nothing_under_an_agents_own_key_too(model):
+    built = model_for(Config(model=model, api_key="its-own"))
+    assert (built.settings, built.client.api_key) == ({"openai_store": False}, "its-own")
 
 
 def test_an_openai_compatible_server_gets_only_the_agents_own_key(dana, recall, models, monkeypatch, work):

@@ -1,7 +1,9 @@
 """Builds a pydantic-ai model. An agent's own settings never fall through to the server's credentials."""
 
+import sys
 from functools import lru_cache
 from typing import Any
+from urllib.parse import urlsplit
 
 from django.conf import settings
 from pydantic_ai.models import Model, infer_model
@@ -24,14 +26,28 @@ def model_for(config: Config) -> Model:
 # Each model holds a client, which costs more to build than a turn does to run.
 @lru_cache(maxsize=32)
 def shared_model(name: str) -> Model:
-    return infer_model(name)
+    return _unstored(infer_model(name))
 
 
 @lru_cache(maxsize=256)
 def _own_model(name: str, api_key: str, base_url: str | None, region: str) -> Model:
     if base_url and not name.startswith(("openai:", "openai-chat:")):
         name = f"openai-chat:{name}"
-    return infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region))
+    return _unstored(infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region)))
+
+
+def _unstored(model: Model) -> Model:
+    """OpenAI keeps each request unless told not to, where no erasure would reach it."""
+    if "openai" not in sys.modules:  # its SDK is slow to import, and any model of its kind has done so
+        return model
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings, OpenAIResponsesModel
+
+    # Other servers of the chat API keep nothing unasked, and some refuse a field that they do not know.
+    at_openai = (urlsplit(model.base_url or "").hostname or "").endswith("api.openai.com")
+    if isinstance(model, OpenAIResponsesModel) or (isinstance(model, OpenAIChatModel) and at_openai):
+        provider: Any = model.provider
+        return type(model)(model.model_name, provider=provider, settings=OpenAIChatModelSettings(openai_store=False))
+    return model
 
 
 def _provider(vendor: str, api_key: str, base_url: str | None, region: str) -> Provider[Any]:
