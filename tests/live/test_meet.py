@@ -6,11 +6,14 @@ from agents.models import Message, Trigger, Turn
 from tests.process import eventually
 from tests.standins.harness import call_tool, reply_later, rpc
 from tests.standins.mcp_server import Tracker
-from tests.standins.meet import Socket
+from tests.standins.meet import Socket, asking_to_update
 from tests.standins.server import HANG_UP, Response
 
 PATH = "/agents/support-agent/triggers/meet"
 CHANNEL, ROOM = "meet-text-k3f9", "standup-ext-1a2b3c4d"
+SORRY = "Sorry, I couldn't answer that. Please try again."
+PLAN = "# Plan\n\nShip on Thursday."
+LONGER = PLAN + "\n- One more step." * 1000
 
 
 @pytest.fixture
@@ -59,8 +62,32 @@ def test_replies_are_fit_for_the_room(registered, meet, harness, begin, work):
     assert "<<<" not in reply and 7000 < len(reply) <= 8000
     harness.answer = lambda turn: Response(400)
     begin(socket, "Tom: again")
-    result = socket.receive()
-    assert (result["status"], result["reply"]) == ("error_provider", "Sorry, I couldn't answer that. Please try again.")
+    assert socket.receive() == {"type": "error", "error": SORRY}
+    begin(channel := meet.dial(CHANNEL), "Tom: and here?")
+    assert channel.receive() == {"type": "result", "status": "error_provider", "reply": SORRY, "steps": 1}
+
+
+@pytest.mark.parametrize(
+    ("answer", "kept"),
+    [(LONGER, LONGER), (Response(400), PLAN), (None, PLAN), (f"{PLAN} <<<LEAVE>>>", PLAN)],
+    ids=["long", "failed", "silent", "altered"],
+)
+def test_the_shared_document_is_replaced_whole_or_not_at_all(registered, meet, harness, begin, answer, kept):
+    socket, harness.answer = meet.dial(ROOM), lambda turn: answer
+    begin(socket, asking_to_update(PLAN, "add the steps"))
+    assert socket.document_after(PLAN) == kept
+    assert (harness.turns[0]["kind"], harness.turns[0]["max_reply_chars"]) == ("meet_document", None)
+
+
+@pytest.mark.parametrize("model", ["", "openai-chat:gpt-4o"])
+def test_willows_own_words_never_become_the_document(dana, agent, meet, models, begin, work, settings, model):
+    settings.MODEL, models.script = model, [Response(400, {"error": {"message": "No."}})] * 2
+    dana.put(PATH, meet.settings())
+    work()
+    begin(socket := meet.dial(ROOM), asking_to_update(PLAN, "add the steps"))
+    assert socket.document_after(PLAN) == PLAN
+    begin(socket, "Tom: when do we ship?")
+    assert socket.receive()["reply"] == "I can't answer that, because I have no working model."
 
 
 def test_bad_frames_a_second_input_and_cancelling_leave_the_socket_open(registered, meet, harness, begin):
@@ -150,6 +177,9 @@ def test_a_tool_waits_for_private_approval_and_the_answer_is_posted(dana, regist
         harness.answer = lambda turn: call_tool(turn, "tracker__find_ticket", number=8)[0]
         begin(socket, "Tom: and ticket 8?")
         assert "Dana" in socket.receive()["reply"]
+        harness.answer = lambda turn: str(rpc(turn, "tools/list").json()["result"]["tools"])
+        begin(socket := meet.dial(ROOM), asking_to_update(PLAN, "add ticket 8"))
+        assert socket.receive()["reply"] == "[]"  # or Willow's word about the approval would become the document
     assert len(tracker.calls) == 1 and meet.channels["k3f9"] == ["Ticket 7 is open."]
 
 

@@ -15,6 +15,10 @@ def refuse(status, why):
     return Response(status, {"error": why})
 
 
+def asking_to_update(document, instruction):
+    return f"{instruction}\n\n<<<DOC\n{document}\nDOC>>>\n\nReply with the complete updated document in markdown."
+
+
 class Socket:
     def __init__(self, url, token, conversation=None):
         query, offered = f"?conversation_id={conversation}" if conversation else "", f"bearer.{token}"
@@ -38,6 +42,11 @@ class Socket:
     def ask(self, text):
         self.begin(text)
         return self.receive()
+
+    def document_after(self, before):
+        """Meet stores the reply whatever the status, and nothing after an error or an empty reply."""
+        frame = self.receive()
+        return (frame["type"] == "result" and frame["reply"].strip()) or before
 
     def close(self):
         self.connection.close()

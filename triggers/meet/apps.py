@@ -17,7 +17,7 @@ class MeetConfig(AppConfig):
         from willow.live.role import Route, routes
 
         trigger_kinds.add(MeetTrigger())
-        turn_kinds.add(turn.MeetTurn())
+        turn_kinds.add(turn.MeetTurn(), turn.DocumentTurn())
         venues.add(turn.MeetVenue())
         routes.add(Route(instance.KIND, "triggers.meet.tty.Tty"))
         doctor.checks.add(doctor.Check("Looped Meet", registering.check))

@@ -12,8 +12,8 @@ from agents.sessions import session_for
 from agents.turns import fail_turn, run_turns, start_turn
 from meetings.eligibility import why_ineligible
 from triggers.meet.delivery import AWAITED, as_reply
-from triggers.meet.instance import KIND, channel_of
-from triggers.meet.turn import CANCELLED, MeetTurn
+from triggers.meet.instance import KIND, TEXT_CHANNEL, channel_of
+from triggers.meet.turn import ASKS_FOR_DOCUMENT, CANCELLED, SORRY, DocumentTurn, MeetTurn, defuse
 from willow import rows
 from willow.errors import Forbidden, Refusal
 from willow.live.listener import BadToken
@@ -29,11 +29,17 @@ class Result:
     status: str
     reply: str
 
+    @classmethod
+    def of_document(cls, text: str) -> "Result":
+        """Whole and unaltered, or not at all."""
+        return cls("ok", text) if text and defuse(text) == text else cls("error_provider", SORRY)
+
 
 class Conversation:
     def __init__(self, trigger_id: uuid.UUID, token: str, name: str) -> None:
         self.trigger_id, self.token, self.name = trigger_id, token, name or str(uuid.uuid4())
         self.agent = self.trigger().agent
+        self.is_call = not self.name.startswith(TEXT_CHANNEL)
         if len(self.name) > 200 or not self.name.isprintable():
             raise Refusal("conversation_id must be at most 200 printable characters.")
 
@@ -58,9 +64,8 @@ class Conversation:
             # A subject marks the turn as one that holds a room's words, for remote platforms and for approvals.
             # Meet never says that a call is over, so each question has its own, and no approval outlasts it.
             subject, data = str(uuid.uuid4()), {AWAITED: True}
-            return start_turn(
-                session, MeetTurn.name, trigger.added_by, said, stranger=speaker, subject=subject, data=data
-            )
+            kind = DocumentTurn if self.is_call and ASKS_FOR_DOCUMENT in text else MeetTurn
+            return start_turn(session, kind.name, trigger.added_by, said, stranger=speaker, subject=subject, data=data)
 
 
 def result_of(turn: Turn) -> Result | None:
@@ -73,6 +78,8 @@ def result_of(turn: Turn) -> Result | None:
         return None
     said = turn.messages.filter(role=Role.AGENT).order_by("pk").values_list("text", flat=True)
     status = "ok" if state == TurnState.DONE else "aborted" if error == CANCELLED else "error_provider"
+    if status == "ok" and turn.kind == DocumentTurn.name:
+        return Result.of_document("\n\n".join(said))
     return Result(status, as_reply("\n\n".join(said)))
 
 

@@ -92,4 +92,8 @@ class Tty(Peer):
                 await self._send_result(result)
 
     async def _send_result(self, result: Result) -> None:
-        await self.send({"type": "result", "status": result.status, "reply": result.reply, "steps": 1})
+        # Meet reads no `status`, and in a call it may store a `reply` as the shared document.
+        if self.conversation.is_call and result.status != "ok" and result.reply:
+            await self.send({"type": "error", "error": result.reply})
+        else:
+            await self.send({"type": "result", "status": result.status, "reply": result.reply, "steps": 1})

@@ -22,6 +22,12 @@ SETTING = (
 )
 SORRY = "Sorry, I couldn't answer that. Please try again."
 CANCELLED = "It was cancelled."
+# The protocol does not mark a request for the call's shared document; these words of Meet's are all there is.
+ASKS_FOR_DOCUMENT = "Reply with the complete updated document"
+DOCUMENT_SETTING = (
+    "You are in a live call in Looped Meet. Whatever you reply replaces the call's shared document, so reply with the "
+    "whole document and nothing else. If you cannot make the change, reply with the document as it was."
+)
 
 
 class MeetTurn(TurnKind):
@@ -39,6 +45,9 @@ class MeetTurn(TurnKind):
         setting = SETTING.format(place=place, member=turn.member.display_name)
         return Briefing(turn, self.instructions(turn, setting), max_reply_chars=MAX_REPLY_CHARS)
 
+    def without_model(self, briefing: Briefing, why: str) -> Reply:
+        return Reply("I can't answer that, because I have no working model.")
+
     def finish(self, turn: Turn, reply: Reply) -> None:
         if reply.text:
             post(turn.session, turn.member, reply.text, role=Role.AGENT, turn=turn)
@@ -47,6 +56,18 @@ class MeetTurn(TurnKind):
     def fail(self, turn: Turn, why: str) -> None:
         # The reason may name the member's systems, so the room is not given it.
         self.finish(turn, Reply(None if why == CANCELLED else SORRY))
+
+
+class DocumentTurn(MeetTurn):
+    """Meet stores any reply as the document. So Willow adds no words of its own, and offers no tool that would."""
+
+    name = "meet_document"
+
+    def brief(self, turn: Turn) -> Briefing:
+        return Briefing(turn, self.instructions(turn, DOCUMENT_SETTING))
+
+    def without_model(self, briefing: Briefing, why: str) -> Reply:
+        return Reply()
 
 
 class MeetVenue(Venue):
@@ -72,7 +93,7 @@ def asked_in_calls(organization_id: UUID, before: datetime) -> QuerySet[Turn, st
     """Their subjects. Meet sends a call's transcript inside its questions, so they expire as meetings do."""
     calls = Session.objects.filter(agent__organization=organization_id, trigger=KIND)
     calls = calls.exclude(key__startswith=f"{KIND}:{TEXT_CHANNEL}")
-    turns = Turn.objects.filter(session__in=calls, kind=MeetTurn.name, created_at__lt=before)
+    turns = Turn.objects.filter(session__in=calls, kind__in=(MeetTurn.name, DocumentTurn.name), created_at__lt=before)
     return turns.exclude(subject="").values_list("subject", flat=True)
 
 
