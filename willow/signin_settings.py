@@ -5,7 +5,7 @@ from typing import Any
 from willow import environment as _env
 
 
-def _provider(name: str, label: str, issuer: str, **options: bool) -> list[dict[str, Any]]:
+def _provider(name: str, label: str, issuer: str, **options: object) -> list[dict[str, Any]]:
     variable = f"WILLOW_{name.upper()}_CLIENT"
     client_id, secret = _env.text(f"{variable}_ID"), _env.text(f"{variable}_SECRET")
     if not client_id and not secret:
@@ -21,7 +21,8 @@ def _microsoft_issuer() -> str:
     tenant = _env.text("WILLOW_MICROSOFT_TENANT")
     if tenant.lower() in ("common", "organizations", "consumers"):
         raise SystemExit("WILLOW_MICROSOFT_TENANT must be your own tenant's id: any other could claim any address.")
-    return tenant and f"https://login.microsoftonline.com/{tenant}/v2.0"
+    login = _env.address("WILLOW_MICROSOFT_LOGIN_URL", "https://login.microsoftonline.com")
+    return tenant and f"{login}/{tenant}/v2.0"
 
 
 _address = _env.address("WILLOW_BASE_URL")
@@ -43,6 +44,7 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 ACCOUNT_RATE_LIMITS = {"reset_password": "20/m/ip,5/h/key"}
 ALLAUTH_TRUSTED_PROXY_COUNT = _env.number("WILLOW_PROXY_COUNT", 0)
+PROXY_COUNT_IS_STATED = bool(_env.text("WILLOW_PROXY_COUNT"))
 
 # It holds only the counts that throttle signing in.
 CACHES: dict[str, dict[str, Any]] = {
@@ -57,11 +59,12 @@ CACHES: dict[str, dict[str, Any]] = {
 
 SIGN_IN_PROVIDERS = [
     *_provider("google", "Google", "https://accounts.google.com"),
-    # Microsoft does not mark addresses as verified. Within one tenant, its admins vouch for them.
-    *_provider("microsoft", "Microsoft", _microsoft_issuer(), verified_email=True),
+    # The issuer fixes the tenant, and `oid` the account in it. Only the ID token says who is a guest.
+    *_provider("microsoft", "Microsoft", _microsoft_issuer(), uid_field="oid", fetch_userinfo=False),
     *_provider("oidc", _env.text("WILLOW_OIDC_NAME", "single sign-on"), _env.address("WILLOW_OIDC_ISSUER")),
 ]
 # They lengthen every start, so they are installed only when needed.
 SIGN_IN_APPS = ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"] if SIGN_IN_PROVIDERS else []
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": SIGN_IN_PROVIDERS}}
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = True
+SOCIALACCOUNT_ADAPTER = "web.single_sign_on.SingleSignOn"

@@ -14,11 +14,19 @@ from tests.standins.server import Response, StandIn
 
 class OpenId(StandIn):
     client_id, secret = "willow", "openid-secret"
+    tenant_path = ""
 
     def __init__(self):
         super().__init__()
         self.person, self.codes, self.tokens = {}, {}, {}
         self.key = rsa.generate_private_key(65537, 2048)
+
+    @property
+    def issuer(self):
+        return self.url + self.tenant_path
+
+    def id_claims(self):
+        return {"sub": self.person["sub"]}
 
     def environment(self):
         return {
@@ -30,11 +38,11 @@ class OpenId(StandIn):
 
     def handle(self, request):
         match request.method, request.path:
-            case "GET", "/.well-known/openid-configuration":
+            case "GET", path if path == f"{self.tenant_path}/.well-known/openid-configuration":
                 endpoints = {
                     f"{name}_endpoint": f"{self.url}/{name}" for name in ("authorization", "token", "userinfo")
                 }
-                return Response(200, {"issuer": self.url, "jwks_uri": f"{self.url}/keys", **endpoints})
+                return Response(200, {"issuer": self.issuer, "jwks_uri": f"{self.url}/keys", **endpoints})
             case "GET", "/authorization":
                 return self._authorize(request.query)
             case "POST", "/token":
@@ -61,6 +69,25 @@ class OpenId(StandIn):
             return Response(400, {"error": "invalid_grant"})
         self.tokens[token := secrets.token_hex()] = self.person
         now = int(time.time())
-        claims = {"iss": self.url, "aud": self.client_id, "sub": self.person["sub"], "iat": now, "exp": now + 600}
+        claims = {"iss": self.issuer, "aud": self.client_id, "iat": now, "exp": now + 600, **self.id_claims()}
         id_token = jwt.encode(claims, self.key, "RS256")
         return Response(200, {"access_token": token, "token_type": "Bearer", "id_token": id_token})
+
+
+class Entra(OpenId):
+    """Microsoft's, for one tenant. Its ID token names the account, and marks no address as verified."""
+
+    tenant = "0a1b2c3d-0000-4000-8000-00000000acde"
+    tenant_path = f"/{tenant}/v2.0"
+
+    def id_claims(self):
+        return {"tid": self.tenant, **self.person}
+
+    def environment(self):
+        names = {
+            "LOGIN_URL": self.url,
+            "TENANT": self.tenant,
+            "CLIENT_ID": self.client_id,
+            "CLIENT_SECRET": self.secret,
+        }
+        return {f"WILLOW_MICROSOFT_{name}": value for name, value in names.items()}

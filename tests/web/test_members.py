@@ -7,6 +7,7 @@ import pytest
 from tests.client import Client
 from tests.standins.smtp import Smtp
 from tests.web.visitor import PASSWORD
+from web.accounts import Accounts
 from willow.orgs.models import Member
 
 WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
@@ -42,6 +43,25 @@ def test_guessing_is_throttled_even_for_the_right_password(dana, visit):
         assert "not correct" in guesser.sign_in("dana@acme.example", "a wrong guess").text
     assert "Too many" in guesser.sign_in("dana@acme.example").text
     assert guesser.get("/meetings").path == "/sign-in"
+
+
+def test_behind_a_proxy_a_guesser_locks_out_only_themselves(dana, visit):
+    def sign_in(address, email="dana@acme.example", password=PASSWORD):
+        browser = visit()
+        browser.http.headers["X-Forwarded-For"] = address
+        return browser.sign_in(email, password)
+
+    visit(dana)
+    for number in range(10):
+        assert "not correct" in sign_in(f"198.51.100.{number}, 203.0.113.9", f"{number}@acme.example", "guess").text
+    assert "Too many" in sign_in("203.0.113.9").text
+    assert sign_in("198.51.100.1").path == sign_in("2001:db8::1").path == sign_in("unknown").path == "/meetings"
+
+
+@pytest.mark.parametrize(("peer", "stated"), [("93.184.216.34", False), ("127.0.0.1", True)])
+def test_only_a_proxy_is_believed_about_who_is_calling(rf, settings, peer, stated):
+    settings.PROXY_COUNT_IS_STATED = stated
+    assert Accounts().get_client_ip(rf.get("/", REMOTE_ADDR=peer, HTTP_X_FORWARDED_FOR="203.0.113.9")) == peer
 
 
 def test_an_invitation_link_works_once(dana, visit):
