@@ -3,7 +3,8 @@
 import logging
 import threading
 import time
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.dispatch import Signal
@@ -13,6 +14,8 @@ from willow.database import release_connection
 from willow.models import Mark
 
 BEAT = timedelta(seconds=5)
+# A clock that nobody sets. Unlike `time.monotonic`, it runs on while the machine sleeps.
+STEADY = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 log = logging.getLogger(__name__)
 
@@ -20,23 +23,35 @@ log = logging.getLogger(__name__)
 ended = Signal()
 
 
-def beat() -> None:
+@dataclass(frozen=True)
+class Beat:
+    at: datetime
+    steady_seconds: float
+
+
+def beat(mine: Beat | None = None) -> Beat:
+    """`mine` is this process's last. The time of day can step, so it judges alone only at the start."""
     with transaction.atomic():
         last = Mark.objects.select_for_update().filter(name="web").first()
-        Mark.touch("web")
-        if last and (length := timezone.now() - last.at) > 2 * BEAT:
+        now = Beat(timezone.now(), time.clock_gettime(STEADY))
+        Mark.objects.update_or_create(name="web", defaults={"at": now.at})
+        length = now.at - last.at if last else timedelta()
+        if last and mine:
+            since_mine = timedelta(seconds=now.steady_seconds - mine.steady_seconds)
+            length = since_mine if last.at == mine.at else min(since_mine, length)
+        if length > 2 * BEAT:
             ended.send(None, length=length)
+    return now
 
 
 def keep_watch() -> None:
-    def watch() -> None:
+    def watch(mine: Beat) -> None:
         while True:
             time.sleep(BEAT.total_seconds())
             try:
-                beat()
+                mine = beat(mine)
             except Exception:
                 log.exception("Could not record a heartbeat")
             release_connection()
 
-    beat()
-    threading.Thread(target=watch, name="willow-heartbeat", daemon=True).start()
+    threading.Thread(target=watch, args=[beat()], name="willow-heartbeat", daemon=True).start()
