@@ -8,6 +8,7 @@ from django.db.models import ManyToOneRel
 from django.template.loader import render_to_string
 
 from agents.models import Agent
+from willow.database import release_connection
 from willow.orgs.links import link_for
 from willow.orgs.models import AuditEntry, Member
 from willow.outbox.jobs import Retry, job
@@ -37,6 +38,7 @@ def mail_link(member_id: str) -> None:
         return
     subject = "Choose a new Willow password" if member.last_login else f"Join {member.organization.name} on Willow"
     body = render_to_string("web/mail/link.txt", {"member": member, "link": link_for(member, "password")})
+    release_connection()
     try:
         send_mail(subject, body.strip(), None, [member.email])
     except SMTPRecipientsRefused as refused:

@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from typing import Any, cast
 
 from django.db import connections
+from django.db.transaction import TransactionManagementError
 
 from willow.backends.sharing import Sharing
 
@@ -14,8 +15,11 @@ def database() -> Sharing:
 
 
 def release_connection() -> None:
-    """Hands the connection back. Called before anything slow, or 200 waiting turns would hold 200."""
-    database().step_aside()
+    """Hands the connection back. Every outgoing call begins with this, or 200 waiting turns would hold 200."""
+    connection = database()
+    if connection.in_atomic_block:
+        raise TransactionManagementError("A transaction must not wait for another server: its locks stop the rest.")
+    connection.step_aside()
 
 
 def execute(sql: str, parameters: Sequence[object] = (), *, varies: bool = False) -> list[tuple[Any, ...]]:

@@ -21,6 +21,7 @@ from pydantic import AfterValidator, Field
 from urllib3.connection import HTTPConnection, HTTPSConnection
 from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 
+from willow import web_threads
 from willow.database import database, release_connection
 from willow.errors import Refusal
 from willow.text import Text
@@ -184,6 +185,7 @@ def _pools(scheme: str, trusted_host: str | None) -> urllib3.PoolManager:
     return urllib3.PoolManager(**options)
 
 
+@web_threads.waiting()
 def send(
     method: str,
     url: str,

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import httpcore2
 import httpx2
 
+from willow import web_threads
 from willow.database import release_connection
 from willow.outbound import public_addresses
 
@@ -25,7 +26,8 @@ threading.Thread(target=_loop.run_forever, name="willow-async", daemon=True).sta
 def wait_for(work: Coroutine[Any, Any, T], timeout: float) -> T:
     """Runs `work` on the shared loop, since a shared client belongs to one loop. Raises TimeoutError."""
     release_connection()
-    return asyncio.run_coroutine_threadsafe(asyncio.wait_for(work, timeout), _loop).result()
+    with web_threads.waiting():
+        return asyncio.run_coroutine_threadsafe(asyncio.wait_for(work, timeout), _loop).result()
 
 
 class _PublicNetwork(httpcore2.AnyIOBackend):

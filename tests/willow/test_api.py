@@ -64,6 +64,17 @@ def test_a_post_with_an_idempotency_key_acts_once(site, dana, agent):
     assert send("other").status_code == 409
 
 
+def test_a_connection_test_with_an_idempotency_key_holds_up_no_meeting(dana, custom_agent, harness, bring):
+    def test(agent=AGENT):
+        return dana.request("POST", f"/agents/{agent}/test", headers={"Idempotency-Key": "k"})
+
+    meeting, call = bring()
+    harness.answer = lambda turn: call.speak("Priya", "Said meanwhile.") or "ok"
+    assert test().json()["ok"] and test().json()["ok"] and len(harness.turns) == 1
+    assert [line["text"] for line in dana.transcript(meeting)] == ["Said meanwhile."]
+    assert test("another").status_code == 409
+
+
 def test_requests_for_one_call_at_the_same_moment_make_one_meeting(site, dana, agent):
     with ThreadPoolExecutor(6) as pool:
         assert len(set(pool.map(lambda _: Client(site, dana.key).book()["id"], range(6)))) == 1

@@ -1,11 +1,15 @@
+import asyncio
 import socket
 import threading
 import time
 from contextlib import suppress
 
 import pytest
+from django.db import transaction
 
-from willow import outbound
+from tests.standins.receiver import Receiver
+from triggers.slack import client as slack
+from willow import outbound, outbound_async
 
 
 @pytest.mark.parametrize(
@@ -27,3 +31,17 @@ def test_an_answer_that_trickles_in_is_given_up(settings, opening):
         with pytest.raises(outbound.Unanswered):
             outbound.send("GET", f"http://127.0.0.1:{server.getsockname()[1]}/", timeout=0.5)
     assert not finished.is_set()
+
+
+def test_no_call_leaves_inside_a_transaction(site, settings):
+    with Receiver() as receiver, transaction.atomic():
+        settings.SLACK_API_URL, waiting = receiver.url, asyncio.sleep(0)
+        for call in (
+            lambda: outbound.send("POST", receiver.url),
+            lambda: outbound_async.wait_for(waiting, 1),
+            lambda: slack.call("token", "auth.test"),
+        ):
+            with pytest.raises(transaction.TransactionManagementError, match="another server"):
+                call()
+        waiting.close()
+    assert not receiver.requests

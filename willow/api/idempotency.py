@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import wraps
 from typing import Any
 
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
 
@@ -31,25 +32,54 @@ def idempotent(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
         if request.method != "POST" or not key or not (member := caller(request)):
             return view(request, *args, **kwargs)
 
-        asked = digest(request.path, body)
+        kept = KeptResponse(key=digest(member.pk, key), request=digest(request.path, body))
+        if getattr(view, "calls_out", False):
+            if earlier := KeptResponse.objects.filter(key=kept.key).first():
+                return _repeat(earlier, kept.request)
+            if (response := view(request, *args, **kwargs)).status_code < 400:
+                with suppress(IntegrityError):
+                    _keep(kept, request, response)
+            return response
+
         # One transaction with the action: a twin request waits on the row, and a crash leaves neither.
         with transaction.atomic():
-            kept, first = KeptResponse.objects.get_or_create(key=digest(member.pk, key), defaults={"request": asked})
-            if kept.request != asked:
-                return refusal_response(Conflict("This Idempotency-Key was used for a different request."))
+            stored, first = KeptResponse.objects.get_or_create(key=kept.key, defaults={"request": kept.request})
             if not first:
-                return HttpResponse(kept.body, "application/json", kept.status)
-            response = view(request, *args, **kwargs)
-            if response.status_code >= 400:
-                transaction.set_rollback(True)
+                return _repeat(stored, kept.request)
+            if (response := view(request, *args, **kwargs)).status_code < 400:
+                _keep(stored, request, response)
             else:
-                kept.status, kept.body = response.status_code, response.content.decode()
-                named = AN_ID.search(request.path + kept.body)
-                kept.subject = named[0] if named else ""
-                kept.save()
+                transaction.set_rollback(True)
             return response
 
     return once
+
+
+def calls_out(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """For ninja's `decorate_view`, on a POST that waits for another server and so can have no transaction around it.
+
+    Two that arrive together may both run, which must do no harm.
+    """
+
+    @wraps(view)
+    def marked(*args: Any, **kwargs: Any) -> HttpResponse:
+        return view(*args, **kwargs)
+
+    vars(marked)["calls_out"] = True
+    return marked
+
+
+def _repeat(kept: KeptResponse, asked: str) -> HttpResponse:
+    if kept.request != asked:
+        return refusal_response(Conflict("This Idempotency-Key was used for a different request."))
+    return HttpResponse(kept.body, "application/json", kept.status)
+
+
+def _keep(kept: KeptResponse, request: HttpRequest, response: HttpResponse) -> None:
+    kept.status, kept.body = response.status_code, response.content.decode()
+    named = AN_ID.search(request.path + kept.body)
+    kept.subject = named[0] if named else ""
+    kept.save()
 
 
 def erase_responses(subject: str, **_: object) -> None:
