@@ -1,10 +1,13 @@
+from functools import partial
+
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from meetings.bots import events
+from meetings.bots import events, unstored
 from meetings.bots.watching import status_webhooks_mark
 from meetings.providers.base import Status, providers
+from willow import disk
 from willow.errors import Refusal
 from willow.http import json_response, refusal_response
 from willow.models import Mark
@@ -20,7 +23,12 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
     except Refusal as refusal:
         return refusal_response(refusal)
     if event:
-        events.receive(event)
+        try:
+            disk.with_room(partial(events.receive, event))
+        except disk.Full as full:
+            unstored.on_refused(event)
+            return refusal_response(full)
+        unstored.on_stored(event)
         if isinstance(event.what, Status) and not Mark.last(status_webhooks_mark(provider)):
             Mark.touch(status_webhooks_mark(provider))
     return json_response({})

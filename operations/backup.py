@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from django.core.management.color import no_style
 from django.db import DataError, IntegrityError, connection, transaction
@@ -21,6 +21,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, JSONField, Model, TextField
 from django.db.models.functions import Cast
 
+from operations import erasures
 from willow import migrate, processes, server
 from willow.database import execute
 from willow.errors import Refusal
@@ -79,7 +80,7 @@ def write(file: IO[bytes]) -> int:
         if not (applied := set(loader.applied_migrations)):
             raise Refusal("This database is empty. Check DATABASE_URL, or WILLOW_DATA_DIR without it.")
         header = {"format": FORMAT, "migrations": sorted(applied), "keys": sorted(migrate.keys_in_use())}
-        print(json.dumps(header), file=out)
+        print(json.dumps({**header, "origin": erasures.origin()}), file=out)
         for table, model in tables(loader, applied).items():
             fields = _fields(model)
             columns = [field.column for field in fields]
@@ -100,8 +101,14 @@ def read(file: IO[bytes]) -> Iterator[dict[str, Any]]:
         raise Refusal(DAMAGED) from None
 
 
-def restore(file: IO[bytes]) -> int:
-    """Builds the schema that the backup had, loads every row or none, and migrates. Returns the number of rows."""
+class Restored(NamedTuple):
+    rows: int
+    erased_again: int
+    found_origin: bool  # whether any place could tell what was erased since
+
+
+def restore(file: IO[bytes]) -> Restored:
+    """Builds the schema that the backup had, loads every row or none, migrates, and erases again."""
     parts = read(file)
     header = next(parts, None)
     if not isinstance(header, dict) or header.get("format") != FORMAT:
@@ -112,13 +119,15 @@ def restore(file: IO[bytes]) -> int:
         executor = MigrationExecutor(connection)
         models = tables(executor.loader, wanted)
         _require_unused(set(executor.loader.applied_migrations), wanted)
+        # Listed first, so that if this is cut short, Willow erases them as it starts.
+        found_origin = erasures.learn_from_origin(header.get("origin", {}))
         whole_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
         executor.migrate(sorted(wanted), [step for step in whole_plan if (step[0].app_label, step[0].name) in wanted])
         with transaction.atomic():
             restored = _load(models, parts)
     migrate.migrate()
     processes.marks().delete()
-    return restored
+    return Restored(restored, erasures.erase_again(), found_origin)
 
 
 def _require_unused(applied: Migrations, wanted: Migrations) -> None:

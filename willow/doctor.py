@@ -12,9 +12,10 @@ from django.db import DatabaseError, connection
 from django.utils.crypto import salted_hmac
 from kombu.exceptions import OperationalError
 
-from willow import environment, migrate, outbound, processes, secrets
+from willow import disk, environment, migrate, outbound, processes, secrets
 from willow.celery import app
 from willow.errors import Refusal
+from willow.models import Mark
 from willow.registry import Registry
 from willow.serve import WORK
 
@@ -57,6 +58,18 @@ def _database() -> Finding:
     if migrate.is_behind():
         return Finding("ok", f"{connection.display_name}.", "`willow serve` migrates it as it starts.")
     return Finding("ok", connection.display_name)
+
+
+def _disk() -> Finding:
+    try:
+        Mark.touch("doctor")
+    except DatabaseError as error:
+        if not disk.is_cause_of(error):
+            raise
+        return Finding("broken", disk.REFUSED, "Make room on it.")
+    if problem := disk.problem():
+        return Finding("broken", problem, "Make room on it.")
+    return Finding("ok", "The database takes writes.")
 
 
 def _secret_key() -> Finding:
@@ -108,7 +121,9 @@ def _why_unreached() -> str | None:
     except outbound.Unanswered as why:
         return f"does not reach this server: {why}"
     if not answer.ok:
-        return f"answers {answer.status}"
+        said = answer.json()
+        known = isinstance(said, dict) and said.get("detail") in (disk.REFUSED, disk.NEARLY_FULL)
+        return f"answers {answer.status}" + (f" ({said['detail'].rstrip('.')})" if known else "")
     if answer.json() != {"status": "ok", "proof": proof(challenge)}:
         return "reaches another server than this one"
     return None
@@ -133,6 +148,7 @@ def _address() -> Finding:
 
 BASICS = (
     Check("Database", _database),
+    Check("Disk", _disk),
     Check("Secret key", _secret_key),
     Check("Broker", _broker),
     Check("Processes", _processes),

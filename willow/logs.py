@@ -1,5 +1,6 @@
 """Log lines, as text or as JSON. They hold ids, and never speech, chat, a passcode or a token."""
 
+import errno
 import logging
 import threading
 import traceback
@@ -23,6 +24,14 @@ def _message(record: logging.LogRecord) -> str:
     return str(record.msg) if record.args else f"See {record.filename}:{record.lineno}"
 
 
+def _code(error: BaseException | None) -> str:
+    """The database's or the system's own name for what went wrong, such as SQLITE_FULL."""
+    if isinstance(error, OSError):
+        return errno.errorcode.get(error.errno or 0, "")
+    cause = error and (error.__cause__ or error)
+    return getattr(cause, "sqlite_errorname", "") or getattr(cause, "sqlstate", "")
+
+
 def _fields(record: logging.LogRecord) -> dict[str, Any]:
     fields = {
         "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
@@ -34,6 +43,8 @@ def _fields(record: logging.LogRecord) -> dict[str, Any]:
     if record.exc_info and (kind := record.exc_info[0]):
         # Where it happened, but not its message, which may quote anything.
         fields["error"] = f"{kind.__module__}.{kind.__qualname__}"
+        if code := _code(record.exc_info[1]):
+            fields["error"] += f" ({code})"
         fields["traceback"] = "".join(traceback.format_tb(record.exc_info[2]))
     return fields
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from willow import celery, health, secrets
+from willow import celery, disk, health, secrets
 from willow.database import release_connection
 from willow.models import Mark
 
@@ -58,7 +58,9 @@ def keep_marking(roles: Collection[str], work: Collection[str]) -> None:
                 Mark.touch(each)
             for role in roles:
                 health.touch(role)
-        except Exception:
+        except Exception as error:
+            if disk.is_cause_of(error):
+                disk.refusal()
             log.exception("Could not record that this process is well")
         release_connection()
 

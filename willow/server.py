@@ -14,7 +14,7 @@ from django.conf import settings
 from django.db import OperationalError, connection
 from django.dispatch import Signal
 
-from willow import celery, logs, outage, processes
+from willow import celery, disk, logs, outage, processes
 from willow.database import release_connection
 from willow.errors import Refusal
 from willow.migrate import migrate
@@ -25,7 +25,9 @@ HAND_BACK_SECONDS = 3
 
 log = logging.getLogger(__name__)
 
-# Sent with `roles`, `host` and `port`, once the database is ready.
+# Sent once the database is ready, before any job has run.
+preparing = Signal()
+# Sent with `roles`, `host` and `port`, once the workers have started.
 starting = Signal()
 
 
@@ -35,6 +37,7 @@ def start(roles: Collection[str], host: str, port: int, work: Collection[str]) -
     try:
         if alone:
             _lock_data_folder()
+        disk.tend_reserve()
         migrate()
     except Refusal as refusal:
         raise SystemExit(str(refusal)) from None
@@ -43,6 +46,7 @@ def start(roles: Collection[str], host: str, port: int, work: Collection[str]) -
     if alone:
         leases.release_all()
         processes.marks().delete()
+    preparing.send(None)
     if "web" in roles:
         outage.keep_watch()
     if "worker" in roles:

@@ -19,7 +19,7 @@ FRAMES = [
     "Content-Length: 1000\r\n\r\n{",
     "Content-Length: 20000000\r\n\r\n{",
     "Transfer-Encoding: chunked\r\n\r\n1\r\n{\r\n",
-    f"Cookie: csrftoken={'a' * 32}\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: 2000000\r\n\r\n-",
+    f"Cookie: csrftoken={'a' * 32}\r\nContent-Type: multipart/form-data; boundary=b\r\nContent-Length: 2000000\r\n\r\n",
 ]
 
 

@@ -30,6 +30,25 @@ def declare():
     del jobs.tasks["test.job"]
 
 
+def test_a_failing_chore_skips_no_other_and_is_never_given_up_for_good(dana, work, monkeypatch):
+    done = []
+
+    def failing():
+        if len(done) < 2:
+            raise jobs.Retry("It is stuck.")
+        done.append("mended")
+
+    monkeypatch.setattr(scheduler, "chores", [failing, lambda: done.append("later")])
+    scheduler.do_chores.enqueue("all")
+    work()
+    (failure,) = dana.get("/failures")["items"]
+    assert done == ["later"] and failure["key"].endswith("failing")
+    Job.objects.filter(failures=1).update(wake_at=None)
+    work(hours=1)
+    work(minutes=1)
+    assert done == ["later", "later", "mended"]
+
+
 def test_work_is_owed_only_if_its_transaction_commits(declare, work):
     runs = []
     task = declare(runs.append)

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from willow import disk
 from willow.database import execute, release_connection
 from willow.outbox import jobs
 from willow.outbox.models import Job
@@ -22,9 +23,23 @@ chores: list[Callable[[], None]] = []
 
 @jobs.job("willow.chores")
 def do_chores(_: str) -> datetime:
+    """Each is a job of its own, so one that fails is retried and shown by itself, and skips no other."""
     for chore in chores:
-        chore()
+        do_chore.enqueue(_name(chore))
+    # One that was given up would otherwise never be due again.
+    Job.objects.filter(key__startswith=f"{do_chore.name}:", wake_at=None).update(wake_at=time.time())
     return timezone.now() + timedelta(hours=1)
+
+
+@jobs.job("willow.chore")
+def do_chore(name: str) -> None:
+    for chore in chores:
+        if _name(chore) == name:
+            chore()
+
+
+def _name(chore: Callable[[], None]) -> str:
+    return f"{chore.__module__}.{chore.__qualname__}"
 
 
 def sweep() -> None:
@@ -43,6 +58,7 @@ def start() -> None:
     def sweep_forever() -> None:
         while True:
             try:
+                disk.tend_reserve()
                 sweep()
             except Exception:
                 log.exception("The sweep failed")

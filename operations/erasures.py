@@ -1,0 +1,122 @@
+"""What was erased stays erased when an older copy of the database comes back.
+
+The ids of erased meetings are listed in the data folder too, since the database may be what is lost.
+"""
+
+import os
+import re
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing, suppress
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+
+from meetings import controls, lifecycle
+from meetings.models import Meeting
+from operations import scrubbing
+from willow import environment
+from willow.errors import Refusal
+from willow.outbox.jobs import job
+
+LIST = "erased.txt"
+ENTRY = re.compile(r"([0-9a-f]{32}) (erased|deleted)")
+QUERY = "SELECT id, deleted FROM meetings_meeting WHERE erased"
+REASON = "It was erased after the backup that Willow was restored from."
+CHUNK = 500
+
+# A meeting, and whether it was deleted as well as emptied.
+Erasure = tuple[UUID, bool]
+
+
+def on_erased(meeting: Meeting, **_: object) -> None:
+    list_erasure.enqueue(meeting.pk)
+
+
+@job("operations.list_erasure")
+def list_erasure(meeting_id: str) -> None:
+    add_to_list(Meeting.objects.filter(pk=meeting_id, erased=True).values_list("pk", "deleted"))
+
+
+def add_to_list(erasures: Iterable[Erasure]) -> None:
+    # Each begins its own line, so one that a crash cut short spoils no other.
+    if entries := "".join(f"\n{pk.hex} {'deleted' if deleted else 'erased'}" for pk, deleted in erasures):
+        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with (settings.DATA_DIR / LIST).open("a") as file:
+            file.write(entries)
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def _listed(folder: Path) -> set[Erasure]:
+    text = (folder / LIST).read_text("latin-1") if (folder / LIST).exists() else ""
+    return {(UUID(pk), how == "deleted") for pk, how in ENTRY.findall(text)}
+
+
+def learn_from(place: str) -> None:
+    """Lists what was erased in a data folder, an SQLite file, or the PostgreSQL database at an address."""
+    path = Path(place).expanduser()
+    found = _in_folder(path) if os.access(path, os.R_OK) and path.is_dir() else _in_database(place)
+    add_to_list(found - _listed(settings.DATA_DIR))
+
+
+def _in_folder(folder: Path) -> set[Erasure]:
+    """Any database there counts, also one that was renamed to make way. One that is damaged spoils no other."""
+    found = [_listed(folder)] if os.access(folder / LIST, os.R_OK) else []
+    for file in folder.glob("*.sqlite3*"):
+        if file != Path(connection.settings_dict["NAME"]) and not file.name.endswith(("-wal", "-shm")):
+            with suppress(Refusal):
+                found.append(_in_database(str(file)))
+    if not found:
+        raise Refusal(f"{folder} holds no {LIST}, and no database that can be read.")
+    return set().union(*found)
+
+
+def _in_database(place: str) -> set[Erasure]:
+    import psycopg
+
+    try:
+        if place.startswith(("postgres://", "postgresql://")):
+            with psycopg.connect(place, connect_timeout=10) as server:
+                return set(server.execute(QUERY))
+        with closing(sqlite3.connect(f"{Path(place).resolve().as_uri()}?mode=ro", uri=True)) as database:
+            return {(UUID(pk), bool(deleted)) for pk, deleted in database.execute(QUERY)}
+    except (sqlite3.Error, psycopg.Error) as error:
+        why = str(error).partition("\n")[0]
+        raise Refusal(f"The old database cannot tell what was erased ({why}).") from None
+
+
+def origin() -> dict[str, str]:
+    """Where a restore should look. It holds no password."""
+    name = connection.settings_dict["NAME"] if connection.vendor == "postgresql" else ""
+    return {"folder": str(settings.DATA_DIR.resolve()), "database": name}
+
+
+def learn_from_origin(origin: dict[str, str]) -> bool:
+    """False if no place could tell. A PostgreSQL database is looked for on the server that is being restored to."""
+    places, told = [str(settings.DATA_DIR), origin.get("folder")], False
+    if connection.vendor == "postgresql" and origin.get("database") not in (None, "", connection.settings_dict["NAME"]):
+        places.append(urlsplit(environment.text("DATABASE_URL"))._replace(path=quote(origin["database"])).geturl())
+    for place in filter(None, places):
+        with suppress(Refusal):
+            learn_from(place)
+            told = True
+    return told
+
+
+def erase_again(**_: object) -> int:
+    """Brings the database and the list in line with each other. Returns how many meetings that erased."""
+    listed, known = _listed(settings.DATA_DIR), set(Meeting.objects.filter(erased=True).values_list("pk", "deleted"))
+    unknown = sorted({pk for pk, _ in listed - known if (pk, True) not in known})
+    chunks = (unknown[start : start + CHUNK] for start in range(0, len(unknown), CHUNK))
+    back = [pk for chunk in chunks for pk in Meeting.objects.filter(pk__in=chunk).values_list("pk", flat=True)]
+    for pk in back:
+        with transaction.atomic():
+            (controls.wipe if (pk, True) in listed else lifecycle.erase)(lifecycle.lock(pk), REASON)
+    with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
+        add_to_list(known - listed)
+    scrubbing.catch_up()
+    return len(back)
