@@ -14,11 +14,13 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
+from django.db.models import Model
 
 from meetings import controls, lifecycle
 from meetings.models import Meeting
 from operations import scrubbing
 from willow import environment
+from willow.api.idempotency import erase_responses
 from willow.errors import Refusal
 from willow.outbox.jobs import job
 
@@ -34,6 +36,11 @@ Erasure = tuple[UUID, bool]
 
 def on_erased(meeting: Meeting, **_: object) -> None:
     list_erasure.enqueue(meeting.pk)
+
+
+def on_approval_deleted(instance: Model, **_: object) -> None:
+    """The API's kept answer about it quotes the room, but is filed under the approval's own id."""
+    erase_responses(str(instance.pk))
 
 
 @job("operations.list_erasure")

@@ -20,7 +20,7 @@ KEY = "the-key-of-the-saved-databases-which-guards-nothing"
 WORDS = {"speech": "walrus", "chat": "pelican", "name": "Ottoline", "brief": "marmot", "title": "ibex"}
 ASKED = {"agent": AGENT, "url": ZOOM, "brief": "Watch for the marmot.", "title": "The ibex review"}
 PASSCODE = "s3cretPasscode"
-CAST = ("dana", "lee", "outsider", "work", "visit", "script", "connect", "decide")
+CAST = ("dana", "lee", "outsider", "work", "visit", "script", "connect")
 STAND_INS = ("recall", "harness", "slack", "post", "models")
 SPEECH = "We decided to keep the walrus. I'll send the walrus contract tomorrow."
 
@@ -80,7 +80,9 @@ def _hold_the_meeting(story):
     call.write("Ottoline", "a private pelican", to="only_bot")
     work()
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Feed the walrus")
-    story.decide("allow_once")
+    path = f"/approvals/{dana.get('/approvals?state=open')['items'][0]['id']}"
+    dana.request("POST", path, {"decision": "allow_once"}, headers={"Idempotency-Key": "allow"}).raise_for_status()
+    work()
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Wash the walrus")
 
     dana.put(f"{story.path}/ask-aloud", {"on": True})
