@@ -6,7 +6,6 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.models import Access, Agent, Trigger
-from willow import rows
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
@@ -46,19 +45,14 @@ def visible_agents(member: Member) -> QuerySet[Agent]:
     return agents.filter(Q(access=Access.ORGANIZATION) | Q(owner=member) | chosen)
 
 
-@rows.prepared
-def _agent(organization_id: UUID, slug: str) -> QuerySet[Agent]:
-    return Agent.objects.filter(organization_id=organization_id, slug=slug).select_related("organization")
-
-
 def find_agent(member: Member, slug: str) -> Agent:
-    agent = _agent.first(member.organization_id, slug.replace("\0", " "))
+    agents = Agent.objects.filter(organization_id=member.organization_id).select_related("organization")
+    agent = agents.filter(slug=slug.replace("\0", " ")).first()
     if agent and (member.is_admin or may_use(member, agent)):
         return agent
     raise NotFound("There is no such agent.")
 
 
-@rows.prepared
-def trigger_settings(agent_id: UUID, kind: str) -> QuerySet[Trigger, dict[str, Any]]:
-    """One item if the agent has that trigger, else none."""
-    return Trigger.objects.filter(agent_id=agent_id, kind=kind).values_list("settings", flat=True)
+def trigger_settings(agent_id: UUID, kind: str) -> dict[str, Any] | None:
+    """None if the agent does not have that trigger."""
+    return Trigger.objects.filter(agent_id=agent_id, kind=kind).values_list("settings", flat=True).first()

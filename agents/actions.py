@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Annotated, Any
 from uuid import UUID
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
@@ -14,12 +14,13 @@ from pydantic import Field
 
 from agents.access import require_manage
 from agents.models import Access, Agent
-from agents.platforms.base import destination_of, platforms
+from agents.platform import destination_of, platforms
 from agents.triggers import trigger_kinds
 from willow.errors import Conflict, Forbidden
 from willow.orgs import audit
 from willow.orgs.actions import Name, access_changed
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import Text, digest
 from willow.validation import Input, Invalid, validate
 
@@ -68,7 +69,7 @@ def new_signing_secret() -> str:
     return "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
 
 
-@transaction.atomic
+@atomic()
 def create_agent(actor: Member, new: NewAgent) -> Agent:
     agent = Agent(
         organization=actor.organization,
@@ -91,7 +92,7 @@ def create_agent(actor: Member, new: NewAgent) -> Agent:
     return agent
 
 
-@transaction.atomic
+@atomic()
 def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
     require_manage(actor, agent)
     agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))

@@ -3,10 +3,8 @@ from django.apps import AppConfig
 
 class AgentsConfig(AppConfig):
     name = "agents"
-    serves_urls = True
 
     def ready(self) -> None:
-        from agents import turns  # noqa: F401  (declares its job)
         from agents.kinds import TurnKind, turn_kinds
         from agents.platforms.willow.platform import check_model
         from willow.doctor import Check, checks

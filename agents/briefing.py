@@ -4,15 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, Protocol
-from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import BaseModel
 
 from agents.buttons import Button
 from agents.models import Agent, Message, Turn
-from willow import rows
 
 HISTORY_MESSAGES = 50
 
@@ -25,12 +23,6 @@ class Material(Protocol):
 
     def as_text(self) -> str:
         """The same for a prompt."""
-
-
-@rows.prepared
-def _said_before(session_id: UUID, turn_id: int) -> QuerySet[Message]:
-    said = Message.objects.filter(Q(turn=None) | Q(turn_id__lt=turn_id), session_id=session_id, replaced=False)
-    return said.exclude(kind="status").order_by("-pk")[:HISTORY_MESSAGES]
 
 
 @cache
@@ -71,7 +63,11 @@ class Briefing:
     @cached_property
     def history(self) -> list[Message]:
         """The latest of what was said before this turn, oldest first."""
-        return _said_before(self.turn.session_id, self.turn.pk)[::-1] if self.has_history else []
+        if not self.has_history:
+            return []
+        said = Message.objects.filter(session_id=self.turn.session_id, replaced=False).exclude(kind="status")
+        before = said.filter(Q(turn=None) | Q(turn_id__lt=self.turn.pk))
+        return list(before.order_by("-pk")[:HISTORY_MESSAGES])[::-1]
 
 
 @dataclass(frozen=True)

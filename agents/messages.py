@@ -4,10 +4,8 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
-from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
-from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -15,11 +13,12 @@ from agents.access import may_use
 from agents.buttons import Button
 from agents.models import Agent, Delivery, Message, Notice, Role, Session, Turn
 from agents.triggers import Undeliverable, trigger_kinds
-from willow import rows
 from willow.errors import Refusal
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.outbox.jobs import Retry, job
-from willow.outbox.leases import LeaseLost, atomic
+from willow.outbox.leases import LeaseLost
+from willow.outbox.transactions import atomic
 
 # After this long a place that keeps failing is given up, and the member is reached another way.
 PATIENCE = timedelta(hours=6)
@@ -62,8 +61,8 @@ def post(
     if key := details.get("key"):
         session.messages.filter(key=key, replaced=False).update(replaced=True)
     delivery = Delivery.PENDING if queue else Delivery.SENT
-    message = rows.insert(
-        Message(session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details)
+    message = Message.objects.create(
+        session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details
     )
     if queue:
         deliver_messages.enqueue(session.pk, queue=queue, owner=member.organization_id)
@@ -75,7 +74,7 @@ def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) 
     if key := details.get("key"):
         member.notices.filter(key=key, replaced=False).update(replaced=True)
     notice = Notice.objects.create(member=member, agent=agent, text=text, delivery=Delivery.PENDING, **details)
-    deliver_notice.enqueue(notice.pk)
+    deliver_notice.enqueue(notice.pk, owner=member.organization_id)
     return notice
 
 
@@ -91,15 +90,10 @@ def pass_on(message: Message, member: Member, *, preface: str = "", **changes: U
     return notify(member, message.session.agent, preface + message.text, **(details | changes))
 
 
-@rows.prepared
-def _pending(session_id: UUID) -> QuerySet[Message]:
-    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
-    return pending.select_related("session__agent", "member").order_by("pk")
-
-
 @job("agents.deliver_messages", max_pause=60)
 def deliver_messages(session_id: str) -> None:
-    for message in _pending(session_id):
+    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
+    for message in pending.select_related("session__agent", "member").order_by("pk"):
         try:
             _deliver(message)
         except Undeliverable as why:
@@ -128,6 +122,9 @@ def _deliver(message: Message) -> None:
 
 
 def _settle(message: Message, failure: str = "") -> None:
+    if not failure and message.kind != "summary":  # nothing follows from it
+        rows.update(message, delivery=Delivery.SENT)
+        return
     with atomic():
         if message.confidential and message.subject:
             settling.send(None, subject=message.subject)

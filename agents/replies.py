@@ -9,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from agents.kinds import turn_kinds
 from agents.models import Turn
-from agents.platforms.base import PlatformError
+from agents.platform import PlatformError
 from agents.platforms.document import read_reply, reply_token
 from agents.tokens import BadToken, token_for
 from agents.turns import finish_turn
 from willow.errors import Refusal
-from willow.http import bearer_token, json_response, parse_json, read_body, refusal_response
+from willow.net.http_server import bearer_token, json_response, parse_json, read_body, refusal_response
 from willow.secrets import keys
 
 

@@ -9,7 +9,6 @@ from agents.access import require_use, trigger_settings
 from agents.models import Agent, Session, Turn
 from agents.triggers import trigger_kinds
 from agents.turns import start_turn
-from willow import rows
 from willow.errors import Conflict, NotFound
 from willow.orgs.models import Member
 from willow.text import Text
@@ -28,11 +27,11 @@ def own_session(agent: Agent, member: Member, trigger: str, session_id: uuid.UUI
     """A conversation that only this member takes part in: the one named, or a new one."""
     require_use(member, agent)
     kind = trigger_kinds[trigger]
-    if kind.addable and not trigger_settings(agent.pk, trigger):
+    if kind.addable and trigger_settings(agent.pk, trigger) is None:
         raise Conflict(f"{agent.name} does not have the {kind.label} trigger.")
     if session_id is None:
         new_id = uuid.uuid4()
-        return rows.insert(Session(id=new_id, agent=agent, member=member, trigger=trigger, key=f"{trigger}:{new_id}"))
+        return agent.sessions.create(id=new_id, member=member, trigger=trigger, key=f"{trigger}:{new_id}")
     for session in agent.sessions.filter(pk=session_id, member=member, trigger=trigger):
         return session
     raise NotFound("There is no such session with this agent.")

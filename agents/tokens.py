@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.models import Turn
 from agents.platforms.models import Conversation
 from willow.errors import Refusal
-from willow.http import bearer_token
+from willow.net.http_server import bearer_token
 
 TURN, CONVERSATION = "agents.turn", "agents.conversation"
 

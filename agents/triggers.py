@@ -2,14 +2,13 @@
 
 from typing import Any, ClassVar
 
-from django.db import transaction
-
 from agents.access import require_manage
 from agents.models import Agent, Message, Notice, Session, Trigger
 from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.actions import access_changed
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.registry import Registry
 from willow.validation import Input, validate
 
@@ -84,7 +83,7 @@ def put_trigger(actor: Member, agent: Agent, kind_name: str, settings: object) -
     if reason := kind.why_ineligible(agent):
         raise Conflict(reason)
     stored = kind.prepare(actor, agent, validate(kind.Settings, settings).model_dump(mode="json"))
-    with transaction.atomic():
+    with atomic():
         trigger, _ = agent.triggers.update_or_create(
             kind=kind.name, defaults={"settings": stored, "added_by": actor, "problem": ""}
         )
@@ -92,7 +91,7 @@ def put_trigger(actor: Member, agent: Agent, kind_name: str, settings: object) -
     return trigger
 
 
-@transaction.atomic
+@atomic()
 def remove_trigger(actor: Member, agent: Agent, kind_name: str) -> None:
     kind = trigger_kinds[kind_name]
     require_manage(actor, agent)

@@ -5,9 +5,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import UUID, uuid4
+from uuid import uuid4
 
-from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -15,12 +14,12 @@ from agents.briefing import Briefing, Later, Reply
 from agents.kinds import TurnKind, turn_kinds
 from agents.messages import BROKE
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
-from agents.platforms.base import NO_MODEL, NoModel, PlatformError, platforms
-from willow import rows
+from agents.platform import NO_MODEL, NoModel, PlatformError, platforms
 from willow.errors import Refusal
 from willow.orgs.models import Member
-from willow.outbox.jobs import fair_share, job
-from willow.outbox.leases import atomic
+from willow.outbox import rows
+from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
 from willow.text import storable
 
 # A turn that keeps crashing must not hold up its session for ever.
@@ -47,26 +46,29 @@ def start_turn(
     """Queues a turn that acts as `member`. `stranger` is the unproved name of whoever asked, if not that member."""
     kind, author = turn_kinds[kind_name], member.display_name if stranger is None else stranger
     with atomic(savepoint=False):
-        turn = rows.insert(
-            Turn(
-                session=session,
-                kind=kind.name,
-                member=member,
-                text=text,
-                author_name=author,
-                author_verified=stranger is None,
-                subject=subject,
-                data=data or {},
-            )
+        turn = Turn.objects.create(
+            session=session,
+            kind=kind.name,
+            member=member,
+            text=text,
+            author_name=author,
+            author_verified=stranger is None,
+            subject=subject,
+            data=data or {},
         )
         if kind.spoken:
-            rows.insert(
-                Message(session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text)
+            Message.objects.create(
+                session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
             )
         kind.begin(turn)
         queued.send(None, turn=turn)
-        run_turns.enqueue(session.pk, queue=kind.queue, owner=member.organization_id)
+        wake(turn)
     return turn
+
+
+def wake(turn: Turn) -> None:
+    """Has its session look at its turns again."""
+    run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue, owner=turn.member.organization_id)
 
 
 def mark_read(turn: Turn, subject: object) -> None:
@@ -85,7 +87,7 @@ def finish_turn(turn: Turn, reply: Reply, error: str = "", *, late: bool = False
         if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)
             if late:
-                run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
+                wake(turn)
     return closed
 
 
@@ -101,11 +103,11 @@ def start_over(turn: Turn) -> None:
     with atomic():
         if running.update(public_id=uuid4(), state=TurnState.QUEUED, retry_at=timezone.now()):
             platforms[turn.session.agent.platform].release(turn)
-            run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
+            wake(turn)
 
 
-def _still_open(turn: Turn) -> dict[str, tuple[object, ...]]:
-    return {"state": Turn.OPEN, "public_id": (turn.public_id,)}
+def _still_open(turn: Turn) -> dict[str, object]:
+    return {"state__in": Turn.OPEN, "public_id": turn.public_id}
 
 
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
@@ -115,18 +117,12 @@ def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
     return closed
 
 
-@rows.prepared
-def _next_two(session_id: UUID) -> QuerySet[Turn]:
-    turns = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
-    return turns.select_related("session__agent__organization", "member")[:2]
-
-
 @job("agents.run_turns", queue="turns", max_pause=10)
 def run_turns(session_id: str) -> datetime | None:
-    if not (turns := _next_two(session_id)):
+    waiting = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
+    if not (turns := list(waiting.select_related("session__agent__organization", "member")[:2])):
         return None
-    with fair_share(turns[0].session.agent.organization_id):
-        return _advance(turns[0]) or (timezone.now() if turns[1:] else None)
+    return _advance(turns[0]) or (timezone.now() if turns[1:] else None)
 
 
 def _advance(turn: Turn) -> datetime | None:
@@ -183,7 +179,7 @@ def poll_now(turn: Turn) -> None:
     """For a platform that has news of a run before its next poll is due."""
     with atomic():
         if Turn.objects.filter(pk=turn.pk, state=TurnState.WAITING).update(retry_at=timezone.now()):
-            run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
+            wake(turn)
 
 
 def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
@@ -212,5 +208,4 @@ def _without_model(kind: TurnKind, briefing: Briefing, why: str) -> Reply:
 
 def _move(turn: Turn, state: TurnState, **fields: Any) -> bool:
     """False if the turn is over: a quick remote reply or an erasure may come at any moment."""
-    with atomic():
-        return rows.update(turn, _still_open(turn), state=state, **fields)
+    return rows.update(turn, _still_open(turn), state=state, **fields)

@@ -10,8 +10,8 @@ def fill_items(count, each):
     """Finished meetings with `each` open items. Call it through `willow.shell`."""
     from django.db import connection, transaction
 
-    from meetings.actions import listing
-    from meetings.actions.models import Item
+    from meetings.features.action_items import listing
+    from meetings.features.action_items.models import Item
 
     def item(number, meeting):
         text, owner = f"Task {number}.", OWNERS[number % len(OWNERS)]

@@ -44,7 +44,7 @@ def word_count(sample):
 
 def evidence_found(sample):
     """For each question, the share of its annotated lines that search returns within a sixth of the words."""
-    from meetings.quoting.search import search
+    from meetings.text.ranking import search
 
     for query in sample["specific_query_list"]:
         wanted = {index for first, last in query["relevant_text_span"] for index in range(int(first), int(last) + 1)}
@@ -70,7 +70,7 @@ class Evaluation:
 
     def rehearse(self, lines):
         from agents.sessions import own_session
-        from meetings.rehearsal import Rehearsal
+        from meetings.rehearsal.calls import Rehearsal
         from willow.outbox.scheduler import drain
 
         session = own_session(self.agent, self.member, "api", None)
@@ -106,7 +106,7 @@ class Evaluation:
 
     def ask(self, briefing):
         from agents.kinds import turn_kinds
-        from agents.platforms.base import NoModel, PlatformError, platforms
+        from agents.platform import NoModel, PlatformError, platforms
 
         try:
             return platforms["willow"].run(briefing)
@@ -122,8 +122,8 @@ class Evaluation:
         return reply.output.verdicts if reply.output else []
 
     def summarize(self, session, meeting, reference):
-        from meetings.quoting.summary import quoted_notes
         from meetings.summary.checking import Check
+        from meetings.summary.excerpts import quoted_notes
 
         briefing = self.briefing(session, meeting, "meeting_summary", "Summarize this meeting.")
         if summary := self.ask(briefing).output:
@@ -137,7 +137,7 @@ class Evaluation:
         self.score("summaries", reference, " ".join([notes.overview, *(each.point.text for each in notes.points())]))
 
     def score_notes(self, cases):
-        from meetings.material import MeetingMaterial
+        from meetings.core.context import MeetingMaterial
         from meetings.summary.checking import DOUBTED, Check
         from meetings.summary.claims import Summary
 
@@ -183,7 +183,7 @@ def main():
             WILLOW_ALLOW_PRIVATE_HOSTS=urlsplit(arguments.base_url or "").hostname or "",
         )
         django.setup()
-        from willow.scratch import scratch_database
+        from willow.server.scratch import scratch_database
 
         print(f"Model: {arguments.model or 'none (quoting)'}")
         with scratch_database():

@@ -20,7 +20,7 @@ def application():
     from django.http import HttpResponse
     from django.urls import path
 
-    from willow import environment
+    from willow.settings import environment
 
     url = os.environ.get("DATABASE_URL")
     database = environment.postgresql(url, 8) if url else environment.sqlite("floor.sqlite3")

@@ -116,7 +116,7 @@ def fill_live(count, lines_each):
     from django.db import transaction
     from django.utils import timezone
 
-    from meetings.bots.tending import tend_bot
+    from meetings.bots.ordering import tend_bot
     from meetings.models import Bot, Meeting, Stage
     from willow.models import Mark
 

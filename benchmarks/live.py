@@ -17,8 +17,8 @@ CARD = json.dumps({"kind": "risk", "text": "Thursday leaves no time for review."
 MAKE_ADVISOR_DUE = """
 from datetime import timedelta
 from django.db.models import F
-from meetings.advisors.models import Advisor
-from meetings.advisors.rounds import advise
+from meetings.features.advisors.models import Advisor
+from meetings.features.advisors.rounds import advise
 Advisor.objects.update(read_at=F("read_at") - timedelta(minutes=1))
 for meeting_id in Advisor.objects.values_list("meeting_id", flat=True):
     advise.enqueue(meeting_id)

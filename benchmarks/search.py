@@ -14,7 +14,7 @@ def fill(count, lines_each):
     from django.db import connection, transaction
 
     from benchmarks import history
-    from meetings.search.index import passages, store
+    from meetings.features.search.index import passages, store
     from meetings.transcript.lines import lines_of
 
     meetings = history.fill(count, lines_each)

@@ -50,7 +50,7 @@ def main():
     options = parser.parse_args()
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
     django.setup()
-    from meetings.aloud.questions import read_speech
+    from meetings.features.spoken_questions.questions import read_speech
 
     labelled(read_speech)
     if options.qmsum:

@@ -3,7 +3,6 @@ from django.apps import AppConfig
 
 class MeetingsConfig(AppConfig):
     name = "meetings"
-    serves_urls = True
 
     def ready(self) -> None:
         from agents import actions, messages, turns
@@ -12,26 +11,27 @@ class MeetingsConfig(AppConfig):
         from agents.tools.gateway import tools
         from agents.tools.policy import venues
         from agents.triggers import trigger_kinds
-        from meetings import approvals, concluding, controls, destinations, lifecycle  # noqa: F401  (concluding declares its job)
-        from meetings.audience import news
-        from meetings.bots import aftermath, events, quiet, tending  # noqa: F401  (and so does tending)
-        from meetings.chat import obeying
+        from meetings.bots import cleanup, events, quiet
+        from meetings.chat import approvals, obeying
         from meetings.chat.turn import ChatTurn
         from meetings.checks import check_provider
-        from meetings.conversation import ConversationTurn
+        from meetings.conversation import offers
+        from meetings.conversation.turn import ConversationTurn
+        from meetings.core import controls, delivery, destinations, lifecycle
         from meetings.explain import SUBJECTS
-        from meetings.private.actions import erase_questions
+        from meetings.features.private_questions.actions import erase_questions
+        from meetings.features.watching import news
         from meetings.providers.attendee.provider import Attendee
         from meetings.providers.base import providers
         from meetings.providers.recall.provider import Recall
         from meetings.providers.rehearsal import RehearsalProvider
-        from meetings.quoting import offers
-        from meetings.summary import delivery, editing
+        from meetings.summary import editing
         from meetings.summary.turns import ReviewTurn, SummaryTurn
         from meetings.tools import TOOLS
         from meetings.trigger import MeetingsTrigger
-        from willow import doctor, explain, outage, server
+        from willow import doctor, explain
         from willow.orgs.actions import access_changed
+        from willow.server import lifetime, outage
 
         providers.add(Recall(), Attendee(), RehearsalProvider())
         trigger_kinds.add(MeetingsTrigger())
@@ -51,6 +51,6 @@ class MeetingsConfig(AppConfig):
         lifecycle.state_changed.connect(approvals.on_state_changed)
         lifecycle.erased.connect(erase_questions)
         messages.settling.connect(lifecycle.lock_subject)
-        messages.settled.connect(aftermath.on_message_settled)
+        messages.settled.connect(cleanup.on_message_settled)
         outage.ended.connect(events.on_outage_ended)
-        server.starting.connect(quiet.on_starting)
+        lifetime.starting.connect(quiet.on_starting)

@@ -1,6 +1,6 @@
 from django.conf import settings
 
-from meetings.bots.watching import status_webhooks_mark
+from meetings.bots.deadlines import status_webhooks_mark
 from meetings.providers.base import providers
 from willow.doctor import Finding
 from willow.models import Mark

@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import BaseModel, Field
 
-from meetings.quoting.search import search
-from meetings.reading.links import find_link
-from meetings.reading.mentions import read_chat
-from meetings.services import Service
+from meetings.text.links import find_link
+from meetings.text.mentions import read_chat
+from meetings.text.ranking import search
+from meetings.text.services import Service
 from willow.explain import Subject, json_lines
 
 

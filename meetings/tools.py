@@ -14,15 +14,15 @@ from agents.models import Role, Turn
 from agents.tools.gateway import Tool
 from agents.triggers import trigger_kinds
 from agents.turns import mark_read
-from meetings import access, booking, controls, status
-from meetings.destinations import open_to
-from meetings.material import meeting_of
+from meetings.core import access, booking, controls, status
+from meetings.core.context import meeting_of
+from meetings.core.destinations import open_to
 from meetings.models import Meeting, State
-from meetings.quoting.search import search
-from meetings.reading.links import Link, find_links
+from meetings.text.links import Link, find_links
+from meetings.text.ranking import search
 from meetings.transcript.lines import as_text, lines_of
 from willow.errors import NotFound, Refusal
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import Text
 from willow.validation import Input
 

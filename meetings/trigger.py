@@ -1,11 +1,10 @@
 from typing import Any
 
 from agents.models import Agent, Message, Trigger
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from agents.triggers import TriggerKind
-from meetings import eligibility
-from meetings.chat import outgoing
-from meetings.summary import templates
+from meetings.chat import sending
+from meetings.core import eligibility, templates
 from willow.errors import Forbidden
 from willow.orgs.models import Member
 
@@ -38,7 +37,7 @@ class MeetingsTrigger(TriggerKind):
         return {"own_tools": platforms[agent.platform].own_tools_in_meetings(agent)}
 
     def deliver(self, message: Message) -> None:
-        outgoing.deliver(message)
+        sending.deliver(message)
 
     def undelivered(self, message: Message, failure: str) -> None:
-        outgoing.report_undelivered(message, failure)
+        sending.report_undelivered(message, failure)

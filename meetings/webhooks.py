@@ -5,12 +5,12 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from meetings.bots import events, unstored
-from meetings.bots.watching import status_webhooks_mark
+from meetings.bots.deadlines import status_webhooks_mark
 from meetings.providers.base import Status, providers
-from willow import disk
+from willow.database import disk
 from willow.errors import Refusal
-from willow.http import json_response, refusal_response
 from willow.models import Mark
+from willow.net.http_server import json_response, refusal_response
 
 
 @csrf_exempt

@@ -22,11 +22,12 @@ from django.db.models import Field, JSONField, Model, TextField
 from django.db.models.functions import Cast
 
 from operations import erasures
-from willow import migrate, processes, server
-from willow.database import execute
+from willow.database.connection import execute
 from willow.errors import Refusal
 from willow.orgs.models import Organization
+from willow.outbox.transactions import atomic
 from willow.secrets import EncryptedField
+from willow.server import lifetime, migrate, processes
 
 FORMAT = "willow-backup-1"
 BATCH = 500
@@ -61,7 +62,7 @@ def _snapshot() -> Iterator[None]:
     """Reads the database as it was at one moment, while others go on writing."""
     connection.ensure_connection()
     if connection.vendor == "postgresql":
-        with transaction.atomic():
+        with atomic():
             execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield
         return
@@ -123,7 +124,7 @@ def restore(file: IO[bytes]) -> Restored:
         found_origin = erasures.learn_from_origin(header.get("origin", {}))
         whole_plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
         executor.migrate(sorted(wanted), [step for step in whole_plan if (step[0].app_label, step[0].name) in wanted])
-        with transaction.atomic():
+        with atomic():
             restored = _load(models, parts)
     migrate.migrate()
     processes.marks().delete()
@@ -133,7 +134,7 @@ def restore(file: IO[bytes]) -> Restored:
 def _require_unused(applied: Migrations, wanted: Migrations) -> None:
     in_use = Organization._meta.db_table in connection.introspection.table_names() and Organization.objects.exists()
     if applied == wanted and not in_use:
-        server.require_stopped()
+        lifetime.require_stopped()
     if in_use or applied - wanted:
         raise Refusal("Restoring needs an empty database. Name a new one in DATABASE_URL, or a new WILLOW_DATA_DIR.")
 

@@ -13,16 +13,17 @@ from urllib.parse import quote, urlsplit
 from uuid import UUID
 
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Model
 
-from meetings import controls, lifecycle
+from meetings.core import controls, lifecycle
 from meetings.models import Meeting
 from operations import scrubbing
-from willow import environment
 from willow.api.idempotency import erase_responses
 from willow.errors import Refusal
 from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
+from willow.settings import environment
 
 LIST = "erased.txt"
 ENTRY = re.compile(r"([0-9a-f]{32}) (erased|deleted)")
@@ -121,7 +122,7 @@ def erase_again(**_: object) -> int:
     chunks = (unknown[start : start + CHUNK] for start in range(0, len(unknown), CHUNK))
     back = [pk for chunk in chunks for pk in Meeting.objects.filter(pk__in=chunk).values_list("pk", flat=True)]
     for pk in back:
-        with transaction.atomic():
+        with atomic():
             (controls.wipe if (pk, True) in listed else lifecycle.erase)(lifecycle.lock(pk), REASON)
     with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
         add_to_list(known - listed)

@@ -10,13 +10,13 @@ from uuid import UUID
 
 from django.apps import apps
 from django.core.exceptions import ValidationError
-from django.db import transaction
 from django.db.models import Case, F, Model, QuerySet, UUIDField, When
 
 from willow.errors import Forbidden, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member, Organization
 from willow.outbox.models import Job
+from willow.outbox.transactions import atomic
 
 CHUNK = 500
 # A job's argument nearly always starts with a UUID, which says whose it is. These name a row another way.
@@ -71,7 +71,7 @@ def failures_for(member: Member, key: str | None = None) -> list[Failure]:
     ]
 
 
-@transaction.atomic
+@atomic()
 def retry(actor: Member, key: str) -> None:
     if not failures_for(actor, key):
         raise NotFound("That work is not failing.")

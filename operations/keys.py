@@ -6,15 +6,17 @@ from pathlib import Path
 
 from django.apps import apps
 from django.conf import settings
-from django.db import connection, transaction
+from django.db import connection
 from django.db.models import Model, TextField
 from django.db.models.functions import Cast
 
 from operations.files import private_file
-from willow import migrate, processes, secrets, server
-from willow.database import execute
+from willow import secrets
+from willow.database.connection import execute
 from willow.errors import Refusal
 from willow.models import Mark
+from willow.outbox.transactions import atomic
+from willow.server import lifetime, migrate, processes
 
 BATCH = 200
 
@@ -42,7 +44,7 @@ def _reencrypt(model: type[Model], field: secrets.EncryptedField) -> int:
     tokens = left = rows.values_list("pk", Cast(field.name, TextField()))
     while batch := list(left[:BATCH]):
         # SQLite would wait for the disk at each row. On PostgreSQL, holding many rows could deadlock with a server.
-        with transaction.atomic() if connection.vendor == "sqlite" else nullcontext():
+        with atomic() if connection.vendor == "sqlite" else nullcontext():
             for pk, token in batch:
                 # A value that changed meanwhile was written with the current key, and is left alone.
                 execute(
@@ -56,7 +58,7 @@ def _reencrypt(model: type[Model], field: secrets.EncryptedField) -> int:
 def replace_generated_key() -> int:
     """For the key in the data folder. The file holds both keys meanwhile, so a crash loses nothing."""
     migrate.migrate()
-    server.require_stopped()
+    lifetime.require_stopped()
     path = settings.DATA_DIR / "secret.key"
     retired, outgoing = path.with_name("retired.keys"), path.read_text().split()
     _replace(retired, [*(retired.read_text().split() if retired.exists() else ()), *outgoing])

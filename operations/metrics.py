@@ -18,11 +18,12 @@ from prometheus_client.registry import Collector
 from meetings.models import Bot, Meeting, Stage, State
 from operations.failures import failing_jobs
 from operations.usage import usage
-from willow import celery, processes
-from willow.http import bearer_token, json_response
+from willow import celery
+from willow.net.http_server import bearer_token, json_response
 from willow.orgs.models import Organization
 from willow.outbox.models import Job
-from willow.serve import ROLES
+from willow.server import processes
+from willow.server.serve import ROLES
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[Any, float], always: Any = ()) -> Metric:

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from willow.errors import Refusal
-from willow.http import read_body
+from willow.net.http_server import read_body
 
 LOCAL_ORIGINS = ("http://127.0.0.1", "http://localhost", "http://[::1]")
 

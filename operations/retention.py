@@ -3,20 +3,19 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db import transaction
 from django.utils import timezone
 from pydantic import Field
 
 from agents.erasure import erase_subject
-from meetings import controls, lifecycle
+from meetings.core import controls, lifecycle
 from meetings.models import Meeting, State
 from operations.models import Retention
-from triggers.meet.turn import asked_in_calls
+from triggers.looped_meet.turn import asked_in_calls
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import AuditEntry, Member
 from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.validation import Input
 
 BATCH = 50
@@ -35,7 +34,7 @@ def period_of(member: Member) -> Period:
     return Period(days=Retention.objects.filter(pk=member.organization_id).values_list("days", flat=True).first())
 
 
-@transaction.atomic
+@atomic()
 def set_period(actor: Member, period: Period) -> None:
     require_admin(actor)
     if period.days:

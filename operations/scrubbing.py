@@ -14,8 +14,8 @@ from django.db import connection
 from django.utils import timezone
 
 from meetings.models import Meeting, State
-from willow import disk
-from willow.database import release_connection
+from willow.database import disk
+from willow.database.connection import release_connection
 from willow.models import Mark
 from willow.outbox.jobs import Retry, job
 

@@ -1,18 +1,17 @@
 """Rotating the secret that signs an agent's turns."""
 
-from django.db import transaction
-
 from agents.access import require_manage
 from agents.actions import Rotation, new_signing_secret
 from agents.models import Agent
-from agents.platforms.base import platforms
-from willow import rows
+from agents.platform import platforms
 from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.models import Member
+from willow.outbox import rows
+from willow.outbox.transactions import atomic
 
 
-@transaction.atomic
+@atomic()
 def rotate_signing_secret(actor: Member, agent: Agent, rotation: Rotation) -> None:
     require_manage(actor, agent)
     if not platforms[agent.platform].signs_turns:

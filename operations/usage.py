@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from agents.platforms.willow.models import Usage
 from meetings.models import Meeting
-from meetings.rehearsal import PROVIDER as REHEARSAL
+from meetings.rehearsal.calls import PROVIDER as REHEARSAL
 from willow.errors import Forbidden
 from willow.orgs.models import Member, Organization
 

@@ -4,19 +4,19 @@ import shutil
 import tempfile
 import uuid
 
-from tests import environment
+from tests.environment import POSTGRESQL, SHARED, is_setting
 
-for _name in list(filter(environment.is_setting, os.environ)):
+for _name in list(filter(is_setting, os.environ)):
     del os.environ[_name]
 _folder = os.environ["WILLOW_DATA_DIR"] = tempfile.mkdtemp(prefix="willow-test-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
-if environment.SHARED:
-    os.environ["DATABASE_URL"] = environment.POSTGRESQL
+if SHARED:
+    os.environ["DATABASE_URL"] = POSTGRESQL
 
 from willow.settings import *  # noqa: E402, F403
 from willow.settings import DATABASES  # noqa: E402
 
-if environment.SHARED:
+if SHARED:
     DATABASES["default"]["TEST"] = {"NAME": f"willow_test_{uuid.uuid4().hex[:12]}"}
 else:
     DATABASES["default"]["TEST"] = {"NAME": f"{_folder}/test.sqlite3"}

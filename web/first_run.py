@@ -3,19 +3,19 @@
 from collections.abc import Collection
 
 from django.conf import settings
-from django.db import transaction
 from django.utils.crypto import constant_time_compare, salted_hmac
 
 from agents.actions import NewAgent, create_agent
 from agents.triggers import put_trigger
-from meetings.eligibility import TRIGGER
+from meetings.core.eligibility import TRIGGER
 from meetings.models import Meeting
-from meetings.rehearsal import Rehearsal
-from triggers.web.sessions import page_session
+from meetings.rehearsal.calls import Rehearsal
+from triggers.web_chat.sessions import page_session
 from willow.errors import NotFound
 from willow.models import Mark
 from willow.orgs.actions import MemberChange, NewOrganization, change_member, create_organization
 from willow.orgs.models import Organization
+from willow.outbox.transactions import atomic
 
 STARTER = NewAgent(
     name="Willow",
@@ -38,7 +38,7 @@ def require_open(given: str) -> None:
         raise NotFound("This set-up link has been used, or is not the one that Willow printed.")
 
 
-@transaction.atomic
+@atomic()
 def set_up(given: str, organization: NewOrganization, profile: MemberChange) -> Meeting:
     """Returns a rehearsal with the starter agent, brought by the new admin."""
     Mark.touch("first-run")  # holds back a second use of the link until the first has committed

@@ -8,7 +8,7 @@ from django.db.models import ManyToOneRel
 from django.template.loader import render_to_string
 
 from agents.models import Agent
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.orgs.links import link_for
 from willow.orgs.models import AuditEntry, Member
 from willow.outbox.jobs import Retry, job

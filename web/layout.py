@@ -1,52 +1,72 @@
-"""How a subject under web/pages/ adds itself to the menus, and to pages that other subjects own."""
+"""The menus, and the sections that other subjects add to a meeting's page and to an agent's settings."""
 
-import pkgutil
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache
-from importlib import import_module
-from types import ModuleType
-from typing import Any, Literal
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from web import pages
+from agents.access import may_manage, may_use
+from operations import failures
+from web.pages import action_items, approvals, live, operations, platforms, recaps
 from willow.orgs.models import Member
 
-Menu = Literal["main", "settings", "agent"]
-Place = Literal["meeting", "agent"]
 
-
-@dataclass(frozen=True)
-class Link:
-    menu: Menu
+class Link(NamedTuple):
     label: str
     # A URL's name. In the agent's menu it takes the slug.
     view: str
-    order: int = 50
     # Given the member and, in the agent's menu, the agent.
     shown: Callable[..., bool] = lambda *_: True
 
 
-@dataclass(frozen=True)
-class Panel:
-    """A section of a meeting's page, for those who may read it, or of an agent's settings."""
-
-    place: Place
+class Panel(NamedTuple):
     template: str
     # Given the member and the meeting or agent. None hides the panel.
     context: Callable[[Member, Any], dict[str, Any] | None]
 
 
-@cache
-def subjects() -> list[ModuleType]:
-    return [import_module(f"{pages.__name__}.{module.name}") for module in pkgutil.iter_modules(pages.__path__)]
+is_admin, is_operator = attrgetter("is_admin"), attrgetter("is_operator")
 
-
-@cache
-def links(menu: Menu) -> list[Link]:
-    found = [link for subject in subjects() for link in getattr(subject, "LINKS", ()) if link.menu == menu]
-    return sorted(found, key=lambda link: link.order)
-
-
-@cache
-def panels(place: Place) -> list[Panel]:
-    return [panel for subject in subjects() for panel in getattr(subject, "PANELS", ()) if panel.place == place]
+MENUS = {
+    "main": [
+        Link("Meetings", "meetings"),
+        Link("Inbox", "inbox"),
+        Link("Action items", "action_items"),
+        Link("Search", "search"),
+        Link("Agents", "agents"),
+        Link("Tools", "connections"),
+        Link("Settings", "settings"),
+    ],
+    "settings": [
+        Link("Profile", "profile"),
+        Link("API keys", "keys"),
+        Link("Memory", "memory"),
+        Link("Webhooks", "webhooks"),
+        Link("Members", "members", is_admin),
+        Link("Notes", "notes_settings", is_admin),
+        Link("Mail", "mail_policy", is_admin),
+        Link("Retention", "retention", is_admin),
+        Link("Usage", "usage", failures.may_see),
+        Link("Audit log", "audit_log", is_admin),
+        Link("Failing work", "failing_work", failures.may_see),
+        Link("Set-up", "set_up", is_operator),
+        Link("Organizations", "organizations", is_operator),
+    ],
+    "agent": [
+        Link("Chat", "chat", may_use),
+        Link("Triggers", "triggers"),
+        Link("Settings", "agent_settings", may_manage),
+    ],
+}
+PANELS = {
+    "meeting": [
+        Panel("web/action_items/panel.html", action_items.panel),
+        Panel("web/tools/meeting_approvals.html", approvals.panel),
+        Panel("web/live/asking.html", live.asking_panel),
+        Panel("web/live/advisors.html", live.advising_panel),
+        Panel("web/recaps/panel.html", recaps.panel),
+    ],
+    "agent": [
+        Panel("web/operations/signing_secret.html", operations.panel),
+        Panel("web/agents/test_connection.html", platforms.panel),
+    ],
+}

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from meetings.transcript.files import MAX_BYTES
 from willow.errors import Refusal
-from willow.http import TooLarge
+from willow.net.http_server import TooLarge
 from willow.orgs.models import Member
 
 MAX_UPLOAD_BYTES = MAX_BYTES + 10_000  # with the form around the file

@@ -1,3 +1,67 @@
-from web.layout import subjects
+"""Everything that Willow serves."""
 
-urlpatterns = [pattern for subject in subjects() for pattern in getattr(subject, "urlpatterns", ())]
+from django.urls import include, path, re_path
+
+from agents.replies import late_reply
+from meetings.webhooks import provider_webhook
+from willow.api.root import api
+from willow.server import views
+
+ROUTERS = [
+    "willow.orgs.api",
+    "agents.api.agents",
+    "agents.api.conversations",
+    "agents.platforms.api",
+    "agents.tools.api.connections",
+    "agents.tools.api.approvals",
+    "agents.tools.api.memory",
+    "meetings.api.meetings",
+    "meetings.rehearsal.api",
+    "meetings.api.notes",
+    "meetings.features.action_items.api",
+    "meetings.features.advisors.api",
+    "meetings.features.spoken_questions.api",
+    "meetings.features.bridge.api",
+    "meetings.features.webhooks.api",
+    "meetings.features.private_questions.api",
+    "meetings.features.search.api",
+    "triggers.api.api",
+    "triggers.email.api",
+    "operations.api",
+]
+# Modules with `urlpatterns`.
+MACHINES = ["agents.tools.urls", "triggers.email.urls", "triggers.slack.urls", "operations.urls"]
+PAGES = [
+    "web.pages.action_items",
+    "web.pages.agents",
+    "web.pages.approvals",
+    "web.pages.inbox",
+    "web.pages.installation",
+    "web.pages.live",
+    "web.pages.mail",
+    "web.pages.meetings",
+    "web.pages.members",
+    "web.pages.memory",
+    "web.pages.notes",
+    "web.pages.operations",
+    "web.pages.platforms",
+    "web.pages.profile",
+    "web.pages.recaps",
+    "web.pages.search",
+    "web.pages.signin",
+    "web.pages.tools",
+    "web.pages.webhooks",
+]
+
+for module in ROUTERS:
+    api.add_router("", f"{module}.router")
+
+urlpatterns = [
+    path("api/v1/", api.urls),
+    path("hooks/turns/<uuid:turn_id>", late_reply),
+    re_path(r"^hooks/(?P<provider_name>\w+)/?$", provider_webhook),
+    *(path("", include(module)) for module in MACHINES + PAGES),
+    re_path("^api/v1/", views.unknown_call),
+    path("healthz", views.health),
+]
+handler500 = views.handler500

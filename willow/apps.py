@@ -1,21 +1,23 @@
-import threading
+from importlib import import_module
 
 from django.apps import AppConfig
-from django.db import connections
+from django.conf import settings
+from django.utils.module_loading import import_string
 
 
 class WillowConfig(AppConfig):
     name = "willow"
 
     def ready(self) -> None:
-        from willow import doctor, processes, server
         from willow.api import idempotency
         from willow.live import role
         from willow.outbox.scheduler import chores
+        from willow.server import lifetime, processes
 
-        # Only threads use the database, and Django's store, which tells coroutines apart too, is ten times slower.
-        connections._connections = threading.local()  # type: ignore[attr-defined]
-        doctor.checks.add(*doctor.BASICS)
         chores.append(idempotency.forget_old_responses)
         chores.append(processes.forget_dead)
-        server.starting.connect(role.on_starting)
+        lifetime.starting.connect(role.on_starting)
+        for part in settings.PARTS_WITHOUT_TABLES:
+            import_string(f"{part}.registration.register")()
+        for module in settings.TASK_MODULES:
+            import_module(module)

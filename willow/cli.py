@@ -34,17 +34,17 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # speech may hold what this terminal cannot show
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
     if sys.argv[1] == "serve":
-        from willow import serve
+        from willow.server import serve
 
         serve.main(sys.argv[2:])
         return
     if sys.argv[1] == "bridge":
-        from willow import bridge
+        from willow.management import bridge
 
         bridge.main(sys.argv[2:])
         return
     if sys.argv[1] == "health":
-        from willow import health
+        from willow.server import health
 
         health.main(sys.argv[2:])
         return

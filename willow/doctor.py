@@ -12,12 +12,16 @@ from django.db import DatabaseError, connection
 from django.utils.crypto import salted_hmac
 from kombu.exceptions import OperationalError
 
-from willow import disk, environment, migrate, outbound, processes, secrets
+from willow import secrets
 from willow.celery import app
+from willow.database import disk
 from willow.errors import Refusal
 from willow.models import Mark
+from willow.net import http_client
 from willow.registry import Registry
-from willow.serve import WORK
+from willow.server import migrate, processes
+from willow.server.serve import WORK
+from willow.settings import environment
 
 
 @dataclass(frozen=True)
@@ -117,8 +121,8 @@ def proof(challenge: str) -> str:
 def _why_unreached() -> str | None:
     challenge = uuid.uuid4().hex
     try:
-        answer = outbound.send("GET", f"{settings.BASE_URL}/healthz?challenge={challenge}", timeout=10, trusted=True)
-    except outbound.Unanswered as why:
+        answer = http_client.send("GET", f"{settings.BASE_URL}/healthz?challenge={challenge}", timeout=10, trusted=True)
+    except http_client.Unanswered as why:
         return f"does not reach this server: {why}"
     if not answer.ok:
         said = answer.json()
@@ -154,3 +158,4 @@ BASICS = (
     Check("Processes", _processes),
     Check("Public address", _address),
 )
+checks.add(*BASICS)

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from willow.errors import Refusal
-from willow.http import parse_json
+from willow.net.http_server import parse_json
 from willow.registry import Registry
 from willow.validation import validate
 

@@ -5,8 +5,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from willow import rows
-from willow.database import database, execute
+from willow.database.connection import execute
 from willow.secrets import EncryptedField, keys
 
 
@@ -19,20 +18,14 @@ class Mark(models.Model):
 
     @classmethod
     def last(cls, name: str) -> datetime | None:
-        return _marked.first(name)
+        return cls.objects.filter(name=name).values_list("at", flat=True).first()
 
     @classmethod
     def touch(cls, name: str) -> None:
-        now = database().ops.adapt_datetimefield_value(timezone.now())
         execute(
             "INSERT INTO willow_mark (name, at) VALUES (%s, %s) ON CONFLICT (name) DO UPDATE SET at = excluded.at",
-            [name, now],
+            [name, timezone.now()],
         )
-
-
-@rows.prepared
-def _marked(name: str) -> models.QuerySet[Mark, datetime]:
-    return Mark.objects.filter(name=name).values_list("at", flat=True)
 
 
 class Pepper(models.Model):

@@ -7,15 +7,15 @@ from pydantic import BaseModel, Field, RootModel
 from agents import actions
 from agents.access import find_agent, may_manage, require_manage, visible_agents
 from agents.models import Access, Agent
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from agents.triggers import put_trigger, remove_trigger, trigger_kinds
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.errors import NotFound
-from willow.http import parse_json
+from willow.net.http_server import parse_json
 from willow.orgs.models import Member
 
-router = Router()
+router = Router(tags=["agents"])
 
 ANY_OBJECT = {"requestBody": {"content": {"application/json": {"schema": {"type": "object"}}}}}
 

@@ -13,7 +13,7 @@ from willow.errors import NotFound
 from willow.text import Text
 from willow.validation import Input
 
-router = Router()
+router = Router(tags=["conversations"])
 
 
 class MessageOut(BaseModel):

@@ -7,9 +7,9 @@ class PlatformsConfig(AppConfig):
     def ready(self) -> None:
         from agents.erasure import blanked, erasing
         from agents.kinds import turn_kinds
+        from agents.platform import platforms
         from agents.platforms import erasure
         from agents.platforms.agentcore.platform import AgentCore
-        from agents.platforms.base import platforms
         from agents.platforms.claude.platform import ClaudeManaged
         from agents.platforms.connection import ConnectionTest
         from agents.platforms.cursor import Cursor

@@ -10,7 +10,7 @@ from agents.access import require_manage
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Agent, Turn, TurnState
-from agents.platforms.base import NoModel, PlatformError, platforms
+from agents.platform import NoModel, PlatformError, platforms
 from willow.errors import Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member

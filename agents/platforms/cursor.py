@@ -9,12 +9,12 @@ from pydantic import Field
 
 from agents.briefing import Briefing, Reply
 from agents.models import Agent
-from agents.platforms.base import Key, PlatformError, mcp_url
+from agents.platform import Key, PlatformError, mcp_url
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import read_answer, write_prompt
 from agents.platforms.remote import ConversationGone, RemotePlatform
 from agents.tokens import token_for
-from willow import outbound
+from willow.net import http_client
 from willow.text import Text
 from willow.validation import Input
 
@@ -34,7 +34,7 @@ class Cursor(RemotePlatform):
             "", pattern=r"^(https://\S{1,500})?$", description="Its https address. Left out wherever a meeting is read."
         )
         branch: Text = Field("", max_length=200)
-        base_url: outbound.UserUrl | None = Field(None, title="API address", description="Only if you use a proxy.")
+        base_url: http_client.UserUrl | None = Field(None, title="API address", description="Only if you use a proxy.")
 
     def own_tools_in_meetings(self, agent: Agent) -> str:
         return (
@@ -114,12 +114,12 @@ def _run_path(conversation: Conversation) -> str:
 
 def _call(
     config: dict[str, Any], method: str, path: str, body: object = None, *, expect: Collection[int] = ()
-) -> outbound.Answer:
+) -> http_client.Answer:
     url = f"{config.get('base_url', ADDRESS).rstrip('/')}/v1{path}"
     headers = {"Authorization": f"Bearer {config['api_key']}", **({"Content-Type": "application/json"} if body else {})}
     try:
-        answer = outbound.send(method, url, body=orjson.dumps(body) if body else None, headers=headers, timeout=60)
-    except outbound.Unanswered as why:
+        answer = http_client.send(method, url, body=orjson.dumps(body) if body else None, headers=headers, timeout=60)
+    except http_client.Unanswered as why:
         raise PlatformError(str(why), passing=True) from None
     if answer.ok or answer.status in expect:
         return answer

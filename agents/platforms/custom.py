@@ -6,9 +6,9 @@ from standardwebhooks import Webhook
 
 from agents.briefing import Briefing, Later, Reply
 from agents.models import Agent
-from agents.platforms.base import Platform, PlatformError
+from agents.platform import Platform, PlatformError
 from agents.platforms.document import read_reply, turn_document
-from willow import outbound
+from willow.net import http_client
 from willow.validation import Input
 
 
@@ -22,8 +22,8 @@ class Custom(Platform):
     sends_history = False
 
     class Config(Input):
-        url: outbound.UserUrl = Field(title="Harness address", description="Each turn is posted here.")
-        gateway_url: outbound.UserUrl | None = Field(
+        url: http_client.UserUrl = Field(title="Harness address", description="Each turn is posted here.")
+        gateway_url: http_client.UserUrl | None = Field(
             None, title="Run gateway", description="Takes the turns instead, without Willow's tools or Meetings."
         )
 
@@ -43,8 +43,8 @@ class Custom(Platform):
         }
         url = agent.config.get("gateway_url") or agent.config["url"]
         try:
-            answer = outbound.send("POST", url, body=body, headers=headers, timeout=briefing.seconds_left)
-        except outbound.Unanswered as why:
+            answer = http_client.send("POST", url, body=body, headers=headers, timeout=briefing.seconds_left)
+        except http_client.Unanswered as why:
             raise PlatformError(str(why), passing=True) from None
         if answer.status == 202:
             return Later()

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ValidationError
 
 from agents.briefing import Briefing, Reply
 from agents.models import Turn
-from agents.platforms.base import PlatformError, mcp_url, uses_run_gateway
+from agents.platform import PlatformError, mcp_url, uses_run_gateway
 from agents.tokens import token_for
 from agents.tools.policy import transcript_read
 

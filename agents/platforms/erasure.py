@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.models import Agent, Message, Session, Turn
-from agents.platforms.base import PlatformError, platforms
+from agents.platform import PlatformError, platforms
 from agents.platforms.models import Conversation
 from willow.errors import Refusal
 from willow.outbox.jobs import Retry, job
@@ -20,8 +20,9 @@ log = logging.getLogger(__name__)
 
 def give_up(conversations: QuerySet[Conversation]) -> None:
     for each in conversations.select_related("session__agent"):
+        owner = each.session.agent.organization_id if each.session else ""
         each.set(session=None, config=_latest_config(each), run={}, told={}, used_at=timezone.now())
-        erase_conversation.enqueue(each.pk)
+        erase_conversation.enqueue(each.pk, owner=owner)
 
 
 def _latest_config(conversation: Conversation) -> dict[str, object]:

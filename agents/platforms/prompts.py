@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 
 from agents.briefing import Briefing, Reply
 from agents.models import Role
-from agents.platforms.base import PlatformError
+from agents.platform import PlatformError
 from willow.text import digest
 
 FENCED = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL)

@@ -6,11 +6,11 @@ from django.utils import timezone
 from agents.briefing import Briefing, Later, Reply
 from agents.kinds import turn_kinds
 from agents.models import Turn
-from agents.platforms.base import Platform, PlatformError
+from agents.platform import Platform, PlatformError
 from agents.platforms.erasure import erase_conversation, give_up
 from agents.platforms.models import Conversation
 from agents.tools.policy import transcript_read
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 MAX_POLL_SECONDS = 10

@@ -3,7 +3,6 @@ from django.apps import AppConfig
 
 class ToolsConfig(AppConfig):
     name = "agents.tools"
-    serves_urls = True
 
     def ready(self) -> None:
         from agents import erasure

@@ -17,7 +17,7 @@ from agents.tools.models import Call, ConnectedTool
 from agents.tools.policy import in_meeting
 from willow.errors import Refusal
 from willow.orgs import audit
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import digest
 from willow.validation import validate
 

@@ -2,7 +2,7 @@
 
 from agents.kinds import turn_kinds
 from agents.models import Turn
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from agents.tools import calls, catalog, policy
 from agents.tools.approvals.asking import ask
 from agents.tools.base import MemberTool, Offer, Result, Tool, member_tools, tools

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST
 from agents.models import Turn
 from agents.tokens import BadToken, turn_of
 from agents.tools import gateway
-from willow import rate
+from willow.api import rate
 from willow.errors import Refusal
-from willow.http import bearer_token, json_response, parse_json, read_body
+from willow.net.http_server import bearer_token, json_response, parse_json, read_body
 from willow.orgs.keys import member_with_key
 from willow.orgs.models import Member
 

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from django.db import transaction
 from django.db.models import QuerySet
 from pydantic import Field
 
@@ -13,6 +12,7 @@ from agents.tools.models import Note
 from willow.errors import NotFound, Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import Text
 from willow.validation import Input
 
@@ -38,7 +38,7 @@ def notes_of(member: Member) -> QuerySet[Note]:
     return member.memory.select_related("agent").order_by("-pk")
 
 
-@transaction.atomic
+@atomic()
 def delete_notes(member: Member, note_id: int | None = None) -> None:
     """One note, or all of them."""
     deleted, _ = (member.memory.all() if note_id is None else member.memory.filter(pk=note_id)).delete()

@@ -4,7 +4,7 @@ import re
 
 from benchmarks.faults.standins import REPLY, SUMMARY
 from benchmarks.faults.ways import call_api
-from meetings.endings import SENTENCES, Ending
+from meetings.providers.endings import SENTENCES, Ending
 
 NOT_ADMITTED = SENTENCES[Ending.NOT_ADMITTED]
 

@@ -7,10 +7,10 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from meetings import endings, lifecycle, limits
-from meetings.chat import incoming, outgoing
-from meetings.endings import Ending
+from meetings.chat import receiving, sending
+from meetings.core import lifecycle, limits
 from meetings.models import Bot, Line, Meeting, Presence, Stage, State
+from meetings.providers import endings
 from meetings.providers.base import (
     BOT_NAMES,
     BotEvent,
@@ -23,10 +23,11 @@ from meetings.providers.base import (
     Status,
     providers,
 )
-from meetings.reading.mentions import bare_name
-from willow import rows
-from willow.database import execute
-from willow.outbox.leases import atomic
+from meetings.providers.endings import Ending
+from meetings.text.mentions import bare_name
+from willow.database.connection import execute, is_sqlite, select
+from willow.outbox import rows
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 MAX_BOTS = 3
@@ -46,7 +47,7 @@ def receive(event: BotEvent) -> None:
             return
     bot_id = event.bot_id or Bot.objects.filter(remote_id=event.remote_id).values_list("pk", flat=True).first()
     with atomic():
-        if not (bot := lock_bot(bot_id)):
+        if not bot_id or not (bot := lock_bot(bot_id)):
             return  # another installation's, in the same workspace
         if bot.remote_id not in ("", event.remote_id):
             dismiss_twin(bot, event.remote_id)
@@ -63,15 +64,16 @@ def receive(event: BotEvent) -> None:
             _note_recording(bot, what)
 
 
-@rows.prepared
-def bot_with_id(pk: UUID) -> QuerySet[Bot]:
+def bot_with_id(pk: UUID | str) -> QuerySet[Bot]:
     return Bot.objects.select_related("meeting__agent__organization", "meeting__bringer", "chat_session").filter(pk=pk)
 
 
-def lock_bot(bot_id: UUID | None) -> Bot | None:
+def lock_bot(bot_id: UUID) -> Bot | None:
     """The bot as it is now, with its meeting locked."""
-    rows.lock_parent(Bot, bot_id, "meeting")
-    return bot_with_id.first(bot_id)
+    if not is_sqlite():
+        its_meeting = "SELECT meeting_id FROM meetings_bot WHERE id = %s"
+        select(f"SELECT 1 FROM meetings_meeting WHERE id = ({its_meeting}) FOR NO KEY UPDATE", [bot_id])
+    return bot_with_id(bot_id).first()
 
 
 def _note_recording(bot: Bot, change: RecordingChanged) -> None:
@@ -126,7 +128,7 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
     if meeting.erased:
         return
     if isinstance(what, Chat):
-        incoming.receive(bot, what, event.delivery_id)
+        receiving.receive(bot, what, event.delivery_id)
     elif isinstance(what, Movement):
         _note_movement(bot, what)
     elif isinstance(what, Caption):
@@ -204,7 +206,7 @@ def _start_recording(bot: Bot, at: datetime) -> None:
         rows.update(meeting, joined_at=at)
     bot.set(recording_since=at, offset=max((at - (meeting.joined_at or at)).total_seconds(), 0))
     if not meeting.erased:
-        outgoing.record_notice(bot, at)
+        sending.record_notice(bot, at)
     if bot.ending == Ending.RECORDING_REFUSED:
         bot.set(ending="", ending_code="")  # the host changed their mind
 
@@ -236,7 +238,7 @@ def dismiss_twin(bot: Bot, remote_id: str) -> None:
 
 def people_seen(bot: Bot) -> list[tuple[str, bool]]:
     """Each person's name, and whether they are still there. Agents and other notetakers are left out."""
-    agent_names = set(map(bare_name, incoming.agents_in(bot.meeting.room)))
+    agent_names = set(map(bare_name, receiving.agents_in(bot.meeting.room)))
     moves = bot.presence.order_by("at", "-present").values_list("participant", "name", "present")
     latest = {
         participant: (name, present)

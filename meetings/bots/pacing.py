@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 from typing import Literal
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from meetings.models import Allowance, Meeting
+from willow.outbox.transactions import atomic
 
 # Over a minute, since the provider counts a call a little later than Willow does.
 WINDOW_SECONDS = 62
@@ -20,7 +20,7 @@ def wait_for(call: Literal["create", "find"], meeting: Meeting) -> datetime | No
     """Counts a call that may be made now, or returns when to ask again."""
     if not (limit := settings.PROVIDER_RATES.get(meeting.provider, {}).get(call)):
         return None
-    with transaction.atomic():
+    with atomic():
         allowance, _ = Allowance.objects.select_for_update().get_or_create(name=f"{meeting.provider}:{call}")
         now = timezone.now()
         share, spread = next((share, spread) for lead, share, spread in TIERS if meeting.starts_at - now <= lead)

@@ -10,7 +10,7 @@ from meetings.models import Bot, Line, Stage
 from meetings.providers.base import providers
 from willow.models import Mark
 from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 LOOK_EVERY = timedelta(seconds=20)
 # 99 a minute, which is a third of Recall.ai's limit on reading a bot.

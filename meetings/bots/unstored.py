@@ -8,7 +8,7 @@ import time
 
 from meetings.models import Bot, Stage
 from meetings.providers.base import BotEvent, Chat, ProviderDown, ProviderRefused, providers
-from willow.web_threads import Busy
+from willow.net.web_threads import Busy
 
 # For all but chat, which may be a request to stop. A provider gives up its live feed after a minute.
 PATIENCE_SECONDS = 30

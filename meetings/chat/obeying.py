@@ -8,13 +8,13 @@ from pydantic import Field
 from agents.messages import post
 from agents.models import Role, Turn
 from agents.tools.gateway import Tool
-from meetings import controls, lifecycle
-from meetings.chat.outgoing import how_to_stop
-from meetings.chat.sessions import chat_session
+from meetings.chat.sending import how_to_stop
+from meetings.core import controls, lifecycle
+from meetings.core.room_session import chat_session
 from meetings.models import Bot, State
-from meetings.reading.commands import Command
+from meetings.text.commands import Command
 from willow.errors import Conflict
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.validation import Input
 
 # After an objection, how long the agent stays so that someone can still opt out.

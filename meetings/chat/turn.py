@@ -1,25 +1,23 @@
 import re
-from datetime import datetime, timedelta
-from uuid import UUID
+from datetime import timedelta
 
-from django.db.models import Max, QuerySet
-from django.utils import timezone
+from django.db.models import Max
 
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.messages import post
-from agents.models import Message, Role, Turn
-from agents.platforms.base import NO_MODEL
-from meetings.eligibility import why_ineligible
-from meetings.material import MeetingMaterial, meeting_of
+from agents.models import Role, Turn
+from agents.platform import NO_MODEL
+from meetings.core.context import MeetingMaterial, meeting_of
+from meetings.core.eligibility import why_ineligible
 from meetings.providers.base import providers
-from meetings.quoting.answers import quoted_answer
-from meetings.quoting.languages import in_another_language
-from meetings.services import CHAT_LIMITS
+from meetings.text.languages import in_another_language
+from meetings.text.services import CHAT_LIMITS
+from meetings.transcript.answers import quoted_answer
 from meetings.transcript.lines import clock, lines_of
-from willow import rows
-from willow.outbox.jobs import is_behind, job
-from willow.outbox.leases import atomic
+from willow.outbox import rows
+from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
 
 # After this long without an answer, the room is told that one is coming.
 PATIENCE = timedelta(seconds=5)
@@ -60,7 +58,7 @@ class ChatTurn(TurnKind):
         return super().why_refused(turn) or why_ineligible(turn.session.agent)
 
     def begin(self, turn: Turn) -> None:
-        say_on_it.enqueue(turn.pk, at=turn.created_at + PATIENCE)
+        say_on_it.enqueue(turn.pk, at=turn.created_at + PATIENCE, owner=turn.member.organization_id)
 
     def brief(self, turn: Turn) -> Briefing:
         meeting = meeting_of(turn)
@@ -96,26 +94,13 @@ class ChatTurn(TurnKind):
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
 
 
-@rows.prepared
-def _unanswered(turn_id: int) -> QuerySet[Turn]:
-    return Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_related("session", "member")
-
-
-@rows.prepared
-def _standing_on_it(session_id: UUID) -> QuerySet[Message, int]:
-    said = Message.objects.filter(session_id=session_id, kind="status", turn__state__in=Turn.OPEN)
-    return said.values_list("pk", flat=True)
-
-
 @job("meetings.say_on_it", queue="chat", max_pause=10)
-def say_on_it(turn_id: str) -> datetime | None:
-    if is_behind():  # every turn is late then, and a second message for each would make them later still
-        return timezone.now() + PATIENCE
+def say_on_it(turn_id: str) -> None:
+    unanswered = Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_related("session", "member")
     with atomic():
         rows.lock(Turn, int(turn_id))  # so that it cannot come after the answer
-        if not (turn := _unanswered.first(turn_id)) or meeting_of(turn).muted:
-            return None
+        if not (turn := unanswered.first()) or meeting_of(turn).muted:
+            return
         # Questions that queue behind a slow one share its "on it".
-        if not _standing_on_it(turn.session_id):
+        if not turn.session.messages.filter(kind="status", turn__state__in=Turn.OPEN).exists():
             post(turn.session, turn.member, ON_IT, role=Role.AGENT, turn=turn, kind="status")
-    return None

@@ -6,10 +6,13 @@ from django.utils import timezone
 
 from agents.models import Session
 from meetings.models.meeting import Meeting, State
-from willow import rows
-from willow.outbox.jobs import tasks
+from willow.outbox import rows
+from willow.outbox.jobs import job
 
 FOR_GOOD = 1e9
+
+# Its work is in bots/ordering.py.
+bot_job = job("meetings.tend_bot", max_pause=30)
 
 
 class Stage(models.IntegerChoices):
@@ -83,7 +86,7 @@ class Bot(models.Model):
     def wake(self) -> None:
         """What follows a call has its own queue, so that joining, pausing and leaving never wait behind it."""
         queue = "endings" if self.stage == Stage.ENDED else "default"
-        tasks["meetings.tend_bot"].enqueue(self.pk, queue=queue, owner=self.meeting.organization_id)
+        bot_job.enqueue(self.pk, queue=queue, owner=self.meeting.organization_id)
 
     def stop_hearing(self) -> None:
         if self.stopped_at or not self.meeting.joined_at:

@@ -6,10 +6,13 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent, Session
-from meetings.services import Service
+from meetings.text.services import Service
 from willow.orgs.models import Member, Organization
-from willow.outbox.jobs import tasks
+from willow.outbox.jobs import job
 from willow.secrets import EncryptedField
+
+# Its work is in bots/meeting_end.py.
+meeting_job = job("meetings.tend_meeting", max_pause=30)
 
 
 class State(models.TextChoices):
@@ -93,7 +96,7 @@ class Meeting(models.Model):
 
     def wake(self, at: datetime | None = None) -> None:
         queue = "endings" if self.state == State.ENDED else "default"
-        tasks["meetings.tend_meeting"].enqueue(self.pk, at=at, queue=queue, owner=self.organization_id)
+        meeting_job.enqueue(self.pk, at=at, queue=queue, owner=self.organization_id)
 
 
 class Request(models.Model):

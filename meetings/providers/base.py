@@ -8,9 +8,9 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
-from meetings.endings import Ending
 from meetings.models import Bot, Stage
-from meetings.reading.links import Link
+from meetings.providers.endings import Ending
+from meetings.text.links import Link
 from willow.doctor import Finding
 from willow.errors import NotFound, Refusal
 from willow.outbox.jobs import Retry

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from typing import Any
 from uuid import UUID
 
-from willow.http import Malformed
+from willow.net.http_server import Malformed
 from willow.text import storable
 
 METADATA_KEY = "willow_bot"

@@ -3,11 +3,11 @@
 from collections.abc import Iterable
 
 from agents.models import Delivery, Message, Role, Turn
-from meetings.chat.text import plain, shorten
 from meetings.models import Meeting
-from meetings.quoting.words import bare
-from meetings.summary.dictation import is_dictation
 from meetings.summary.notes import Exchange
+from meetings.text.chat import plain, shorten
+from meetings.text.words import bare
+from meetings.transcript.dictation import is_dictation
 from willow.text import one_line
 
 MAX_EXCHANGES = 20

@@ -4,17 +4,17 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from meetings.chat.text import shorten
-from meetings.quoting.languages import in_another_language
-from meetings.quoting.summary import ASKED_CHARS, bare_overview
-from meetings.quoting.words import bare, is_finished
-from meetings.summary import deadlines
 from meetings.summary.claims import ClaimedAction, ClaimedProgress, Statement, Summary, Verdict, statements
+from meetings.summary.excerpts import ASKED_CHARS, bare_overview
 from meetings.summary.headings import wording
 from meetings.summary.notes import ActionItem, Notes, Placed, Point, Progress
 from meetings.summary.owners import claimed_owner, owner_of
-from meetings.summary.quotes import Passage, Quotes
-from meetings.summary.record import Record
+from meetings.text import deadlines
+from meetings.text.chat import shorten
+from meetings.text.languages import in_another_language
+from meetings.text.words import bare, is_finished
+from meetings.transcript.quotes import Passage, Quotes
+from meetings.transcript.record import Record
 from willow.text import one_line
 
 # How many lines on either side of a quote may hold its deadline, as a question does for its answer.

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 from pydantic import BaseModel, Field, model_validator
 
-from meetings.quoting.words import sentences_of
+from meetings.text.words import sentences_of
 from willow.text import Text, one_line
 
 # In all. It is not in the schema, since Gemini refuses one with several bounded lists.

@@ -4,11 +4,12 @@ from typing import Any
 
 from pydantic import Field
 
-from meetings.material import MeetingMaterial
+from meetings.core.context import MeetingMaterial
 from meetings.models import Line, Meeting
-from meetings.summary import deadlines, stored, vocabulary, writing
+from meetings.summary import stored, vocabulary, writing
 from meetings.summary.editing import as_bringer, require_notes
 from meetings.summary.notes import Notes, Placed
+from meetings.text import deadlines
 from meetings.transcript.corrections import Correction, swapped
 from willow.errors import Conflict
 from willow.orgs.models import Member

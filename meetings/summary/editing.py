@@ -9,10 +9,10 @@ from uuid import UUID
 from pydantic import Field
 
 from agents.access import require_use
-from meetings import access, lifecycle
-from meetings.eligibility import why_ineligible
+from meetings.core import access, delivery, lifecycle, templates
+from meetings.core.eligibility import why_ineligible
 from meetings.models import Meeting, Series, State
-from meetings.summary import delivery, stored, templates, writing
+from meetings.summary import stored, writing
 from meetings.summary.checking import DOUBTED
 from meetings.summary.headings import wording
 from meetings.summary.notes import POINT_TYPES, ActionItem, Notes, Placed, Point
@@ -20,7 +20,7 @@ from meetings.transcript.lines import has_lines
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import Line, Text
 from willow.validation import Input, Invalid
 

@@ -1,7 +1,7 @@
 """What the reader of a meeting's notes should know was missed."""
 
-from meetings import endings
 from meetings.models import Bot, Meeting
+from meetings.providers import endings
 from meetings.providers.base import providers
 
 

@@ -2,9 +2,9 @@
 
 import re
 
-from meetings.quoting.languages import UNSPACED_LETTER
-from meetings.quoting.words import bare, unaccented, words
-from meetings.summary.record import Record
+from meetings.text.languages import UNSPACED_LETTER
+from meetings.text.words import bare, unaccented, words
+from meetings.transcript.record import Record
 from willow.text import one_line
 
 NOBODY = re.compile(

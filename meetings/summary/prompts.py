@@ -5,7 +5,7 @@ Both turns begin with `SETTING` and the record, so that a vendor's cache serves 
 
 from collections.abc import Sequence
 
-from meetings.summary.templates import Template
+from meetings.core.templates import Template
 
 SETTING = (
     "You attended a meeting for {bringer}, and are given its record. The transcript was made by a machine: it has "

@@ -3,18 +3,18 @@
 import math
 from typing import Any, NamedTuple, TypeVar
 
-from meetings.material import MeetingMaterial
+from meetings.core.context import MeetingMaterial
 from meetings.models import Meeting
 from meetings.providers.base import providers
-from meetings.quoting.languages import ONLY_ENGLISH
-from meetings.quoting.summary import quoted_notes
-from meetings.quoting.words import bare
-from meetings.reading.mentions import bare_name
+from meetings.summary.excerpts import quoted_notes
 from meetings.summary.notes import Evidence, Notes, Point
 from meetings.summary.owners import is_named
-from meetings.summary.record import Record
 from meetings.summary.stored import LEFT_OUT
+from meetings.text.languages import ONLY_ENGLISH
+from meetings.text.mentions import bare_name
+from meetings.text.words import bare
 from meetings.transcript.lines import Said, clock
+from meetings.transcript.record import Record
 from willow.errors import Refusal
 
 Stay = tuple[float, float]  # seconds from the start of recording

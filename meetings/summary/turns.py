@@ -8,17 +8,17 @@ from agents.kinds import TurnKind
 from agents.models import Turn
 from agents.sessions import session_for
 from agents.turns import MAX_ATTEMPTS, start_turn
-from meetings import lifecycle
-from meetings.eligibility import TRIGGER, settings_of, why_ineligible
-from meetings.material import meeting_of
+from meetings.core import lifecycle
+from meetings.core.context import meeting_of
+from meetings.core.eligibility import TRIGGER, settings_of, why_ineligible
+from meetings.core.templates import template_for
 from meetings.models import Meeting
-from meetings.quoting.summary import quoted_notes
 from meetings.summary import prompts, stored, writing
 from meetings.summary.checking import Check
 from meetings.summary.claims import Review, Summary
-from meetings.summary.material import ReviewMaterial, SummaryMaterial
+from meetings.summary.context import ReviewMaterial, SummaryMaterial
+from meetings.summary.excerpts import quoted_notes
 from meetings.summary.notes import Notes
-from meetings.summary.templates import template_for
 from meetings.summary.writing import Written
 from meetings.transcript.lines import are_current
 

@@ -2,7 +2,6 @@
 
 from typing import Annotated
 
-from django.db import transaction
 from pydantic import Field
 
 from meetings.models import Term
@@ -10,6 +9,7 @@ from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import Line
 from willow.validation import Input
 
@@ -28,7 +28,7 @@ def terms_of(organization_id: object) -> list[str]:
     return list(Term.objects.filter(organization_id=str(organization_id)).order_by("pk").values_list("text", flat=True))
 
 
-@transaction.atomic
+@atomic()
 def set_vocabulary(actor: Member, vocabulary: Vocabulary) -> None:
     require_admin(actor)
     actor.organization.terms.all().delete()

@@ -7,15 +7,15 @@ from django.db.models import QuerySet
 from agents.messages import notify
 from agents.models import Turn
 from agents.turns import start_turn
-from meetings import lifecycle, status
-from meetings.actions.series import carried_over
+from meetings.core import delivery, lifecycle, status
+from meetings.features.action_items.series import carried_over
 from meetings.models import Meeting, State
-from meetings.summary import delivery, stored
+from meetings.summary import stored
 from meetings.summary.chat import exchanges
 from meetings.summary.checking import DOUBTED
 from meetings.summary.gaps import gaps_in
 from meetings.summary.notes import Notes, Placed
-from meetings.summary.record import Record
+from meetings.transcript.record import Record
 
 SUMMARY, REVIEW = "meeting_summary", "meeting_review"
 

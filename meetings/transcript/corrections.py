@@ -7,7 +7,7 @@ from typing import Self
 import regex
 from pydantic import Field, model_validator
 
-from meetings.quoting.words import UNSPACED
+from meetings.text.words import UNSPACED
 from willow.text import Line
 from willow.validation import Input
 

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
-from django.db.models import QuerySet
-
 from meetings.models import Line, Meeting
-from willow.database import execute
-from willow.rows import prepared
+from willow.database.connection import select
 
 
 class Said(NamedTuple):
@@ -22,23 +19,18 @@ class Said(NamedTuple):
 def lines_of(meeting: Meeting) -> list[Said]:
     """In the order spoken. Plain rows, since building 2,000 model objects would be most of an answer's time."""
     sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s ORDER BY start, id"
-    return list(map(Said._make, execute(sql, [meeting.pk])))
+    return list(map(Said._make, select(sql, [meeting.pk])))
 
 
 def are_current(lines: Sequence[Said], meeting: Meeting) -> bool:
     """Whether none has come, gone or grown since they were read. Reading them again would hold a lock for longer."""
     sql = "SELECT count(*), sum(id), sum(length(text)) FROM meetings_line WHERE meeting_id = %s"
-    stored = [total or 0 for total in execute(sql, [meeting.pk])[0]]
+    stored = [total or 0 for total in select(sql, [meeting.pk])[0]]
     return stored == [len(lines), sum(line.id for line in lines), sum(len(line.text) for line in lines)]
 
 
-@prepared
-def _any_line(meeting_id: UUID) -> QuerySet[Line, str]:
-    return Line.objects.filter(meeting_id=meeting_id).values_list("fingerprint", flat=True)[:1]
-
-
 def has_lines(meeting_id: UUID) -> bool:
-    return bool(_any_line(meeting_id))
+    return Line.objects.filter(meeting_id=meeting_id).exists()
 
 
 def clock(seconds: float) -> str:

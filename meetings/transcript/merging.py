@@ -4,17 +4,14 @@ import math
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db import connection
 
 from meetings.models import Bot, Line
 from meetings.providers.base import Speech
 from meetings.transcript import corrections
 from meetings.transcript.aligning import bare_words, locate, remainder
 from meetings.transcript.lines import Said, are_current, lines_of
-from willow.database import database
-from willow.rows import prepared
 from willow.text import digest
 
 # The two transcripts time the same word a little differently.
@@ -22,11 +19,6 @@ SLACK_SECONDS = 0.75
 # Speech that the live feed missed is cut into lines at a pause, or at the first sentence end after this many words.
 PAUSE_SECONDS = 2
 LINE_WORDS = 40
-
-
-@prepared
-def _later_offsets(meeting_id: UUID, offset: float) -> QuerySet[Bot, float]:
-    return Bot.objects.filter(meeting_id=meeting_id, offset__gt=offset).values_list("offset", flat=True)
 
 
 class Merge:
@@ -51,7 +43,7 @@ class Merge:
         merge = self if holds else Merge(bot, self.passages)
         changed, replaced, added = merge.changes
         changed = [(corrections.speech(text, merge.corrections), pk) for text, pk in changed]
-        with database().cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
+        with connection.cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
             cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
         if replaced:
             Line.objects.filter(pk__in=replaced).delete()
@@ -70,7 +62,8 @@ class Merge:
 
 def _span(bot: Bot) -> tuple[float, float]:
     """The part of the meeting that this bot heard."""
-    return bot.offset, min(_later_offsets(bot.meeting_id, bot.offset), default=math.inf)
+    later = Bot.objects.filter(meeting_id=bot.meeting_id, offset__gt=bot.offset)
+    return bot.offset, min(later.values_list("offset", flat=True), default=math.inf)
 
 
 def _compare(

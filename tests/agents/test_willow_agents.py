@@ -85,7 +85,7 @@ def test_while_the_model_is_down_the_agent_quotes_and_says_so(dana, agent, model
     call.speak("Priya", "We decided to ship on Friday.")
     call.write("Tomas", "@Support Agent when do we ship?")
     work(seconds=6)
-    assert "because the model failed" in call.answers[0] and "Friday" in call.answers[0]
+    assert "because I can't reach my model" in call.answers[0] and "Friday" in call.answers[0]
     call.end()
     work(minutes=1)
     assert dana.meeting(meeting)["state"] == "ended"

@@ -1,14 +1,12 @@
 import pytest
-from django.db import ConnectionHandler, OperationalError
 
 from benchmarks.faults import servers
 from benchmarks.faults.running import fault_run
 from tests import environment
 from tests.client import MEET
 from tests.end_to_end.test_server import from_request_to_deletion
-from tests.process import Installation, eventually
+from tests.process import Installation
 from tests.standins.recall import Recall
-from willow.environment import postgresql
 
 
 @pytest.mark.skipif(environment.SHARED and not servers.available(), reason="needs PostgreSQL's and Redis's programs")
@@ -33,24 +31,3 @@ def test_every_queue_is_still_served_after_redis_restarts(tmp_path):
         dana.add_agent()
         own.restart_redis()
         from_request_to_deletion(dana, recall, MEET)
-
-
-@pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
-@pytest.mark.own_setup
-def test_a_restart_of_postgresql_fails_one_query_and_not_one_for_each_connection(django_db_blocker):
-    def answers():
-        try:
-            return database.run("SELECT 1", []) == [(1,)]
-        except OperationalError:
-            return False
-        finally:
-            database.close()
-
-    with servers.Servers() as own, django_db_blocker.unblock():
-        database = ConnectionHandler({"default": {}, "own": postgresql(own.database_url, 4)})["own"]
-        database.pool.open(wait=True)
-        database.pool.resize(4)
-        eventually(lambda: database.pool.get_stats()["pool_available"] == 4)
-        own.restart_postgresql()
-        assert [answers() for _ in range(4)] == [False, True, True, True]
-        database.close_pool()

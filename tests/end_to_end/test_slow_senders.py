@@ -12,7 +12,7 @@ from granian.server.embed.asyncio import Server
 
 from tests.process import eventually, free_port
 from tests.web import visitor
-from willow import rsgi
+from willow.server import rsgi
 
 PATHS = ["/hooks/recall", "/api/v1/meetings", "/sign-in", "/mcp", "/hooks/mail/sendgrid/mime"]
 FRAMES = [

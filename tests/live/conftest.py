@@ -27,7 +27,7 @@ class Stream:
 
 @pytest.fixture
 def attach(live_role, dana):
-    from meetings.bridge.models import Attachment
+    from meetings.features.bridge.models import Attachment
     from tests.process import eventually
 
     with ExitStack() as connections:

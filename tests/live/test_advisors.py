@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.models import Session, Turn
-from meetings.advisors.cards import read_card
-from meetings.advisors.models import Card
+from meetings.features.advisors.models import Card
+from meetings.text.cards import read_card
 from tests.standins.harness import rpc
 from tests.standins.server import Response
 from willow.errors import Refusal

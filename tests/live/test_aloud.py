@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meetings.aloud.questions import read_speech
+from meetings.features.spoken_questions.questions import read_speech
 from tests.client import TEAMS
 from willow.outbox.models import Job
 

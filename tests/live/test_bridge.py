@@ -7,8 +7,8 @@ from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from agents.models import Message
-from meetings.audience.tail import Change, Tail
-from meetings.bridge.models import Attachment, BridgeRequest
+from meetings.features.bridge.models import Attachment, BridgeRequest
+from meetings.features.watching.tail import Change, Tail
 from meetings.models import Line, Meeting
 from tests.client import ZOOM
 from tests.process import eventually

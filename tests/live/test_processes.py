@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from meetings.bridge.models import Attachment
+from meetings.features.bridge.models import Attachment
 from tests.process import ROOT, eventually, free_port
 from tests.standins.harness import Harness
 from tests.standins.meet import Meet
@@ -18,8 +18,8 @@ ANSWERED_NOW = "You asked: Respond to what was just said in the call."
 SKIP_A_MINUTE = """
 from datetime import timedelta
 from django.db.models import F
-from meetings.advisors.models import Advisor
-from meetings.advisors.rounds import advise
+from meetings.features.advisors.models import Advisor
+from meetings.features.advisors.rounds import advise
 Advisor.objects.update(read_at=F("read_at") - timedelta(minutes=1))
 advise.enqueue(Advisor.objects.get().meeting_id)
 """

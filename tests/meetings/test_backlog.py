@@ -2,14 +2,15 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from willow.database.lanes import Lane
+
 from agents.models import Message, Turn
 from meetings.chat.turn import ON_IT, say_on_it
 from meetings.models import Bot
 from tests.client import MEET, TEAMS, ZOOM
 from tests.process import eventually
-from willow.backends.lanes import Lane
 from willow.celery import QUEUES
-from willow.database import database
+from willow.database.connection import database
 from willow.outbox import jobs
 from willow.outbox.models import Job
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meetings.reading.commands import MAX_PAUSE, MIN_PAUSE, Command, read_command
+from meetings.text.commands import MAX_PAUSE, MIN_PAUSE, Command, read_command
 
 SAID = {
     "leave": """leave | Could you please LEAVE the call now? | please leave, this is confidential

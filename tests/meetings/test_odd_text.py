@@ -14,9 +14,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from meetings.models import Meeting
-from meetings.quoting.words import in_figures, words
-from meetings.reading.links import find_link
-from meetings.summary import deadlines
+from meetings.text import deadlines
+from meetings.text.links import find_link
+from meetings.text.words import in_figures, words
 from meetings.transcript import export
 from meetings.transcript.files import read_transcript
 from meetings.transcript.lines import Said

@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meetings.chat.text import length, plain, split
-from meetings.reading.links import find_link
-from meetings.reading.mentions import read_chat
+from meetings.text.chat import length, plain, split
+from meetings.text.links import find_link
+from meetings.text.mentions import read_chat
 from tests.client import MEET, TEAMS, ZOOM
 
 

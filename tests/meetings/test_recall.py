@@ -11,7 +11,7 @@ import requests
 from tests.client import ZOOM
 from tests.standins.recall_call import signed_headers
 from tests.standins.server import HANG_UP, Response
-from willow import outage
+from willow.server import outage
 
 
 def post_webhook(recall, body, **signing):

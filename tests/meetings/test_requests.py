@@ -10,7 +10,7 @@ import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meetings.reading.wishes import read_wish
+from meetings.text.wishes import read_wish
 from tests.client import MEET, ZOOM
 from tests.standins.post import booked
 from tests.standins.server import Response

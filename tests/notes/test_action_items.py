@@ -8,12 +8,12 @@ from django.test.utils import CaptureQueriesContext
 
 from agents.models import Reading
 from benchmarks.action_items import fill_items
-from meetings.actions import listing
+from meetings.features.action_items import listing
 from meetings.models import Meeting
 from tests.client import ZOOM
 from tests.standins.harness import call_tool
 from tests.standins.server import Response
-from willow.database import execute
+from willow.database.connection import execute
 
 TALK = ["Dana: I'll send the <b>walrus</b> contract tomorrow.", "Tom: I'll update the sales deck."]
 

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from meetings.quoting.answers import quoted_answer
-from meetings.quoting.search import search
-from meetings.quoting.summary import quoted_notes
 from meetings.summary.checking import Check
 from meetings.summary.claims import Summary
-from meetings.summary.deadlines import day_meant
-from meetings.summary.record import Record
+from meetings.summary.excerpts import quoted_notes
+from meetings.text.deadlines import day_meant
+from meetings.text.ranking import search
+from meetings.transcript.answers import quoted_answer
 from meetings.transcript.lines import Said
+from meetings.transcript.record import Record
 
 WEDNESDAY = date(2027, 3, 3)
 TALK = [

@@ -4,9 +4,9 @@ from datetime import date
 
 import pytest
 
-from meetings.quoting.answers import quoted_answer
-from meetings.quoting.summary import quoted_notes
-from meetings.summary.record import Record
+from meetings.summary.excerpts import quoted_notes
+from meetings.transcript.answers import quoted_answer
+from meetings.transcript.record import Record
 from tests.notes.test_checking import WEDNESDAY, check, said
 
 FRIDAY = date(2027, 3, 5)

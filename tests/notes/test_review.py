@@ -6,7 +6,7 @@ import pytest
 from django.db import transaction
 
 from benchmarks.labelled_notes import as_output, read_case, score
-from meetings import lifecycle
+from meetings.core import lifecycle
 from tests.operations.tables import tables_holding
 from tests.process import ROOT
 from tests.standins.harness import reply_later, rpc, writing

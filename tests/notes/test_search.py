@@ -8,8 +8,8 @@ import requests
 from django.apps import apps
 
 from agents.models import Session
-from meetings.search.finding import at_least
-from meetings.search.models import Passage
+from meetings.features.search.finding import at_least
+from meetings.features.search.models import Passage
 from tests.standins.harness import call_tool
 
 PRICING = ["Priya: What do resellers pay for the café plan?", "Tom: Resellers keep their <i>walrus</i> discount."]
@@ -124,7 +124,7 @@ def test_meetings_in_those_scripts_are_indexed_again_on_upgrade(dana, agent, hol
     hold("田中: 予算を決めましょう。")
     hold(*PRICING)
     Passage.objects.all().delete()
-    import_module("meetings.search.migrations.0004_index_again").index_again(apps, None)
+    import_module("meetings.features.search.migrations.0004_index_again").index_again(apps, None)
     work()
     assert found(dana, "予算") and not found(dana, "walrus")
 

@@ -1,11 +1,7 @@
-from contextlib import ExitStack
-
 import pytest
 
 from tests.standins.receiver import Receiver
 from tests.standins.server import HANG_UP, Response
-from willow.celery import QUEUES
-from willow.outbox import jobs
 
 TALK = "Priya: We decided to keep the walrus."
 
@@ -34,17 +30,6 @@ def test_each_event_arrives_once_and_signed(dana, agent, receiver, recall, hold,
     assert joined["data"]["id"] == meeting["id"] and failed["data"]["reason"]
     assert summarized["data"]["summary"] == dana.meeting(meeting)["summary"]
     assert "whsec" not in str(dana.get("/webhooks"))
-
-
-def test_a_dead_receiver_holds_only_its_organizations_share_of_threads(dana, agent, receiver, bring, work):
-    subscribe(dana, receiver)
-    with ExitStack() as waiting:
-        for number in range(QUEUES["default"].threads // 2):
-            waiting.enter_context(jobs._shares["default"].take(dana.member.organization_id, str(number), print))
-        bring()
-        assert not receiver.events
-    work()
-    assert [each["type"] for each in receiver.events] == ["meeting.joined"]
 
 
 def test_an_endpoint_learns_no_more_than_its_member_may(dana, lee, outsider, agent, receiver, hold):

@@ -13,7 +13,7 @@ from tests.standins.letters import PRIYA
 from tests.standins.post import soon
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
-from willow.migrate import migrate
+from willow.server.migrate import migrate
 
 KEY = "the-key-of-the-saved-databases-which-guards-nothing"
 # Each is found only in what the first meeting's room said or wrote, or in how it was asked for.
@@ -95,7 +95,7 @@ def _hold_the_meeting(story):
     task = "I'll send the walrus contract tomorrow."
     notes = {"overview": "The walrus stays.", "action_items": [{"text": task, "quote": task}]}
     harness.answer = lambda turn: Response(200, {"output": notes})
-    story.recall.fail("GET", "/files/", Response(500, {"detail": f"{SPEECH} {ZOOM}"}))
+    story.recall.fail("GET", "/files/", Response(500, {"detail": f"{SPEECH} {ZOOM}"}), times=2)
     call.end()
     work(seconds=30)
     work(seconds=30)

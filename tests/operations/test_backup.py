@@ -21,8 +21,8 @@ CHANGED = set()
 
 DESCRIBE = """
 import json
-from meetings.actions.listing import latest
-from meetings.search.finding import Query, find
+from meetings.features.action_items.listing import latest
+from meetings.features.search.finding import Query, find
 from tests.operations.tables import everything
 from willow.orgs.keys import create_key
 from willow.orgs.models import Member

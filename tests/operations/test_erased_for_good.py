@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from meetings.features.search.index import tokens_of
 from meetings.models import Line
-from meetings.search.index import tokens_of
 from operations import erasures, scrubbing
 from tests import environment
 from tests.client import MEET, TEAMS, ZOOM

@@ -11,16 +11,16 @@ from agents.messages import deliver_messages
 from agents.models import Message, Turn
 from agents.tools import gateway
 from agents.turns import finish_turn
-from meetings import booking, controls, lifecycle
+from meetings.core import booking, controls, lifecycle
 from meetings.models import Meeting
 from tests.client import MEET
 from tests.process import eventually
 from tests.standins.letters import PRIYA
 from tests.standins.post import soon
 from tests.standins.server import HANG_UP, Response
-from willow import rows
-from willow.database import execute
+from willow.database.connection import execute
 from willow.orgs.actions import MemberChange, change_member
+from willow.outbox import rows
 
 
 def is_waiting():

@@ -11,8 +11,8 @@ from tests.standins.receiver import Receiver
 from tests.standins.server import Response
 from willow import secrets
 from willow.errors import Refusal
-from willow.migrate import migrate
 from willow.models import Mark, pepper
+from willow.server.migrate import migrate
 
 NEW = "n" * 64
 

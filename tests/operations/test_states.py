@@ -6,7 +6,7 @@ from collections import defaultdict
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from meetings import lifecycle
+from meetings.core import lifecycle
 from meetings.models import Line
 
 ORDER = {"joining": 0, "waiting": 1, "live": 2, "ended": 3, "done": 4, "failed": 4, "cancelled": 5}

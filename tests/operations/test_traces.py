@@ -5,7 +5,7 @@ import logging
 
 import requests
 
-from meetings.search.models import Passage
+from meetings.features.search.models import Passage
 from tests.client import ZOOM
 from tests.operations.history import ASKED, KEY, PASSCODE, SPEECH, WORDS
 from tests.operations.tables import tables_holding
@@ -49,12 +49,12 @@ def test_the_message_that_gave_the_link_goes_with_the_last_meeting_on_it(dana, a
 
 
 def test_neither_an_error_nor_a_library_can_put_words_in_a_log(site, caplog, monkeypatch, settings):
-    from willow import urls
+    from willow.server import views
 
     def crash(_):
         raise ValueError(SPEECH)
 
-    monkeypatch.setattr(urls, "execute", crash)
+    monkeypatch.setattr(views, "select", crash)
     assert requests.get(f"{site}/healthz?token=walrus", timeout=30).status_code == 500
     logging.getLogger("urllib3").warning("Retrying %s", ZOOM)
     logging.getLogger("slack_bolt").warning(f"Unhandled request {SPEECH}")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pydantic import Field
 
 from agents.models import Agent, Trigger
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from agents.triggers import TriggerKind, trigger_kinds
 from tests.client import AGENT, MEET, ZOOM
 from web.forms import Form

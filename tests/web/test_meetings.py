@@ -10,14 +10,14 @@ from hypothesis import strategies as st
 
 from agents.models import Message
 from benchmarks.history import fill
-from meetings import access
+from meetings.core import access
 from meetings.models import Meeting, Request
 from meetings.transcript.lines import Said
 from tests.client import AGENT, MEET, ZOOM
 from tests.cutting import send_up_to
 from tests.standins.harness import call_tool
 from triggers.email.models import Thread
-from triggers.web.models import PendingCue
+from triggers.web_chat.models import PendingCue
 from web.pages.meetings.timeline import MAX_ROWS, WIDTH, timeline
 
 MARKUP = "<script>alert(1)</script>"

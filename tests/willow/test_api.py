@@ -4,7 +4,7 @@ import pytest
 import requests
 
 from tests.client import AGENT, MEET, Client
-from willow.database import execute
+from willow.database.connection import execute
 
 MESSAGES = f"/agents/{AGENT}/messages"
 

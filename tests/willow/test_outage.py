@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from willow import outage
+from willow.server import outage
 
 
 def earlier(beat, seconds):

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from tests.standins.receiver import Receiver
 from triggers.slack import client as slack
-from willow import outbound, outbound_async
+from willow.net import event_loop, http_client
 
 
 @pytest.mark.parametrize(
@@ -28,8 +28,8 @@ def test_an_answer_that_trickles_in_is_given_up(settings, opening):
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         threading.Thread(target=trickle, daemon=True).start()
-        with pytest.raises(outbound.Unanswered):
-            outbound.send("GET", f"http://127.0.0.1:{server.getsockname()[1]}/", timeout=0.5)
+        with pytest.raises(http_client.Unanswered):
+            http_client.send("GET", f"http://127.0.0.1:{server.getsockname()[1]}/", timeout=0.5)
     assert not finished.is_set()
 
 
@@ -37,8 +37,8 @@ def test_no_call_leaves_inside_a_transaction(site, settings):
     with Receiver() as receiver, transaction.atomic():
         settings.SLACK_API_URL, waiting = receiver.url, asyncio.sleep(0)
         for call in (
-            lambda: outbound.send("POST", receiver.url),
-            lambda: outbound_async.wait_for(waiting, 1),
+            lambda: http_client.send("POST", receiver.url),
+            lambda: event_loop.wait_for(waiting, 1),
             lambda: slack.call("token", "auth.test"),
         ):
             with pytest.raises(transaction.TransactionManagementError, match="another server"):

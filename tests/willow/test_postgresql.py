@@ -5,8 +5,8 @@ from contextlib import suppress
 import pytest
 from django.db import DatabaseError, transaction
 
-from willow import migrate
-from willow.database import execute
+from willow.database.connection import execute
+from willow.server import migrate
 
 
 def test_the_schema_lock_does_not_depend_on_the_server_connection_that_a_statement_gets(database):

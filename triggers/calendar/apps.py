@@ -6,7 +6,7 @@ class CalendarConfig(AppConfig):
 
     def ready(self) -> None:
         from agents.buttons import button_actions
-        from meetings import lifecycle
+        from meetings.core import lifecycle
         from triggers.calendar import controls, erasure, series
         from willow.outbox import scheduler
 

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from agents.buttons import Button
 from agents.messages import post
-from meetings import booking, status
-from meetings.eligibility import why_not_bring
+from meetings.core import booking, status
+from meetings.core.eligibility import why_not_bring
 from meetings.models import Meeting, Request, State
 from triggers.calendar.models import Booking, Invitation
 from triggers.calendar.schedule import Occurrence, Schedule

@@ -8,13 +8,13 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.buttons import ButtonAction
-from meetings import booking, status
+from meetings.core import booking, status
 from triggers.calendar import attending, series, versions
 from triggers.calendar.models import Invitation
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 

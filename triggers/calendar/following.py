@@ -20,7 +20,7 @@ from triggers.calendar import attending, series, versions
 from triggers.calendar.events import Event
 from triggers.calendar.models import Booking, Invitation, Version
 from triggers.calendar.schedule import Occurrence, Schedule
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 WINDOW = timedelta(days=30)
 # For calendars that keep no sequence.

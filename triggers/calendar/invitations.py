@@ -5,13 +5,13 @@ from collections.abc import Callable
 from django.utils import timezone
 
 from agents.models import Agent, Session
-from meetings.booking import confirmation
+from meetings.core.booking import confirmation
 from triggers.calendar import answers, attending, series, versions
 from triggers.calendar.events import Invite
 from triggers.calendar.models import Invitation, Version
 from willow.errors import Conflict
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 
 def find(agent: Agent, invite: Invite) -> Invitation | None:

@@ -5,8 +5,11 @@ from django.utils import timezone
 
 from agents.models import Agent, Session
 from meetings.models import Request
-from willow.outbox.jobs import tasks
+from willow.outbox.jobs import job
 from willow.secrets import EncryptedField
+
+# Its work is in series.py.
+invitation_job = job("calendar.tend_invitation", max_pause=60)
 
 
 class Invitation(models.Model):
@@ -34,7 +37,7 @@ class Invitation(models.Model):
         constraints = [models.UniqueConstraint(fields=["agent", "key"], name="one_invitation_per_event")]
 
     def wake(self) -> None:
-        tasks["calendar.tend_invitation"].enqueue(self.pk)
+        invitation_job.enqueue(self.pk, owner=self.agent.organization_id)
 
 
 class Version(models.Model):

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from agents.buttons import Button
-from meetings import booking, status
+from meetings.core import booking, status
 from meetings.models import Meeting, State
 from triggers.calendar import attending, versions
 from triggers.calendar.attending import FOLLOW_FOR
-from triggers.calendar.models import Invitation
-from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from triggers.calendar.models import Invitation, invitation_job
+from willow.outbox.transactions import atomic
 
 MAX_MISSED = 3
 REMINDER = timedelta(days=7)
@@ -43,7 +42,7 @@ def withdraw(invitation: Invitation, reason: str) -> bool:
     return bool(scheduled)
 
 
-@job("calendar.tend_invitation", max_pause=60)
+@invitation_job
 def tend_invitation(invitation_id: str) -> datetime | None:
     with atomic():
         if not (invitation := locked(invitation_id)):

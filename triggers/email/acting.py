@@ -6,16 +6,15 @@ from datetime import timedelta
 from email.utils import parseaddr
 
 from django.conf import settings
-from django.db import transaction
 from django.utils import timezone
 
 from agents.access import require_use
 from agents.messages import post
 from agents.models import Agent
 from agents.sessions import hear
-from meetings.eligibility import why_not_bring
-from meetings.reading.links import find_link
-from meetings.reading.wishes import speaks_of_time
+from meetings.core.eligibility import why_not_bring
+from meetings.text.links import find_link
+from meetings.text.wishes import speaks_of_time
 from triggers.calendar import invitations
 from triggers.calendar.events import Invite
 from triggers.email import intake, threads
@@ -26,6 +25,7 @@ from triggers.email.reading.body import Body
 from triggers.email.reading.headers import Mail
 from willow.errors import Refusal
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 # Some automatic responders set no header, so only a limit ends a loop with them.
@@ -70,7 +70,7 @@ def act(incoming: Incoming, arrival: Arrival, member: Member | None, proof: Proo
         return
     Incoming.objects.filter(pk=incoming.pk).update(fingerprint=fingerprint)
     try:
-        with transaction.atomic():
+        with atomic():
             if member:
                 _from_member(arrival, member, proof)
             elif arrival.invite:

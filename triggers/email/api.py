@@ -4,7 +4,7 @@ from uuid import UUID
 from ninja import Query, Router, Status
 from pydantic import BaseModel, Field
 
-from meetings import access
+from meetings.core import access
 from meetings.models import Meeting, State
 from meetings.summary import recap
 from triggers.email import release

@@ -4,27 +4,27 @@ from django.db.models.signals import post_delete, post_save
 
 class EmailConfig(AppConfig):
     name = "triggers.email"
-    serves_urls = True
 
     def ready(self) -> None:
         from agents import messages
         from agents.buttons import ButtonAction, button_actions
         from agents.models import Trigger
         from agents.triggers import trigger_kinds
-        from meetings import lifecycle
-        from meetings.summary.delivery import sent_again
-        from triggers.email import confirming, erasure, mailboxes, receiving, release  # noqa: F401  (declares its job)
+        from meetings.core import lifecycle
+        from meetings.core.delivery import sent_again
+        from triggers.email import confirming, erasure, mailboxes, release
         from triggers.email.checks import check_mail
         from triggers.email.explain import explain_files
         from triggers.email.kind import EmailTrigger
         from triggers.email.models import Mailbox
-        from triggers.email.ways import ses
-        from triggers.email.ways.base import ways
-        from triggers.email.ways.google import Google
-        from triggers.email.ways.microsoft import Microsoft
-        from triggers.email.ways.server import Server
-        from willow import doctor, explain, server
+        from triggers.email.transports import ses
+        from triggers.email.transports.base import ways
+        from triggers.email.transports.google import Google
+        from triggers.email.transports.microsoft import Microsoft
+        from triggers.email.transports.server import Server
+        from willow import doctor, explain
         from willow.outbox import scheduler
+        from willow.server import lifetime
 
         trigger_kinds.add(EmailTrigger())
         ways.add(Server(), Google(), Microsoft())
@@ -40,4 +40,4 @@ class EmailConfig(AppConfig):
         messages.settled.connect(release.on_message_settled)
         sent_again.connect(release.on_sent_again)
         lifecycle.erased.connect(erasure.on_erased)
-        server.starting.connect(ses.on_starting)
+        lifetime.starting.connect(ses.on_starting)

@@ -2,7 +2,7 @@ from django.conf import settings
 
 from agents.models import Trigger
 from triggers.email.models import TRIGGER
-from triggers.email.ways import server, ses, webhooks
+from triggers.email.transports import server, ses, webhooks
 from willow import mail
 from willow.doctor import Finding
 from willow.errors import Refusal

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agents.buttons import Button
 from agents.messages import post
-from meetings import status
+from meetings.core import status
 from triggers.calendar import versions
 from triggers.calendar.schedule import Schedule
 from triggers.email import acting, intake, threads
@@ -18,7 +18,7 @@ from triggers.email.reading.headers import Mail
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 ACTION = "confirm_mail"

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from meetings.booking import read_link
+from meetings.core.booking import read_link
 from triggers.calendar.events import Invite
 from triggers.calendar.reading.invites import read_invite
 from triggers.calendar.schedule import Schedule

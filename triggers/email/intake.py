@@ -8,9 +8,12 @@ from django.db.models import QuerySet
 
 from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import MAX_BYTES, MAX_HEADER_BYTES
-from willow.outbox.jobs import tasks
-from willow.outbox.leases import atomic
+from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
 from willow.text import digest, storable
+
+# Its work is in receiving.py.
+read_mail = job("email.read_mail", queue="mail", max_pause=60)
 
 
 def mailboxes_for(recipients: Iterable[str]) -> QuerySet[Mailbox]:
@@ -33,7 +36,7 @@ def take(
     with atomic():
         incoming, new = Incoming.objects.get_or_create(mailbox=mailbox, key=digest(delivery_id), defaults=fields)
         if new:
-            tasks["email.read_mail"].enqueue(incoming.pk)
+            read_mail.enqueue(incoming.pk, owner=mailbox.agent.organization_id)
 
 
 def pack(raw: bytes) -> dict[str, object]:

@@ -10,7 +10,7 @@ from agents.triggers import TriggerKind
 from triggers.email import sending
 from triggers.email.models import TRIGGER, Mailbox
 from triggers.email.reading.headers import ADDRESS
-from triggers.email.ways.base import way_of, ways
+from triggers.email.transports.base import way_of, ways
 from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.text import Text

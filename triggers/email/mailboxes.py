@@ -10,9 +10,9 @@ from triggers.calendar import following
 from triggers.calendar.models import Invitation
 from triggers.email import intake
 from triggers.email.models import TRIGGER, Mailbox
-from triggers.email.ways.base import Account, Broken, way_of
+from triggers.email.transports.base import Account, Broken, way_of
 from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 MAIL_EVERY = timedelta(seconds=10)
 CALENDAR_EVERY = timedelta(seconds=30)
@@ -29,8 +29,8 @@ def on_trigger_saved(instance: Trigger, **_: object) -> None:
     moved = {"read_since": timezone.now()} if mailbox.name != name else {}
     Mailbox.objects.filter(pk=mailbox.pk).update(name=name, cursor="", **moved)
     if isinstance(way_of(mailbox), Account):
-        watch_mailbox.enqueue(mailbox.pk)
-        watch_calendar.enqueue(mailbox.pk)
+        watch_mailbox.enqueue(mailbox.pk, owner=instance.agent.organization_id)
+        watch_calendar.enqueue(mailbox.pk, owner=instance.agent.organization_id)
 
 
 def on_mailbox_deleted(instance: Mailbox, **_: object) -> None:

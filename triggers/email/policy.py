@@ -1,12 +1,12 @@
 """What an organization has chosen for all of its agents' mail."""
 
-from django.db import transaction
 from pydantic import Field
 
 from triggers.email.models import Policy
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.validation import Input
 
 
@@ -23,7 +23,7 @@ def policy_of(member: Member) -> MailPolicy:
     return MailPolicy(release_always=chosen.exists())
 
 
-@transaction.atomic
+@atomic()
 def set_policy(actor: Member, policy: MailPolicy) -> None:
     require_admin(actor)
     Policy.objects.update_or_create(organization_id=actor.organization_id, defaults=policy.model_dump())

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from triggers.email.reading.headers import Mail
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.outbox.jobs import Retry
 from willow.text import digest
 

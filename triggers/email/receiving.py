@@ -13,11 +13,11 @@ from triggers.email import acting, confirming, intake, proof
 from triggers.email.acting import Arrival
 from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import Mail
-from triggers.email.ways.base import way_of
+from triggers.email.transports.base import way_of
 from willow.errors import Refusal
 from willow.orgs.models import Member
-from willow.outbox.jobs import Retry, job
-from willow.outbox.leases import atomic
+from willow.outbox.jobs import Retry
+from willow.outbox.transactions import atomic
 
 FETCH_PATIENCE = timedelta(days=1)
 # After this long without DNS, a member is asked to confirm their mail instead.
@@ -32,7 +32,7 @@ class Verdict:
     proof: proof.Proof | None
 
 
-@job("email.read_mail", queue="mail", max_pause=60)
+@intake.read_mail
 def read_mail(incoming_id: str) -> None:
     pending = Incoming.objects.filter(pk=incoming_id, pending=True)
     if not (incoming := pending.select_related("mailbox__agent__organization", "mailbox__trigger").first()):

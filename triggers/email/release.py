@@ -9,7 +9,7 @@ from agents.buttons import Button
 from agents.messages import PATIENCE, notify, post
 from agents.models import Message
 from agents.triggers import Undeliverable
-from meetings import access, lifecycle
+from meetings.core import access, lifecycle
 from meetings.models import Meeting
 from meetings.summary.recap import for_outsider
 from meetings.summary.stored import notes_of
@@ -22,7 +22,7 @@ from willow.errors import Conflict, Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.jobs import Retry, job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 ACTION = "release_notes"
 
@@ -149,4 +149,4 @@ def send_copy(copy_id: str) -> None:
 def _release(copy: Copy) -> None:
     copy.released_at, copy.settled = timezone.now(), False
     copy.save(update_fields=["released_at", "settled", "present_as"])
-    send_copy.enqueue(copy.pk)
+    send_copy.enqueue(copy.pk, owner=copy.meeting.organization_id)

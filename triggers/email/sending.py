@@ -4,18 +4,18 @@ from django.conf import settings
 
 from agents.models import Agent, Message, Notice
 from agents.triggers import Undeliverable
-from meetings import status
+from meetings.core import status
 from meetings.models import Meeting
 from triggers.calendar import answers
 from triggers.email import threads
 from triggers.email.composing import Draft, compose
 from triggers.email.links import links_for, needs_sign_in
 from triggers.email.models import Mailbox, Thread
-from triggers.email.ways import server
-from triggers.email.ways.base import Broken, way_of
+from triggers.email.transports import server
+from triggers.email.transports.base import Broken, way_of
 from willow import mail
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 PRIVATE = "Its buttons act as you, so don't forward it."
 

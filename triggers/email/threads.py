@@ -5,7 +5,7 @@ import uuid
 
 from agents.models import Agent, Session
 from agents.sessions import session_for
-from meetings import access, controls
+from meetings.core import access, controls
 from triggers.email.models import TRIGGER, Letter, Thread
 from triggers.email.reading.headers import Mail
 from willow.orgs.models import Member

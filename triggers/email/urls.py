@@ -1,7 +1,7 @@
 from django.urls import path
 
 from triggers.email import views
-from triggers.email.ways import webhooks
+from triggers.email.transports import webhooks
 
 urlpatterns = [
     path("mail/act/<str:token>/", views.act),

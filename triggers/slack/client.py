@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from django.conf import settings
 
 from agents.triggers import Undeliverable
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.outbox.jobs import Retry
 
 if TYPE_CHECKING:

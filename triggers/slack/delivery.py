@@ -2,14 +2,12 @@
 
 from contextlib import suppress
 
-from django.db import transaction
-
 from agents.access import may_use, require_use
 from agents.buttons import Button
 from agents.messages import notify, pass_on
 from agents.models import Message, Notice
 from agents.triggers import Undeliverable
-from meetings import access
+from meetings.core import access
 from meetings.models import Meeting
 from triggers.slack import markup
 from triggers.slack.client import Json, Refused
@@ -21,7 +19,7 @@ from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 RELEASE = "slack_post"
 
@@ -90,7 +88,7 @@ def _hold(install: Install, message: Message, channel: Json) -> None:
                 pass_on(message, reader, preface=preface, buttons=buttons)
 
 
-@transaction.atomic
+@atomic()
 def press_release(member: Member, target: str) -> str:
     held = Message.objects.filter(session__trigger=KIND, receipt__held_for=str(member.pk))
     is_id = target.isdecimal() and len(target) < 19
@@ -101,7 +99,7 @@ def press_release(member: Member, target: str) -> str:
         return "You have already posted it."
     note(message, "released", True)
     audit.record(member, "slack.released", message.subject)
-    post_released.enqueue(message.pk)
+    post_released.enqueue(message.pk, owner=member.organization_id)
     return "I'm posting it in the thread."
 
 

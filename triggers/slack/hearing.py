@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
-from django.db import IntegrityError, transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.access import require_use
@@ -13,7 +11,7 @@ from agents.buttons import press
 from agents.messages import PATIENCE
 from agents.models import Agent, Session
 from agents.sessions import hear, session_for
-from meetings import access, controls
+from meetings.core import access, controls
 from meetings.models import Meeting
 from triggers.slack import markup
 from triggers.slack.client import Refused
@@ -23,9 +21,9 @@ from triggers.slack.people import member_for
 from triggers.slack.threads import link_above, points_at_a_link
 from willow.errors import Refusal
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.outbox.jobs import Retry, job
-from willow.outbox.leases import atomic
-from willow.rows import insert, prepared, update
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 # Slack's last retry comes within a day.
@@ -62,20 +60,13 @@ class Whisper(Act):
 ACTS = {kind.__name__: kind for kind in (Post, Click, Whisper)}
 
 
-@prepared
-def _known(agent_id: str, key: str) -> QuerySet[Event, int]:
-    return Event.objects.filter(agent_id=agent_id, key=key).values_list("pk", flat=True)
-
-
 def store(install: Install, key: str, act: Act) -> None:
     """A key that is known already changes nothing."""
     lane = digest(install.agent_id, act.channel, (act.thread or act.ts) if isinstance(act, Post) else act.user)
     event = Event(agent_id=install.agent_id, key=key, lane=lane, payload=[type(act).__name__, asdict(act)])
-    if _known(install.agent_id, key):
-        return
-    with suppress(IntegrityError), transaction.atomic():  # its twin may be arriving on another thread
-        insert(event)
-        handle_events.enqueue(lane)
+    with atomic():
+        if rows.insert_if_new(event):
+            handle_events.enqueue(lane, owner=install.agent_id)
 
 
 def is_own_thread(install: Install, channel: str, thread: str) -> bool:
@@ -104,7 +95,7 @@ def handle_events(lane: str) -> None:
 
 def _finish(event: Event) -> None:
     with atomic():
-        update(event, payload=None)
+        rows.update(event, payload=None)
 
 
 def _handle(install: Install, event: Event) -> None:

@@ -10,7 +10,7 @@ from agents.models import Trigger
 from triggers.slack import client
 from triggers.slack.client import Json
 from willow.models import Mark
-from willow.rows import prepared, update
+from willow.outbox.rows import update
 from willow.text import digest
 
 KIND = "slack"
@@ -21,14 +21,8 @@ def events_url(agent_id: object) -> str:
     return f"{settings.BASE_URL}/hooks/slack/{agent_id}"
 
 
-@prepared
 def _trigger_of(agent_id: Any) -> QuerySet[Trigger]:
     return Trigger.objects.filter(agent_id=agent_id, kind=KIND)
-
-
-@prepared
-def _marks(name: str) -> QuerySet[Mark]:
-    return Mark.objects.filter(name=name)
 
 
 @dataclass(frozen=True)
@@ -70,7 +64,7 @@ class Install:
             Mark.touch(self._mark(what))
 
     def has_seen(self, what: str) -> bool:
-        return bool(_marks(self._mark(what)))
+        return bool(Mark.last(self._mark(what)))
 
     def _mark(self, what: str) -> str:
         """New credentials start afresh."""

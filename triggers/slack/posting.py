@@ -10,8 +10,8 @@ from triggers.slack.client import Busy, Json, Refused
 from triggers.slack.install import KIND, Install
 from triggers.slack.layout import Part, marker_of
 from triggers.slack.threads import read_posts
-from willow.outbox.leases import atomic
-from willow.rows import update
+from willow.outbox.rows import update
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 # How far our clock may be from Slack's; its signatures allow as much.

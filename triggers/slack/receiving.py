@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping
 
-from django.db import transaction
 from slack_bolt import Ack, App, BoltContext, BoltRequest, BoltResponse
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.signature import SignatureVerifier
@@ -14,7 +13,8 @@ from triggers.slack.client import REMOVED, Json, web_client
 from triggers.slack.install import Install
 from triggers.slack.layout import read_button
 from willow.errors import Refusal
-from willow.http import Malformed
+from willow.net.http_server import Malformed
+from willow.outbox.transactions import atomic
 
 # What a person's new post can be. Edits, deletions and joins have other subtypes.
 WRITTEN = (None, "file_share", "thread_broadcast", "me_message")
@@ -113,7 +113,7 @@ def on_removed(event: Json, context: BoltContext) -> None:
 def on_channel_renumbered(event: Json, context: BoltContext) -> None:
     """A private channel gets a new id when it is first shared."""
     install, old, new = context["install"], event["old_channel_id"], event["new_channel_id"]
-    with transaction.atomic():
+    with atomic():
         for session in Session.objects.filter(agent_id=install.agent_id, key__startswith=install.session_key(old, "")):
             session.key, session.place["channel"] = install.session_key(new, session.place["thread"]), new
             session.save(update_fields=["key", "place"])

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from agents.models import Trigger
 from triggers.slack import client
 from triggers.slack.install import KIND, Install
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.outbox.jobs import Retry
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from django.utils import timezone
 
-from meetings.reading.links import find_link, find_links
-from meetings.reading.wishes import read_wish
+from meetings.text.links import find_link, find_links
+from meetings.text.wishes import read_wish
 from triggers.slack import markup
 from triggers.slack.client import Json, Refused
 from triggers.slack.install import Install

@@ -6,7 +6,7 @@ from django.views.decorators.http import require_POST
 
 from triggers.slack.install import Install
 from willow.errors import NotFound, Refusal
-from willow.http import read_body, refusal_response
+from willow.net.http_server import read_body, refusal_response
 
 
 @csrf_exempt

@@ -8,12 +8,11 @@ from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from meetings.actions import items, listing
-from meetings.actions.api import Change
-from meetings.actions.models import ItemState
+from meetings.features.action_items import items, listing
+from meetings.features.action_items.api import Change
+from meetings.features.action_items.models import ItemState
 from meetings.models import Meeting
 from web.forms import Form
-from web.layout import Link, Panel
 from web.views import PAGE_SIZE, PageRequest, back
 from willow.errors import Conflict
 from willow.orgs.models import Member
@@ -53,7 +52,7 @@ def do(request: PageRequest, item_id: int) -> HttpResponse:
     return back(request)
 
 
-def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+def panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
     found = list(listing.readable(member).filter(meeting=meeting).order_by("pk"))
     return {"items": found} if found else None
 
@@ -63,5 +62,3 @@ urlpatterns = [
     path("action-items/<int:item_id>", change, name="change_action_item"),
     path("action-items/<int:item_id>/do", do, name="do_action_item"),
 ]
-LINKS = [Link("main", "Action items", "action_items", 12)]
-PANELS = [Panel("meeting", "web/action_items/panel.html", _of_meeting)]

@@ -13,7 +13,6 @@ from agents.tools.approvals.deciding import approvals_of, find_approval
 from agents.tools.models import ApprovalState
 from agents.tools.policy import venues
 from meetings.models import Meeting
-from web.layout import Panel
 from web.views import PageRequest, paged
 from willow.orgs.models import Member
 
@@ -39,7 +38,7 @@ def approval_page(request: PageRequest, approval_id: UUID) -> HttpResponse:
     return render(request, "web/tools/approval.html", context)
 
 
-def _of_meeting(member: Member, meeting: Meeting) -> dict[str, Any]:
+def panel(member: Member, meeting: Meeting) -> dict[str, Any]:
     """Even with none, so that a live page has a place for the first."""
     return {"approvals": approvals_of(member).filter(call__turn__subject=str(meeting.pk)).order_by(*OPEN_FIRST)[:50]}
 
@@ -48,4 +47,3 @@ urlpatterns = [
     path("approvals", approvals, name="approvals"),
     path("approvals/<uuid:approval_id>", approval_page, name="approval"),
 ]
-PANELS = [Panel("meeting", "web/tools/meeting_approvals.html", _of_meeting)]

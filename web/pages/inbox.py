@@ -10,7 +10,6 @@ from django.views.decorators.http import require_POST
 from agents.api.conversations import Press
 from agents.buttons import press
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, back, paged
 from willow.errors import Conflict
 
@@ -33,4 +32,3 @@ def press_button(request: PageRequest) -> HttpResponse:
 
 
 urlpatterns = [path("inbox", inbox, name="inbox"), path("buttons", press_button, name="press")]
-LINKS = [Link("main", "Inbox", "inbox", 11)]

@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,13 +10,13 @@ from django.views.decorators.http import require_POST
 
 from web import invitations
 from web.forms import Form, about
-from web.layout import Link
 from web.views import PageRequest, done, paged
 from willow import doctor, mail
 from willow.errors import Forbidden, NotFound
 from willow.orgs import audit
 from willow.orgs.actions import NewOrganization, create_organization, set_meetings_beta
 from willow.orgs.models import Member, Organization
+from willow.outbox.transactions import atomic
 
 
 def _require_operator(member: Member) -> None:
@@ -39,7 +38,7 @@ def organizations(request: PageRequest) -> HttpResponse:
     _require_operator(request.user)
     form, admin = Form(NewOrganization, request), None
     if form.submitted:
-        with form, about("admin"), transaction.atomic():
+        with form, about("admin"), atomic():
             admin = create_organization(form.cleaned())
             if mail.is_on():
                 invitations.mail_link.enqueue(admin.pk)
@@ -69,8 +68,4 @@ urlpatterns = [
     path("settings/set-up", set_up, name="set_up"),
     path("settings/organizations", organizations, name="organizations"),
     path("settings/organizations/<uuid:organization_id>/beta", switch_beta, name="switch_beta"),
-]
-LINKS = [
-    Link("settings", "Set-up", "set_up", 80, lambda member: member.is_operator),
-    Link("settings", "Organizations", "organizations", 90, lambda member: member.is_operator),
 ]

@@ -11,17 +11,16 @@ from django.shortcuts import redirect
 from django.urls import path
 from django.views.decorators.http import require_POST
 
-from meetings import access
-from meetings.advisors import actions as advisors
-from meetings.advisors.models import Budget
-from meetings.aloud import switch
-from meetings.bridge.attaching import is_attached
+from meetings.core import access
+from meetings.features.advisors import actions as advisors
+from meetings.features.advisors.models import Budget
+from meetings.features.bridge.attaching import is_attached
+from meetings.features.private_questions.actions import answer_now
+from meetings.features.spoken_questions import switch
 from meetings.models import Meeting, State
-from meetings.private.actions import answer_now
-from triggers.web.sessions import page_sessions, questions_session
+from triggers.web_chat.sessions import page_sessions, questions_session
 from web.conversation import conversation
 from web.forms import Form
-from web.layout import Panel
 from web.views import PageRequest, View
 from willow.errors import Conflict
 from willow.orgs.models import Member
@@ -69,7 +68,7 @@ def disarm(request: PageRequest, meeting: Meeting, advisor_id: UUID) -> None:
     advisors.disarm(request.user, meeting, advisor_id)
 
 
-def _asking(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+def asking_panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
     if meeting.bringer_id != member.pk or meeting.state not in Meeting.OPEN:
         return None
     context: dict[str, Any] = {"aloud": switch.is_on(meeting), "bridged": is_attached(meeting)}
@@ -78,7 +77,7 @@ def _asking(member: Member, meeting: Meeting) -> dict[str, Any] | None:
     return context
 
 
-def _advising(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+def advising_panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
     if meeting.bringer_id != member.pk:
         return None
     budget = Budget.objects.filter(meeting=meeting).first()
@@ -101,4 +100,3 @@ urlpatterns = [
     path(f"{MEETING}/advisors", arm, name="arm_advisor"),
     path(f"{MEETING}/advisors/<uuid:advisor_id>/remove", disarm, name="remove_advisor"),
 ]
-PANELS = [Panel("meeting", "web/live/asking.html", _asking), Panel("meeting", "web/live/advisors.html", _advising)]

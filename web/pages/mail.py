@@ -6,7 +6,6 @@ from django.urls import path
 
 from triggers.email.policy import MailPolicy, policy_of, set_policy
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, done
 from willow.orgs.actions import require_admin
 
@@ -22,4 +21,3 @@ def mail_policy(request: PageRequest) -> HttpResponse:
 
 
 urlpatterns = [path("settings/mail", mail_policy, name="mail_policy")]
-LINKS = [Link("settings", "Mail", "mail_policy", 45, lambda member: member.is_admin)]

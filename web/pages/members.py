@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -10,12 +9,12 @@ from django.views.decorators.http import require_POST
 
 from web import invitations
 from web.forms import Form, about
-from web.layout import Link
 from web.views import PageRequest, done, paged
 from willow import mail
 from willow.errors import Conflict, NotFound
 from willow.orgs.actions import MemberChange, NewMember, add_member, change_member, require_admin
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 
 ROLES = [("member", "Member"), ("admin", "Admin")]
 
@@ -32,7 +31,7 @@ def members(request: PageRequest) -> HttpResponse:
     form = Form(NewMember, request, only=["email", "name", "role"])
     form.offer("role", ROLES)
     if form.submitted:
-        with form, about("email"), transaction.atomic():
+        with form, about("email"), atomic():
             member = add_member(request.user, form.cleaned(time_zone=request.user.time_zone))
             if not mail.is_on():
                 return redirect("member", member.pk)
@@ -71,4 +70,3 @@ urlpatterns = [
     path("settings/members/<uuid:member_id>", member, name="member"),
     path("settings/members/<uuid:member_id>/invite", mail_invitation, name="mail_invitation"),
 ]
-LINKS = [Link("settings", "Members", "members", 30, lambda member: member.is_admin)]

@@ -6,7 +6,6 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from agents.tools.memory import delete_notes, notes_of
-from web.layout import Link
 from web.views import PageRequest, done, paged
 
 
@@ -26,4 +25,3 @@ urlpatterns = [
     path("settings/memory/delete", delete, name="delete_memory"),
     path("settings/memory/<int:note_id>/delete", delete, name="delete_memory"),
 ]
-LINKS = [Link("settings", "Memory", "memory", 25)]

@@ -7,9 +7,9 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 from pydantic import Field
 
-from meetings.summary import templates, vocabulary
+from meetings.core import templates
+from meetings.summary import vocabulary
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, done
 from willow.errors import NotFound
 from willow.orgs.actions import require_admin
@@ -71,4 +71,3 @@ urlpatterns = [
     path("settings/notes/templates/<slug:slug>", template, name="template"),
     path("settings/notes/templates/<slug:slug>/delete", delete_template, name="delete_template"),
 ]
-LINKS = [Link("settings", "Notes", "notes_settings", 40, lambda member: member.is_admin)]

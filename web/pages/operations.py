@@ -13,11 +13,10 @@ from django.views.decorators.http import require_POST
 from agents.access import find_agent
 from agents.actions import Rotation
 from agents.models import Agent
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from operations import audit, failures, retention, signing, usage
 from operations.api import Month, Work
 from web.forms import Form
-from web.layout import Link, Panel
 from web.views import PAGE_SIZE, PageRequest, done, paged
 from willow.errors import NotFound
 from willow.orgs.actions import require_admin
@@ -81,7 +80,7 @@ def rotate_secret(request: PageRequest, slug: str) -> HttpResponse:
     return render(request, "web/agents/secret.html", {"agent": agent})
 
 
-def _secret_panel(member: Member, agent: Agent) -> dict[str, Any] | None:
+def panel(member: Member, agent: Agent) -> dict[str, Any] | None:
     return {} if platforms[agent.platform].signs_turns else None
 
 
@@ -93,10 +92,3 @@ urlpatterns = [
     path("settings/retention", retention_period, name="retention"),
     path("agents/<slug:slug>/signing-secret", rotate_secret, name="rotate_secret"),
 ]
-LINKS = [
-    Link("settings", "Retention", "retention", 60, lambda member: member.is_admin),
-    Link("settings", "Usage", "usage", 65, failures.may_see),
-    Link("settings", "Audit log", "audit_log", 70, lambda member: member.is_admin),
-    Link("settings", "Failing work", "failing_work", 75, failures.may_see),
-]
-PANELS = [Panel("agent", "web/operations/signing_secret.html", _secret_panel)]

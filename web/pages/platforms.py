@@ -7,10 +7,11 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from agents.access import find_agent
-from agents.platforms.base import platforms
+from agents.models import Agent
+from agents.platform import platforms
 from agents.platforms.connection import test_connection
-from web.layout import Panel
 from web.views import PageRequest
+from willow.orgs.models import Member
 
 
 def try_platform(request: PageRequest, slug: str) -> HttpResponse:
@@ -23,10 +24,7 @@ def try_platform(request: PageRequest, slug: str) -> HttpResponse:
 
 
 urlpatterns = [path("agents/<slug:slug>/test", require_POST(try_platform), name="test_connection")]
-PANELS = [
-    Panel(
-        "agent",
-        "web/agents/test_connection.html",
-        lambda _, agent: {"agent": agent, "platform": platforms[agent.platform].label},
-    )
-]
+
+
+def panel(member: Member, agent: Agent) -> dict[str, object]:
+    return {"agent": agent, "platform": platforms[agent.platform].label}

@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field
 
 from web.accounts import Password, set_password
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, done, zone_choices
 from willow.orgs import keys
 from willow.orgs.actions import MemberChange, Name, TimeZone, change_member
@@ -82,9 +81,4 @@ urlpatterns = [
     path("settings/profile", profile, name="profile"),
     path("settings/keys", api_keys, name="keys"),
     path("settings/keys/<uuid:key_id>/revoke", revoke_key, name="revoke_key"),
-]
-LINKS = [
-    Link("main", "Settings", "settings", 90),
-    Link("settings", "Profile", "profile", 10),
-    Link("settings", "API keys", "keys", 20),
 ]

@@ -7,12 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from meetings import access
+from meetings.core import access
 from meetings.models import Meeting
 from triggers.email import release
 from triggers.email.api import Cut, Release, preview
 from web.forms import Form
-from web.layout import Panel
 from web.views import PageRequest, done
 from willow.orgs.models import Member
 from willow.validation import validate
@@ -29,10 +28,9 @@ def recaps(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     return render(request, "web/recaps/preview.html", context)
 
 
-def _waiting(member: Member, meeting: Meeting) -> dict[str, Any] | None:
+def panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
     waiting = release.waiting(meeting) if meeting.bringer_id == member.pk else None
     return {"waiting": [copy.address for copy in waiting]} if waiting else None
 
 
 urlpatterns = [path("meetings/<uuid:meeting_id>/recaps", recaps, name="recaps")]
-PANELS = [Panel("meeting", "web/recaps/panel.html", _waiting)]

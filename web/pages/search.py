@@ -4,8 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import path
 
-from meetings.search.finding import Query, find
-from web.layout import Link
+from meetings.features.search.finding import Query, find
 from web.views import PageRequest
 from willow.validation import validate
 
@@ -17,4 +16,3 @@ def search(request: PageRequest) -> HttpResponse:
 
 
 urlpatterns = [path("search", search, name="search")]
-LINKS = [Link("main", "Search", "search", 14)]

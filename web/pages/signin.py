@@ -4,7 +4,6 @@ from allauth.account import views as allauth
 from allauth.core import ratelimit
 from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path
@@ -19,6 +18,7 @@ from willow.errors import NotFound
 from willow.orgs import links
 from willow.orgs.actions import Email, MemberChange, Name, NewOrganization, TimeZone, change_member
 from willow.orgs.models import Member, Organization
+from willow.outbox.transactions import atomic
 from willow.validation import Input
 
 
@@ -49,7 +49,7 @@ def start(request: HttpRequest, token: str) -> HttpResponse:
     form = Form(Start, request, only=["organization", "name", "email", "password", "time_zone"])
     form.offer("time_zone", zone_choices())
     if form.submitted:
-        with form, transaction.atomic():
+        with form, atomic():
             new = form.cleaned()
             meeting = first_run.set_up(token, NewOrganization(name=new.organization, admin=new.email), new.profile())
             set_password(request, meeting.bringer, new.password, owns_address=True)
@@ -78,7 +78,7 @@ def choose_password(request: HttpRequest, token: str, purpose: links.Purpose) ->
     if not member.last_login:
         form.offer("time_zone", zone_choices())
     if form.submitted:
-        with form, transaction.atomic():
+        with form, atomic():
             chosen = form.cleaned()
             if isinstance(chosen, Welcome):
                 change_member(member, member, chosen.profile())

@@ -13,7 +13,6 @@ from agents.tools.connections.client_metadata import redirect_uri
 from agents.tools.connections.grants import find_connection
 from agents.tools.models import Auth
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, done, leads_elsewhere
 from willow.errors import Conflict
 from willow.orgs.actions import require_admin
@@ -166,4 +165,3 @@ urlpatterns = [
     path("tools/<slug:slug>/remove", remove, name="remove_connection"),
     path("oauth/tools", signed_in),
 ]
-LINKS = [Link("main", "Tools", "connections", 40)]

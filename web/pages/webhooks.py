@@ -8,11 +8,10 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from agents.actions import Rotation
-from meetings.outgoing import endpoints
-from meetings.outgoing.api import DeliveryOut
-from meetings.outgoing.models import Event
+from meetings.features.webhooks import endpoints
+from meetings.features.webhooks.api import DeliveryOut
+from meetings.features.webhooks.models import Event
 from web.forms import Form
-from web.layout import Link
 from web.views import PageRequest, done, paged
 
 
@@ -64,4 +63,3 @@ urlpatterns = [
     path("settings/webhooks/<uuid:webhook_id>/remove", remove, name="remove_webhook"),
     path("settings/webhooks/<uuid:webhook_id>/<uuid:delivery_id>/retry", retry, name="retry_webhook"),
 ]
-LINKS = [Link("settings", "Webhooks", "webhooks", 25)]

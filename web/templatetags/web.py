@@ -11,7 +11,7 @@ from django.utils.safestring import SafeString
 
 from agents.models import Agent
 from meetings.models import Meeting
-from meetings.rehearsal import PROVIDER
+from meetings.rehearsal.calls import PROVIDER
 from meetings.summary.notes import Notes
 from meetings.transcript.lines import clock
 from web import layout
@@ -21,11 +21,11 @@ register.filter("clock", clock)
 
 
 @register.inclusion_tag("web/parts/menu.html", takes_context=True)
-def menu(context: template.Context, name: layout.Menu, agent: Agent | None = None) -> dict[str, Any]:
+def menu(context: template.Context, name: str, agent: Agent | None = None) -> dict[str, Any]:
     request, about = context["request"], [agent] if agent else []
     shown = [
         (link.label, reverse(link.view, args=[each.slug for each in about]))
-        for link in layout.links(name)
+        for link in layout.MENUS[name]
         if link.shown(request.user, *about)
     ]
     current = max((url for _, url in shown if request.path.startswith(url)), key=len, default="")
@@ -34,9 +34,9 @@ def menu(context: template.Context, name: layout.Menu, agent: Agent | None = Non
 
 
 @register.simple_tag(takes_context=True)
-def panels(context: template.Context, place: layout.Place, about: object) -> SafeString:
+def panels(context: template.Context, place: str, about: object) -> SafeString:
     rendered = SafeString()
-    for panel in layout.panels(place):
+    for panel in layout.PANELS[place]:
         if (more := panel.context(context["request"].user, about)) is not None and context.template:
             with context.push(more):
                 rendered += context.template.engine.get_template(panel.template).render(context)

@@ -1,8 +1,8 @@
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 
-from willow import rate
-from willow.http import bearer_token
+from willow.api import rate
+from willow.net.http_server import bearer_token
 from willow.orgs.keys import member_with_key
 from willow.orgs.models import Member
 

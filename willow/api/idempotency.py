@@ -13,8 +13,9 @@ from django.utils import timezone
 
 from willow.api.auth import caller
 from willow.errors import Conflict, Refusal
-from willow.http import read_body, refusal_response
 from willow.models import KeptResponse
+from willow.net.http_server import read_body, refusal_response
+from willow.outbox.transactions import atomic
 from willow.text import digest
 
 KEPT_FOR = timedelta(hours=24)
@@ -42,7 +43,7 @@ def idempotent(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
             return response
 
         # One transaction with the action: a twin request waits on the row, and a crash leaves neither.
-        with transaction.atomic():
+        with atomic():
             stored, first = KeptResponse.objects.get_or_create(key=kept.key, defaults={"request": kept.request})
             if not first:
                 return _repeat(stored, kept.request)

@@ -1,11 +1,8 @@
-"""The API under /api/v1. An app adds to it with a `router` in its `api` module."""
+"""The API under /api/v1. web/urls.py lists its routers."""
 
-from importlib import import_module
 from typing import Any
 
-from django.apps import apps
 from django.http import HttpRequest, HttpResponse
-from django.utils.module_loading import module_has_submodule
 from ninja import NinjaAPI
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 from ninja.parser import Parser
@@ -14,7 +11,7 @@ from ninja.renderers import BaseRenderer
 from willow.api.auth import ApiKeyAuth
 from willow.api.idempotency import idempotent
 from willow.errors import Refusal
-from willow.http import json_response, parse_json, refusal_response
+from willow.net.http_server import json_response, parse_json, refusal_response
 from willow.validation import Invalid
 
 
@@ -60,13 +57,3 @@ def _unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
     if isinstance(error, AuthenticationError):
         return json_response({"detail": "Send a valid key as 'Authorization: Bearer <key>'."}, 401)
     return json_response({"detail": str(error.__cause__ or error)}, error.status_code)
-
-
-for _app in apps.get_app_configs():
-    if (
-        _app.name != "willow"
-        and _app.module
-        and module_has_submodule(_app.module, "api")
-        and not _app.name.startswith("django.")
-    ):
-        api.add_router("", import_module(f"{_app.name}.api").router)

@@ -18,7 +18,7 @@ from django.utils.module_loading import import_string
 from websockets import CloseCode, ConnectionClosed, Request, Response, Subprotocol
 from websockets.asyncio.server import ServerConnection, serve
 
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.errors import NotFound, Refusal
 from willow.live import nudges
 from willow.live.role import routes

@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 
 from django.conf import settings
 
-from willow import processes
 from willow.live import nudges
 from willow.registry import Registry
+from willow.server import processes
 
 NEEDED = "listener"
 DEFAULT_PORT = 8001

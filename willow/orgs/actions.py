@@ -6,13 +6,14 @@ from typing import Annotated
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.dispatch import Signal
 from pydantic import AfterValidator, Field
 
 from willow.errors import Conflict, Forbidden
 from willow.orgs import audit
 from willow.orgs.models import Member, Organization, Role
+from willow.outbox.transactions import atomic
 from willow.text import Text, one_line
 from willow.validation import Input
 
@@ -65,7 +66,7 @@ def require_admin(member: Member) -> None:
         raise Forbidden("Only an admin can do that.")
 
 
-@transaction.atomic
+@atomic()
 def create_organization(new: NewOrganization) -> Member:
     """Returns its admin. The first one in an installation is also its operator."""
     first = not Organization.objects.exists()
@@ -75,14 +76,14 @@ def create_organization(new: NewOrganization) -> Member:
     return admin
 
 
-@transaction.atomic
+@atomic()
 def set_meetings_beta(organization: Organization, on: bool) -> None:
     organization.meetings_beta = on
     organization.save(update_fields=["meetings_beta"])
     access_changed.send(None, organization_id=organization.pk)
 
 
-@transaction.atomic
+@atomic()
 def add_member(actor: Member, new: NewMember) -> Member:
     require_admin(actor)
     member = _save_new(Member(organization=actor.organization, **new.model_dump()))
@@ -90,7 +91,7 @@ def add_member(actor: Member, new: NewMember) -> Member:
     return member
 
 
-@transaction.atomic
+@atomic()
 def change_member(actor: Member, member: Member, change: MemberChange) -> None:
     fields = change.model_dump(exclude_none=True)
     if actor != member or fields.keys() & {"role", "is_active"}:

@@ -2,9 +2,6 @@ import hashlib
 import secrets
 from uuid import UUID
 
-from django.db.models import QuerySet
-
-from willow import rows
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.models import ApiKey, Member
@@ -21,13 +18,8 @@ def create_key(member: Member, name: str = "") -> str:
     return key
 
 
-@rows.prepared
-def _holder(sha256: str) -> QuerySet[Member]:
-    return Member.objects.select_related("organization").filter(api_keys__sha256=sha256, is_active=True)
-
-
 def member_with_key(key: str) -> Member | None:
-    return _holder.first(_hash(key))
+    return Member.objects.select_related("organization").filter(api_keys__sha256=_hash(key), is_active=True).first()
 
 
 def find_key(key: str) -> ApiKey | None:

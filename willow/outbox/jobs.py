@@ -5,38 +5,29 @@ It may run twice after a crash, so each of its steps must be safe to repeat.
 """
 
 import logging
+import math
 import random
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from datetime import datetime, timedelta
-from functools import partial
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any, Self
 
-from django.db import transaction
-from django.utils import timezone
-from kombu.exceptions import OperationalError
+from celery import shared_task, signals
 
-from willow.backends.lanes import Lane
-from willow.celery import LANES, QUEUES, app, send
-from willow.database import database, execute, release_connection
+from willow.database.connection import execute, release_connection, renew_pool_after
 from willow.outbox import leases
-from willow.outbox.shares import Crowded, Shares
+from willow.outbox.shares import Shares
+from willow.outbox.transactions import Wanted, ask_for, wake
 
-# How long a wake-up may sit in the broker before the sweep takes it for lost.
-RESEND_SECONDS = 10
 MAX_PAUSE_SECONDS = 600
 # About three days of trying, at the longest pause.
 MAX_FAILURES = 450
-# In case this process, which would wake a job that it turned away, dies first.
-CROWDED_PAUSE = timedelta(seconds=20)
-BACKLOG = 50
 
 log = logging.getLogger(__name__)
 
-_lanes = {name: Lane(places) for name, places in LANES.items()}
-_shares = {name: Shares(queue.threads) for name, queue in QUEUES.items()}
-
+# By the worker's name.
+_shares: dict[str, Shares] = {}
 # The threads that a stop waits for. Unlike `leases.held`, it has those that are just claiming a job.
 working: set[int] = set()
 
@@ -51,117 +42,78 @@ class Retry(Exception):
         self.seconds = seconds
 
 
-class Task:
-    def __init__(self, name: str, work: Work, queue: str, max_pause: int) -> None:
-        self.name, self.work, self.queue, self.max_pause = name, work, queue, max_pause
-        app.task(name=name, shared=False, typing=False)(run)
+class job:
+    """Declares a job as a Celery task, and decorates its work. Stored rows carry `name`: changing it needs a migration.
+
+    The two can be apart, so that a lower floor can ask for work that a higher one does.
+    """
+
+    work: Work
+
+    def __init__(self, name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS) -> None:
+        self.name, self.queue, self.max_pause = name, queue, max_pause
+        declared[name] = self
+        shared_task(name=name, bind=True)(_task)
+
+    def __call__(self, work: Work) -> Self:
+        self.work = work
+        return self
 
     def enqueue(self, argument: object, *, at: datetime | None = None, queue: str = "", owner: object = "") -> None:
-        """Asks for a run, now unless `at` is given. A job that is backing off keeps its pause.
+        """Asks for a run, now unless `at` is given. A job moves to the queue that was last named for it.
 
-        A job moves to the queue that was last named for it.
-        In a backlog, the jobs of different owners, which are organizations, take turns.
+        `owner` is the organization whose share of a worker it takes: unless given, that of the job that is asking.
         """
-        key, queue, now = f"{self.name}:{argument}", queue or self.queue, time.time()
-        due = at.timestamp() if at else now
-        execute(
-            """INSERT INTO outbox_job AS job (key, queue, due_at, wake_at, again_at, leased_until, failures, error)
-               VALUES (%s, %s, %s, %s, %s, 0, 0, '') ON CONFLICT (key) DO UPDATE SET queue = excluded.queue,
-               due_at = CASE WHEN job.failures = 0 AND excluded.due_at < job.due_at
-                        THEN excluded.due_at ELSE job.due_at END,
-               wake_at = CASE WHEN job.wake_at < excluded.wake_at THEN job.wake_at ELSE excluded.wake_at END,
-               again_at = CASE WHEN job.again_at < excluded.again_at THEN job.again_at ELSE excluded.again_at END""",
-            [key, queue, due, due if due > now else now + RESEND_SECONDS, due],
-        )
-        if due <= now:
-            transaction.on_commit(partial(wake, key, queue, str(owner)))
+        asking = leases.current.get()
+        whose = str(owner) or (asking.owner if asking else "")
+        ask_for(Wanted(f"{self.name}:{argument}", queue or self.queue, whose, at.timestamp() if at else time.time()))
 
     def cancel(self, argument: object) -> None:
         """Spares a run that would find nothing to do."""
         execute("DELETE FROM outbox_job WHERE key = %s AND lease IS NULL", [f"{self.name}:{argument}"])
 
 
-tasks: dict[str, Task] = {}
+declared: dict[str, job] = {}
 
 
-def job(name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS) -> Callable[[Work], Task]:
-    """Declares a job. Stored rows carry `name`, so changing it needs a migration."""
-
-    def declare(work: Work) -> Task:
-        tasks[name] = Task(name, work, queue, max_pause)
-        return tasks[name]
-
-    return declare
+@signals.worker_init.connect
+def _share_out(sender: Any, **_: object) -> None:
+    _shares[sender.hostname] = Shares(sender.concurrency)
 
 
-def wake(key: str, queue: str, owner: str = "") -> None:
-    """A job that wakes the next step in its own queue usually ends at once, so its thread goes on to that step."""
-    connection = database()
-    if connection.queue == queue and not connection.before_waiting:
-        connection.before_waiting = partial(_send, key, queue, owner)
-    else:
-        _send(key, queue, owner)
-
-
-def _send(key: str, queue: str, owner: str) -> None:
-    try:
-        send(key.partition(":")[0], (key, queue, owner), queue)
-    except OperationalError:
-        log.warning("The broker is unreachable; the sweep will send %s", key)
-
-
-@contextmanager
-def fair_share(organization_id: object) -> Iterator[None]:
-    """Around a job's slow call on an organization's behalf. Enter it before changing anything: it may end the run."""
-    if not (lease := leases.current.get()):
-        yield
+def _task(task: Any, argument: str, owner: str) -> None:
+    # For each kind of job apart, so that an organization's dead receiver does not keep its own bots from leaving.
+    shares, share = _shares.get(task.request.hostname) or Shares(1), (owner, task.name)
+    key: str | None = f"{task.name}:{argument}"
+    if not shares.take(share, f"{task.name}:{argument}"):
         return
-    name, _, argument = lease.key.partition(":")
-    again = partial(tasks[name].enqueue, argument, queue=lease.queue, owner=organization_id)
-    with _shares[lease.queue].take(organization_id, lease.key, again):
-        yield
+    while key:
+        try:
+            run(key)
+        except Exception as error:  # the database is away; the sweep will send it again
+            log.error("%s could not be run", key, exc_info=error)
+            renew_pool_after(error)
+        key = shares.pass_on(share)
 
 
-def is_behind() -> bool:
-    """Whether many jobs are waiting for the processor behind this one. A courtesy should then wait too."""
-    lane = database().lane
-    return lane is not None and lane.waiting >= BACKLOG
-
-
-def run(key: str, queue: str = "default", owner: str = "") -> None:
-    connection = database()
-    connection.began = time.monotonic()
+def run(key: str) -> None:
+    name, _, argument = key.partition(":")
     working.add(threading.get_ident())
     try:
-        while True:
-            connection.step_aside()
-            connection.queue, connection.lane, connection.owner = queue, _lanes[QUEUES[queue].lane], owner
-            _work(key)
-            if not (next_step := connection.before_waiting):
-                return
-            connection.before_waiting, (key, queue, owner) = None, next_step.args
+        while lease := leases.claim(key):
+            with leases.holding(lease):
+                try:
+                    next_run = declared[name].work(argument)
+                except leases.LeaseLost:
+                    return
+                except Exception as error:
+                    _back_off(lease, error, declared[name].max_pause if name in declared else MAX_PAUSE_SECONDS)
+                    return
+                if not _finish(lease, next_run):
+                    return
     finally:
         working.discard(threading.get_ident())
-        connection.step_aside()
-        connection.queue, connection.lane = "", None
-
-
-def _work(key: str) -> None:
-    name, _, argument = key.partition(":")
-    while lease := leases.claim(key):
-        with leases.holding(lease):
-            try:
-                next_run = tasks[name].work(argument)
-            except Crowded:
-                next_run = timezone.now() + CROWDED_PAUSE
-            except leases.LeaseLost:
-                return
-            except Exception as error:
-                _back_off(lease, error, tasks[name].max_pause)
-                return
-            if not _finish(lease, next_run):
-                return
-        release_connection()  # others in the lane, and a wake-up that was held back, go first
+        release_connection()
 
 
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
@@ -171,7 +123,7 @@ def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
         "DELETE FROM outbox_job WHERE key = %s AND lease = %s AND again_at IS NULL RETURNING 1", mine
     ):
         return False
-    due = next_run.timestamp() if next_run else float("inf")
+    due = next_run.timestamp() if next_run else math.inf
     rows = execute(
         """UPDATE outbox_job SET lease = NULL, leased_until = 0, failures = 0, error = '',
            due_at = CASE WHEN again_at < %s THEN again_at ELSE %s END,
@@ -182,7 +134,7 @@ def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
     if not rows or rows[0][0] > time.time():
         return False
     if (queue := str(rows[0][1])) != lease.queue:
-        wake(lease.key, queue, database().owner)
+        wake([(lease.key, queue, lease.owner)])
     return queue == lease.queue
 
 
@@ -194,7 +146,8 @@ def _back_off(lease: leases.Lease, error: Exception, max_pause: int) -> None:
     else:
         why = type(error).__name__
         log.error("%s failed", lease.key, exc_info=error)
-    release_connection()  # it may be the connection that broke
+    release_connection()
+    renew_pool_after(error)
     due = time.time() + pause + random.uniform(0, min(pause / 4, 5))
     given_up = (lease.failures + 1) * max_pause >= MAX_FAILURES * MAX_PAUSE_SECONDS
     execute(

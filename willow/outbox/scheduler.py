@@ -1,22 +1,19 @@
 """The sweep, which wakes whatever is due or was dropped, and the hourly chores. Any number may run at once."""
 
-import logging
-import threading
 import time
 from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from willow import disk
-from willow.database import execute, release_connection
+from willow.database.connection import execute, select
 from willow.outbox import jobs
 from willow.outbox.models import Job
+from willow.outbox.transactions import RESEND_SECONDS, wake
 
 SWEEP_SECONDS = 0.25
 BATCH = 1000
 
-log = logging.getLogger(__name__)
 
 chores: list[Callable[[], None]] = []
 
@@ -46,27 +43,9 @@ def sweep() -> None:
     now = time.time()
     due = "wake_at <= %s AND due_at <= %s AND leased_until <= %s"
     # Reading first spares an idle SQLite its write lock.
-    for key, queue in execute(f"SELECT key, queue FROM outbox_job WHERE {due} LIMIT {BATCH}", [now] * 3):
-        if execute(
-            f"UPDATE outbox_job SET wake_at = %s WHERE key = %s AND {due} RETURNING 1",
-            [now + jobs.RESEND_SECONDS, key, now, now, now],
-        ):
-            jobs.wake(key, queue)
-
-
-def start() -> None:
-    def sweep_forever() -> None:
-        while True:
-            try:
-                disk.tend_reserve()
-                sweep()
-            except Exception:
-                log.exception("The sweep failed")
-            release_connection()
-            time.sleep(SWEEP_SECONDS)
-
-    do_chores.enqueue("all")
-    threading.Thread(target=sweep_forever, name="willow-sweep", daemon=True).start()
+    for (key,) in select(f"SELECT key FROM outbox_job WHERE {due} LIMIT {BATCH}", [now] * 3):
+        sent = f"UPDATE outbox_job SET wake_at = %s WHERE key = %s AND {due} RETURNING key, queue, owner"
+        wake(execute(sent, [now + RESEND_SECONDS, key, now, now, now]))
 
 
 def drain() -> None:

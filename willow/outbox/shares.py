@@ -1,14 +1,8 @@
-"""Keeps one organization's slow harness or receiver from taking every thread of a queue."""
+"""Keeps one organization's slow harness or receiver from taking every thread of a worker."""
 
 import threading
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from itertools import islice
-
-
-class Crowded(Exception):
-    """The owner has its share already. The job is run again, without a thread meanwhile, when one of them ends."""
+from collections.abc import Hashable
 
 
 class Shares:
@@ -16,27 +10,30 @@ class Shares:
 
     def __init__(self, threads: int) -> None:
         self._free = threads
-        self._held: Counter[object] = Counter()
-        self._turned_away: defaultdict[object, dict[str, Callable[[], None]]] = defaultdict(dict)
+        self._held: Counter[Hashable] = Counter()
+        self._waiting: defaultdict[Hashable, dict[str, None]] = defaultdict(dict)
         self._lock = threading.Lock()
 
-    @contextmanager
-    def take(self, owner: object, key: str, wake: Callable[[], None]) -> Iterator[None]:
+    def take(self, owner: Hashable, job: str) -> bool:
+        """False if the owner has its share. The job then waits, without a thread, for one of the owner's own."""
         with self._lock:
             if self._held[owner] and self._held[owner] >= self._free:
-                self._turned_away[owner][key] = wake  # once, however often it comes back
-                raise Crowded
-            self._turned_away[owner].pop(key, None)
+                self._waiting[owner][job] = None  # once, however often it is woken
+                return False
             self._held[owner] += 1
             self._free -= 1
-        try:
-            yield
-        finally:
-            with self._lock:
-                self._held[owner] -= 1
-                self._free += 1
-                waiting = self._turned_away[owner]
-                # The last one out wakes them all, since some may have been taken care of meanwhile.
-                woken = [waiting.pop(each) for each in list(islice(waiting, 1 if self._held[owner] else None))]
-            for each in woken:
-                each()
+            return True
+
+    def pass_on(self, owner: Hashable) -> str | None:
+        """The owner's next job for this thread. With none, the thread is free again."""
+        with self._lock:
+            waiting = self._waiting[owner]
+            # While the worker is full its last thread goes on alone, which leaves the others to other owners.
+            if waiting and (self._free > 0 or self._held[owner] == 1):
+                del waiting[job := next(iter(waiting))]
+                return job
+            self._held[owner] -= 1
+            self._free += 1
+            if not self._held[owner]:
+                del self._held[owner], self._waiting[owner]
+            return None

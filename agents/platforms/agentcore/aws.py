@@ -20,9 +20,9 @@ from botocore.config import Config
 from botocore.credentials import CredentialResolver
 from botocore.exceptions import BotoCoreError, ClientError
 
-from agents.platforms.base import PlatformError
-from willow.outbound import MEGABYTE
-from willow.outbound_async import public_transport, wait_for
+from agents.platform import PlatformError
+from willow.net.event_loop import public_transport, wait_for
+from willow.net.http_client import MEGABYTE
 
 MAX_ANSWER_BYTES = 16 * MEGABYTE
 TIMEOUT_SECONDS = 30

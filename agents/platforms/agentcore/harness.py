@@ -8,9 +8,9 @@ from botocore.exceptions import EventStreamError
 from django.utils import timezone
 
 from agents.briefing import Briefing, Reply
+from agents.platform import PlatformError, mcp_url
 from agents.platforms.agentcore import holding
 from agents.platforms.agentcore.aws import Call, NotThere, qualifier
-from agents.platforms.base import PlatformError, mcp_url
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import read_answer, write_prompt
 from agents.tokens import conversation_token

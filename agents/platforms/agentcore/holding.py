@@ -9,14 +9,14 @@ from typing import Any
 
 from agents.briefing import Briefing
 from agents.models import Turn
+from agents.platform import PlatformError
 from agents.platforms.agentcore.aws import Call
-from agents.platforms.base import PlatformError
 from agents.platforms.models import Conversation
 from agents.platforms.remote import RunFailed
 from agents.turns import poll_now
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.errors import Refusal
-from willow.outbound_async import wait_for
+from willow.net.event_loop import wait_for
 
 # The holder shows this often that it is alive. After a silence, its process is taken for dead.
 PULSE_SECONDS = 5

@@ -4,10 +4,10 @@ from pydantic import Field
 
 from agents.briefing import Briefing, Later, Reply
 from agents.models import Agent, Turn
-from agents.platforms.base import Key
+from agents.platform import Key
 from agents.platforms.models import Conversation
 from agents.platforms.remote import RemotePlatform
-from willow.outbound import UserUrl
+from willow.net.http_client import UserUrl
 from willow.validation import Input
 
 ARN = r"^arn:aws(-[a-z]+)*:bedrock-agentcore:[a-z]{2}(-[a-z]+)+-[0-9]:[0-9]{12}:(runtime|harness)/[A-Za-z0-9_-]{1,120}$"

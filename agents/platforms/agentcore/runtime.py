@@ -6,9 +6,9 @@ from typing import Any
 import orjson
 
 from agents.briefing import Briefing, Later, Reply
+from agents.platform import PlatformError
 from agents.platforms.agentcore import holding
 from agents.platforms.agentcore.aws import Call, NotThere, qualifier
-from agents.platforms.base import PlatformError
 from agents.platforms.document import EXPECTED, read_reply, turn_document
 from agents.platforms.models import Conversation
 

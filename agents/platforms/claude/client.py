@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import anthropic
 from anthropic.resources.beta import AsyncBeta
 
-from agents.platforms.base import PlatformError
+from agents.platform import PlatformError
 from willow.errors import Refusal
-from willow.outbound_async import public_client, wait_for
+from willow.net.event_loop import public_client, wait_for
 
 T = TypeVar("T")
 

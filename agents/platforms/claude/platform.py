@@ -6,10 +6,10 @@ from pydantic import Field
 
 from agents.briefing import Briefing, Reply
 from agents.models import Agent
-from agents.platforms.base import Key
+from agents.platform import Key
 from agents.platforms.models import Conversation
 from agents.platforms.remote import RemotePlatform
-from willow.outbound import UserUrl
+from willow.net.http_client import UserUrl
 from willow.validation import Input
 
 Id = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]*$", max_length=200)]

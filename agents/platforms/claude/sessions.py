@@ -7,7 +7,7 @@ from anthropic.types.beta import BetaManagedAgentsAgentWithOverridesParams
 from anthropic.types.beta.sessions import BetaManagedAgentsEventParams, BetaManagedAgentsSessionEvent
 
 from agents.briefing import Briefing, Reply
-from agents.platforms.base import PlatformError, mcp_url
+from agents.platform import PlatformError, mcp_url
 from agents.platforms.claude.client import NotThere, api, call
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import heading, read_answer, write_prompt

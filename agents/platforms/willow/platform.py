@@ -7,10 +7,10 @@ from pydantic import Field, model_validator
 
 from agents.briefing import Briefing, Reply
 from agents.models import Agent
-from agents.platforms.base import NoModel, Platform
+from agents.platform import NoModel, Platform
 from agents.platforms.willow.fitting import SMALLEST_WINDOW
 from willow.doctor import Finding
-from willow.outbound import UserUrl
+from willow.net.http_client import UserUrl
 from willow.text import Text
 from willow.validation import Input
 

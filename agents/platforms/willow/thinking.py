@@ -16,16 +16,15 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Text
 
 from agents.briefing import Briefing, Reply
 from agents.models import Message, Role
-from agents.platforms.base import PlatformError
+from agents.platform import PlatformError
 from agents.platforms.willow.fitting import SMALLEST_WINDOW, Divisible, joined, tokens
 from agents.platforms.willow.models import Usage
 from agents.platforms.willow.platform import Config
 from agents.platforms.willow.vendors import model_for, shared_model
 from agents.tools import gateway
-from willow import rows
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.errors import Refusal
-from willow.outbound_async import wait_for
+from willow.net.event_loop import wait_for
 
 MAX_MODEL_REQUESTS = 15
 # For a model whose window nobody has stated.
@@ -185,7 +184,7 @@ class _Thinking:
                 cached_tokens=used.cache_read_tokens,
                 output_tokens=used.output_tokens,
             )
-            rows.insert(usage)
+            usage.save(force_insert=True)
 
 
 def try_default_model() -> str | None:

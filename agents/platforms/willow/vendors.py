@@ -9,9 +9,9 @@ from django.conf import settings
 from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider
 
-from agents.platforms.base import PlatformError
+from agents.platform import PlatformError
 from agents.platforms.willow.platform import Config, is_shared
-from willow.outbound_async import public_client
+from willow.net.event_loop import public_client
 
 
 def model_for(config: Config) -> Model:

@@ -13,7 +13,7 @@ from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.validation import Input
 
-router = Router()
+router = Router(tags=["approvals"])
 
 
 class Author(BaseModel):

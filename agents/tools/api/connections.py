@@ -16,7 +16,7 @@ from willow.orgs.models import Member
 from willow.text import Text
 from willow.validation import Input
 
-router = Router()
+router = Router(tags=["tools"])
 
 
 class ToolOut(BaseModel):

@@ -8,7 +8,7 @@ from agents.tools.models import Note
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 
-router = Router()
+router = Router(tags=["memory"])
 
 
 class NoteOut(BaseModel):

@@ -15,9 +15,9 @@ from agents.tools.approvals.settling import settle_approval, tell_member
 from agents.tools.base import Result
 from agents.tools.catalog import AnyTool
 from agents.tools.models import Approval, ApprovalState
-from agents.turns import finish_turn, run_turns
+from agents.turns import finish_turn, wake
 from willow.errors import Refusal
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 LASTS = timedelta(hours=24)
 # In one conversation, so that a room cannot flood its bringer's phone.
@@ -50,13 +50,13 @@ def ask(turn: Turn, tool: AnyTool, arguments: dict[str, Any], reason: str) -> Re
             calls.record(turn, "approval.asked", tool.name, approval=str(approval.pk))
             buttons = [*wording.decisions(approval), wording.page_button(approval)]
             tell_member(approval, wording.request(approval), kind="approval", buttons=buttons)
-            settle_approval.enqueue(approval.pk, at=approval.expires_at, queue=queue)
+            settle_approval.enqueue(approval.pk, at=approval.expires_at, queue=queue, owner=turn.member.organization_id)
         # Willow says this itself: the model might claim that the call was made.
         if policy.in_meeting(turn):
             finish_turn(turn, Reply(f"I'm asking {who} privately to approve that. I'll answer here when I hear back."))
         else:
             finish_turn(turn, Reply(f"I need your approval to use {tool.name}, and have asked you for it privately."))
-        run_turns.enqueue(turn.session_id, queue=queue)
+        wake(turn)
     return Result(
         f"The call has not run: {who} is being asked to approve it, and Willow has said so. This turn is over, so "
         "stop here. If the call is allowed, a new turn will bring you its result.",

@@ -4,7 +4,6 @@ from enum import StrEnum
 from functools import partial
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import QuerySet
 
 from agents.access import require_use
@@ -17,6 +16,7 @@ from agents.tools.models import Approval, ApprovalState
 from agents.tools.policy import venues
 from willow.errors import Conflict, NotFound
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 
 
 class Decision(StrEnum):
@@ -36,7 +36,7 @@ def find_approval(member: Member, approval_id: UUID | str) -> Approval:
         raise NotFound("There is no such approval.") from None
 
 
-@transaction.atomic
+@atomic()
 def decide(member: Member, approval_id: UUID | str, decision: Decision) -> str:
     approval = find_approval(member, approval_id)
     call, for_meeting = approval.call, decision == Decision.ALLOW_FOR_MEETING
@@ -49,7 +49,7 @@ def decide(member: Member, approval_id: UUID | str, decision: Decision) -> str:
     if for_meeting and not wording.may_allow_for_meeting(approval):
         raise Conflict("Only a read-only tool can be allowed for the rest of a meeting, and only while that goes on.")
     calls.record(call.turn, f"approval.{state}", call.name, approval=str(approval.pk), for_meeting=for_meeting)
-    settle_approval.enqueue(approval.pk)
+    settle_approval.enqueue(approval.pk, owner=member.organization_id)
     if for_meeting:
         alike = still_open().filter(member=member, call__tool=call.tool, call__turn__subject=call.turn.subject)
         for other in alike.values_list("pk", flat=True):

@@ -15,10 +15,10 @@ from agents.tools import calls, catalog, policy
 from agents.tools.approvals import wording
 from agents.tools.base import Result
 from agents.tools.models import Approval, ApprovalState, Call, ConnectedTool
-from agents.turns import mark_read, run_turns
+from agents.turns import mark_read, wake
 from willow.errors import Refusal
 from willow.outbox.jobs import job
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 from willow.text import one_line
 
 WITH_CALL = ("call__tool", "call__turn__member", "call__turn__session__agent__organization")
@@ -119,7 +119,7 @@ def _follow_up(call: Call, approval: Approval, result: Result) -> Turn:
     turn_kinds[turn.kind].begin(turn)
     for subject in Reading.objects.filter(turn__session=asked.session_id).values_list("subject", flat=True).distinct():
         mark_read(turn, subject)  # the arguments may quote it
-    run_turns.enqueue(turn.session_id, queue=turn_kinds[turn.kind].queue)
+    wake(turn)
     return turn
 
 

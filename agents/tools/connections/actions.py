@@ -5,17 +5,18 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Self
 
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from pydantic import BeforeValidator, Field, model_validator
 
 from agents.tools.connections import credentials, grants, listing, oauth
 from agents.tools.connections.errors import ServerFailed
 from agents.tools.models import Auth, ConnectedTool, Connection, Credential
 from willow.errors import Conflict, NotFound, Refusal
+from willow.net.http_client import UserUrl
 from willow.orgs import audit
 from willow.orgs.actions import Name, require_admin
 from willow.orgs.models import Member
-from willow.outbound import UserUrl
+from willow.outbox.transactions import atomic
 from willow.text import Text, storable
 from willow.validation import Input, Invalid
 
@@ -89,7 +90,7 @@ def save_connection(actor: Member, slug: str, wanted: ConnectionSettings) -> Con
 
             connection.oauth = discovery.register(connection.url, wanted.client_id, wanted.client_secret)
     try:
-        with transaction.atomic():
+        with atomic():
             connection.save()
             if tools is not None:
                 listing.store(connection, actor, tools)
@@ -103,7 +104,7 @@ def save_connection(actor: Member, slug: str, wanted: ConnectionSettings) -> Con
     return connection
 
 
-@transaction.atomic
+@atomic()
 def remove_connection(actor: Member, connection: Connection) -> None:
     require_admin(actor)
     audit.record(actor, "connection.removed", connection.pk)
@@ -117,7 +118,7 @@ def list_tools_again(actor: Member, connection: Connection) -> None:
         raise Refusal(connection.problem)
 
 
-@transaction.atomic
+@atomic()
 def change_tool(actor: Member, connection: Connection, remote_name: str, change: ToolSettings) -> ConnectedTool:
     require_admin(actor)
     tools, fields = connection.tools.filter(remote_name=storable(remote_name)), change.model_dump(exclude_none=True)
@@ -128,7 +129,7 @@ def change_tool(actor: Member, connection: Connection, remote_name: str, change:
     return tool
 
 
-@transaction.atomic
+@atomic()
 def mark_read_only_tools_safe(actor: Member, connection: Connection) -> int:
     """Those that it has now. A tool that the server adds later waits for an admin like any other."""
     require_admin(actor)
@@ -144,7 +145,7 @@ def save_own_token(member: Member, connection: Connection, own: OwnToken) -> Non
         raise Invalid({"token": "must not be empty"})
     with _reaching(connection):
         tools = listing.fetch(connection, own.token)
-    with transaction.atomic():
+    with atomic():
         _keep(member, connection, oauth.Tokens(token=own.token, refresh_token="", expires_at=None))
         if _lists_it(member, connection):
             listing.store(connection, member, tools)
@@ -163,14 +164,14 @@ def _lists_it(member: Member, connection: Connection) -> bool:
     return connection.listed_by_id in (None, member.pk) or (member.is_admin and bool(connection.problem))
 
 
-@transaction.atomic
+@atomic()
 def _keep(member: Member, connection: Connection, tokens: oauth.Tokens) -> None:
     Credential.objects.update_or_create(connection=connection, member=member, defaults=dict(tokens))
     member.notices.filter(key=f"sign-in:{connection.pk}").update(replaced=True)
     audit.record(member, "credential.saved", connection.pk)
 
 
-@transaction.atomic
+@atomic()
 def remove_credential(member: Member, connection: Connection) -> None:
     credentials.credential_of(connection, member).delete()
     audit.record(member, "credential.removed", connection.pk)

@@ -21,9 +21,9 @@ from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 from agents.tools.base import Result
 from agents.tools.connections.errors import ServerFailed, Unauthorized
 from agents.tools.models import ConnectedTool, Connection
-from willow import web_threads
-from willow.outbound import MEGABYTE, PrivateAddress
-from willow.outbound_async import public_transport, wait_for
+from willow.net import web_threads
+from willow.net.event_loop import public_transport, wait_for
+from willow.net.http_client import MEGABYTE, PrivateAddress
 from willow.text import storable
 
 T = TypeVar("T")

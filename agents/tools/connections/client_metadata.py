@@ -6,7 +6,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from willow.http import json_response
+from willow.net.http_server import json_response
 
 PATH = "hooks/oauth-client.json"
 GRANT_TYPES = ["authorization_code", "refresh_token"]

@@ -13,11 +13,11 @@ from agents.models import Turn
 from agents.tools.connections import oauth
 from agents.tools.connections.errors import SignInNeeded, Unauthorized
 from agents.tools.models import Auth, Connection, Credential
-from willow import web_threads
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.errors import Refusal
+from willow.net import web_threads
 from willow.orgs.models import Member
-from willow.outbox.leases import atomic
+from willow.outbox.transactions import atomic
 
 T = TypeVar("T")
 

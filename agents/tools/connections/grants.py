@@ -3,17 +3,16 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from agents.access import find_agent
 from agents.models import Agent
 from agents.tools.models import ConnectedTool, Connection, Credential, Grant
-from willow import rows
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import storable
 from willow.validation import Invalid
 
@@ -32,13 +31,8 @@ def _covers(grants: Iterable[Grant], tool: ConnectedTool) -> bool:
     )
 
 
-@rows.prepared
-def _agents_grants(agent_id: UUID) -> QuerySet[Grant]:
-    return Grant.objects.filter(agent_id=agent_id)
-
-
 def tools_for(agent: Agent, member: Member, name: str | None = None) -> list[ConnectedTool]:
-    if not (agents := _agents_grants(agent.pk)):
+    if not (agents := list(Grant.objects.filter(agent_id=agent.pk))):
         return []
     connections = Connection.objects.in_bulk([grant.connection_id for grant in agents])
     members = list(Grant.objects.filter(_members_grants(member), connection__in=connections))
@@ -87,7 +81,7 @@ def _held_by(holder: Holder) -> dict[str, Holder]:
     }
 
 
-@transaction.atomic
+@atomic()
 def give(actor: Member, connection: Connection, holder: Holder, tools: list[str] | None = None) -> None:
     require_admin(actor)
     if unknown := set(tools or ()) - set(connection.tools.values_list("remote_name", flat=True)):
@@ -97,7 +91,7 @@ def give(actor: Member, connection: Connection, holder: Holder, tools: list[str]
     audit.record(actor, "connection.given", connection.pk, to=str(holder.pk) if holder else "everyone")
 
 
-@transaction.atomic
+@atomic()
 def take_back(actor: Member, connection: Connection, holder: Holder) -> None:
     require_admin(actor)
     connection.grants.filter(**_held_by(holder)).delete()

@@ -11,8 +11,8 @@ from agents.tools.connections import credentials
 from agents.tools.connections.errors import ServerFailed
 from agents.tools.models import ConnectedTool, Connection
 from willow.orgs.models import Member
-from willow.outbox.jobs import fair_share, job
-from willow.outbox.leases import atomic
+from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
 from willow.text import digest, storable
 
 STALE_AFTER = timedelta(hours=6)
@@ -84,10 +84,10 @@ def list_again(connection: Connection, member: Member) -> None:
 def list_tools(connection_id: str) -> None:
     connection = Connection.objects.filter(pk=connection_id, listed_by__is_active=True).first()
     if connection and connection.listed_by:
-        with fair_share(connection.listed_by.organization_id):
-            list_again(connection, connection.listed_by)
+        list_again(connection, connection.listed_by)
 
 
 def list_stale_connections() -> None:
-    for stale in Connection.objects.filter(listed_at__lt=timezone.now() - STALE_AFTER).values_list("pk", flat=True):
-        list_tools.enqueue(stale)
+    stale = Connection.objects.filter(listed_at__lt=timezone.now() - STALE_AFTER)
+    for connection_id, owner in stale.values_list("pk", "organization_id"):
+        list_tools.enqueue(connection_id, owner=owner)

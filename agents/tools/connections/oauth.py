@@ -20,8 +20,8 @@ from agents.tools.connections.client_metadata import redirect_uri
 from agents.tools.connections.errors import ServerFailed, Unauthorized
 from agents.tools.connections.grants import visible_connections
 from agents.tools.models import Auth, Connection
-from willow import outbound, web_threads
 from willow.errors import Conflict, Refusal
+from willow.net import http_client, web_threads
 from willow.orgs.models import Member
 from willow.secrets import decrypt, encrypt
 from willow.text import digest
@@ -58,12 +58,12 @@ class _Issued(BaseModel):
     expires_in: float | None = Field(None, ge=0)
 
 
-def send(method: str, url: str, body: bytes | None, headers: Mapping[str, str]) -> outbound.Answer:
+def send(method: str, url: str, body: bytes | None, headers: Mapping[str, str]) -> http_client.Answer:
     """Every address here comes from the server, so none is trusted."""
     try:
         with web_threads.waiting():
-            return outbound.send(method, url, body=body, headers=headers, timeout=10)
-    except (outbound.Unanswered, outbound.PrivateAddress) as why:
+            return http_client.send(method, url, body=body, headers=headers, timeout=10)
+    except (http_client.Unanswered, http_client.PrivateAddress) as why:
         raise ServerFailed(str(why).rstrip(".")) from None
 
 

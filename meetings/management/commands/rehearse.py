@@ -8,16 +8,16 @@ from agents.actions import NewAgent, create_agent
 from agents.models import Turn
 from agents.sessions import own_session
 from agents.triggers import put_trigger
-from meetings import rehearsal, rehearsal_client
-from meetings.eligibility import TRIGGER
+from meetings.core.eligibility import TRIGGER
 from meetings.models import Meeting, State
-from meetings.rehearsal_api import show
+from meetings.rehearsal import calls, client
+from meetings.rehearsal.api import show
 from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
 from willow.errors import Conflict
 from willow.management.base import WillowCommand
 from willow.orgs.actions import NewOrganization, create_organization
 from willow.outbox.scheduler import drain
-from willow.scratch import scratch_database
+from willow.server.scratch import scratch_database
 
 AGENT_NAME = "Willow"
 
@@ -37,11 +37,11 @@ class Command(WillowCommand):
         )
 
     def handle(self, *args: Any, file: Path | None, ask: list[str], agent: str | None, **options: Any) -> None:
-        name = rehearsal_client.agent_name(agent) if agent else AGENT_NAME
-        cues = _read(file) if file else rehearsal.sample(name)
+        name = client.agent_name(agent) if agent else AGENT_NAME
+        cues = _read(file) if file else calls.sample(name)
         cues += [Cue("You (chat)", f"@{name} {question}") for question in ask]
         if agent:
-            played = rehearsal_client.play(agent, cues)
+            played = client.play(agent, cues)
         else:
             with scratch_database():
                 played = show(_play(cues).pk)
@@ -67,7 +67,7 @@ def _play(cues: list[Cue]) -> Meeting:
     member.save()
     agent = create_agent(member, NewAgent(name=AGENT_NAME, platform="willow"))
     put_trigger(member, agent, TRIGGER, {})
-    call = rehearsal.Rehearsal.begin(own_session(agent, member, "api", None), member)
+    call = calls.Rehearsal.begin(own_session(agent, member, "api", None), member)
     drain()
     try:
         for cue in cues:

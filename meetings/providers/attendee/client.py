@@ -9,10 +9,10 @@ from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
 from meetings.providers.fields import dig, items, loaded, text
-from willow import outbound
+from willow.net import http_client
 
 HOSTED = "https://app.attendee.dev"
-MAX_ANSWER_BYTES = 200 * outbound.MEGABYTE  # a transcript comes whole
+MAX_ANSWER_BYTES = 200 * http_client.MEGABYTE  # a transcript comes whole
 BAD_KEY = "Attendee did not accept Willow's key; ask the operator to check ATTENDEE_API_KEY and ATTENDEE_BASE_URL."
 
 
@@ -20,13 +20,13 @@ def base_url() -> str:
     return (settings.ATTENDEE_BASE_URL or HOSTED).removesuffix("/api/v1")
 
 
-def call(method: str, path: str, body: object = None, *, expect: Collection[int] = ()) -> outbound.Answer:
+def call(method: str, path: str, body: object = None, *, expect: Collection[int] = ()) -> http_client.Answer:
     """Returns a success, or a failure whose status is in `expect`."""
     headers = {"Authorization": f"Token {settings.ATTENDEE_API_KEY}", "Content-Type": "application/json"}
     url, data = f"{base_url()}/api/v1{path}", None if body is None else orjson.dumps(body, option=orjson.OPT_UTC_Z)
     try:
-        answer = outbound.send(method, url, trusted=True, body=data, headers=headers, max_bytes=MAX_ANSWER_BYTES)
-    except outbound.Unanswered as why:
+        answer = http_client.send(method, url, trusted=True, body=data, headers=headers, max_bytes=MAX_ANSWER_BYTES)
+    except http_client.Unanswered as why:
         raise ProviderDown(f"Attendee failed: {why}", did_nothing=why.never_sent) from None
     why_not = f"Attendee answered {answer.status}"
     if answer.status == 400 and b"Error ID:" in answer.body:  # which is how it reports a fault of its own

@@ -10,9 +10,9 @@ from django.conf import settings
 from meetings.models import Bot, Meeting
 from meetings.providers import base
 from meetings.providers.fields import METADATA_KEY
-from meetings.reading.commands import MAX_PAUSE
-from meetings.reading.links import Link
-from meetings.services import Service
+from meetings.text.commands import MAX_PAUSE
+from meetings.text.links import Link
+from meetings.text.services import Service
 from willow.text import one_line
 
 TRIGGERS = ["bot.state_change", "chat_messages.update", "transcript.update", "participant_events.join_leave"]

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.utils import timezone
 
-from meetings.endings import Ending
 from meetings.models import Stage
 from meetings.providers.base import BotEvent, Caption, Chat, Movement, RecordingChanged, Status
+from meetings.providers.endings import Ending
 from meetings.providers.fields import bot_id, code, dig, items, moment, text
 from willow.text import one_line
 

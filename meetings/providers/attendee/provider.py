@@ -5,7 +5,6 @@ from django.conf import settings
 from django.http import HttpRequest
 from django.utils import timezone
 
-from meetings.endings import Ending
 from meetings.models import Bot, Stage
 from meetings.providers.attendee import client, order, payloads, webhooks
 from meetings.providers.base import (
@@ -18,9 +17,10 @@ from meetings.providers.base import (
     Recording,
     Status,
 )
+from meetings.providers.endings import Ending
 from meetings.providers.fields import code, dig, items, loaded, moment, text
-from meetings.reading.links import Link
-from meetings.services import Service
+from meetings.text.links import Link
+from meetings.text.services import Service
 from willow.doctor import Finding, has_public_address
 
 FINAL = ("ended", "fatal_error", "data_deleted")

@@ -9,7 +9,7 @@ from django.utils.crypto import constant_time_compare
 from meetings.providers.attendee import payloads
 from meetings.providers.base import BadSignature, BotEvent
 from meetings.providers.fields import payload_of
-from willow.http import Malformed, read_body
+from willow.net.http_server import Malformed, read_body
 
 
 def keys() -> list[bytes]:

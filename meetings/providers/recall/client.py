@@ -8,10 +8,10 @@ from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
 from meetings.providers.fields import dig, loaded, text
-from willow import outbound
+from willow.net import http_client
 
 REGIONS = ("us-west-2", "us-east-1", "eu-central-1", "ap-northeast-1")
-MAX_DOWNLOAD_BYTES = 200 * outbound.MEGABYTE
+MAX_DOWNLOAD_BYTES = 200 * http_client.MEGABYTE
 
 REFUSALS = {
     401: "Recall.ai did not accept Willow's key; ask the operator to check RECALL_API_KEY and RECALL_REGION.",
@@ -24,13 +24,13 @@ def base_url() -> str:
     return (settings.RECALL_BASE_URL or f"https://{settings.RECALL_REGION}.recall.ai").removesuffix("/api/v1")
 
 
-def code_of(answer: outbound.Answer) -> str:
+def code_of(answer: http_client.Answer) -> str:
     return text(dig(loaded(answer.body), "code"), 60)
 
 
 def call(
     method: str, path: str, body: object = None, *, key: object = None, expect: Collection[int] = ()
-) -> outbound.Answer:
+) -> http_client.Answer:
     """Returns a success, or a failure whose status is in `expect`."""
     headers = {"Authorization": f"Token {settings.RECALL_API_KEY}", "Accept": "application/json"}
     if body is not None:
@@ -38,7 +38,7 @@ def call(
     if key:
         headers["Idempotency-Key"] = str(key)
     data = None if body is None else orjson.dumps(body, option=orjson.OPT_UTC_Z)
-    answer = _send(method, f"{base_url()}/api/v1{path}", body=data, headers=headers, max_bytes=8 * outbound.MEGABYTE)
+    answer = _send(method, f"{base_url()}/api/v1{path}", body=data, headers=headers, max_bytes=8 * http_client.MEGABYTE)
     if answer.ok or answer.status in expect:
         return answer
     why = f"Recall.ai answered {answer.status}"
@@ -72,8 +72,8 @@ def download(url: str) -> list[Any]:
     return found
 
 
-def _send(method: str, url: str, **options: Any) -> outbound.Answer:
+def _send(method: str, url: str, **options: Any) -> http_client.Answer:
     try:
-        return outbound.send(method, url, trusted=True, **options)
-    except outbound.Unanswered as why:
+        return http_client.send(method, url, trusted=True, **options)
+    except http_client.Unanswered as why:
         raise ProviderDown(f"Recall.ai failed: {why}", did_nothing=why.never_sent) from None

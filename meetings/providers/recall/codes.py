@@ -1,7 +1,7 @@
 """Recall's status codes and sub codes. Both are open sets."""
 
-from meetings.endings import Ending
 from meetings.models import Stage
+from meetings.providers.endings import Ending
 
 STAGES = {
     "joining_call": Stage.JOINING,

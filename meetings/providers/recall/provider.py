@@ -6,16 +6,15 @@ from urllib.parse import quote, urlsplit
 from django.conf import settings
 from django.http import HttpRequest
 
-from meetings import endings
-from meetings.chat.text import shorten
 from meetings.models import Bot, Stage
-from meetings.providers import base
+from meetings.providers import base, endings
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
 from meetings.providers.fields import METADATA_KEY, dig, items, loaded, text
 from meetings.providers.recall import client, payloads, recordings, webhooks
-from meetings.reading.commands import MAX_PAUSE
-from meetings.reading.links import Link
-from meetings.services import CHAT_LIMITS, Service
+from meetings.text.chat import shorten
+from meetings.text.commands import MAX_PAUSE
+from meetings.text.links import Link
+from meetings.text.services import CHAT_LIMITS, Service
 from willow.doctor import Finding, has_public_address
 
 RETENTION_HOURS = 72

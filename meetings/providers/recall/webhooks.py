@@ -7,7 +7,7 @@ from standardwebhooks import Webhook, WebhookVerificationError
 from meetings.providers.base import BadSignature, BotEvent
 from meetings.providers.fields import payload_of
 from meetings.providers.recall import payloads
-from willow.http import read_body
+from willow.net.http_server import read_body
 
 _verifier = cache(Webhook)
 

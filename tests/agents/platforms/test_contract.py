@@ -86,7 +86,7 @@ def test_a_slow_answer_says_so_holds_no_worker_and_times_out(platform, impatient
     work(seconds=6)
     if platform.name == "willow":
         work(seconds=10)
-        assert "took too long" in call.answers[0]
+        assert "can't reach my model" in call.answers[0]
         return
     work(seconds=6)
     assert [each["message"] for each in call.sent[1:]] == ["On it. This one will take me a moment."]

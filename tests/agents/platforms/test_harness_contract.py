@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 from tests.client import AGENT, MEET
 from tests.standins.harness import Harness, rpc, writing
 from tests.standins.server import Response
-from willow.database import release_connection
+from willow.database.connection import release_connection
 from willow.outbox.scheduler import drain
 
 

@@ -7,7 +7,7 @@ from tests.client import AGENT
 from tests.process import eventually
 from tests.standins.harness import call_tool
 from tests.standins.server import Response
-from willow.web_threads import MAY_WAIT
+from willow.net.web_threads import MAY_WAIT
 
 
 def test_stuck_tools_leave_threads_for_webhooks_and_a_crash_repeats_no_call(installation, harness, tracker):

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from meetings.providers.attendee import payloads
 from tests.client import AGENT, MEET, TEAMS, ZOOM
 from tests.standins.server import Response
-from willow import outage
+from willow.server import outage
 
 on_attendee = pytest.mark.parametrize("provider", ["attendee"], indirect=True)
 

@@ -39,7 +39,7 @@ def post(site, dana, lee, custom_agent, dns, smtp, work):
 @pytest.fixture
 def by_ses(dana, lee, custom_agent, dns, work, settings, monkeypatch):
     from tests.standins.ses import Ses
-    from triggers.email.ways.ses import on_starting
+    from triggers.email.transports.ses import on_starting
 
     with Ses() as ses:
         for name, value in ses.environment().items():

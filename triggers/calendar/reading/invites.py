@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, timedelta
 from functools import cache, partial
 from itertools import islice
 
-from meetings.reading.links import find_link
+from meetings.text.links import find_link
 from triggers.calendar.events import ALL_DAY, MAX_LENGTH, USUAL_LENGTH, Event, Invite
 from triggers.calendar.reading.components import Component, Property, read_calendar
 from triggers.calendar.reading.rules import expand

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.utils import timezone
 
-from meetings.reading.links import find_link
+from meetings.text.links import find_link
 from triggers.calendar.events import Invite
 from triggers.calendar.reading.invites import read_invite
 from triggers.email.reading.headers import MAX_BYTES, Mail

@@ -1,7 +1,5 @@
 from django.urls import path
 
-from agents.access import may_manage, may_use
-from web.layout import Link
 from web.pages.agents import chat, editing, triggers
 
 urlpatterns = [
@@ -14,10 +12,4 @@ urlpatterns = [
     path("agents/<slug:slug>/triggers", triggers.triggers, name="triggers"),
     path("agents/<slug:slug>/triggers/<slug:kind>", triggers.trigger, name="trigger"),
     path("agents/<slug:slug>/triggers/<slug:kind>/remove", triggers.remove, name="remove_trigger"),
-]
-LINKS = [
-    Link("main", "Agents", "agents", 20),
-    Link("agent", "Chat", "chat", 10, may_use),
-    Link("agent", "Triggers", "triggers", 20),
-    Link("agent", "Settings", "agent_settings", 90, may_manage),
 ]

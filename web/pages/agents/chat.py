@@ -2,7 +2,6 @@
 
 from uuid import UUID
 
-from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.db.models.functions import Left
 from django.http import HttpResponse
@@ -11,10 +10,11 @@ from django.shortcuts import redirect, render
 from agents.access import find_agent, require_use
 from agents.models import Message, Role
 from agents.sessions import hear, own_session
-from triggers.web.sessions import TRIGGER, chats
+from triggers.web_chat.sessions import TRIGGER, chats
 from web.conversation import Said, conversation
 from web.forms import Form
 from web.views import PageRequest, paged
+from willow.outbox.transactions import atomic
 
 
 def chat(request: PageRequest, slug: str, session_id: UUID | None = None) -> HttpResponse:
@@ -23,7 +23,7 @@ def chat(request: PageRequest, slug: str, session_id: UUID | None = None) -> Htt
     require_use(member, agent)
     session = own_session(agent, member, TRIGGER, session_id) if session_id else None
     if form.submitted:
-        with form, transaction.atomic():
+        with form, atomic():
             text = form.cleaned().text
             session = session or own_session(agent, member, TRIGGER, None)
             hear(session, member, text)

@@ -9,7 +9,7 @@ from pydantic import Field
 from agents.access import find_agent, may_manage, may_use, require_manage, visible_agents
 from agents.actions import AgentChange, Instructions, MemberIds, NewAgent, change_agent, create_agent
 from agents.models import Access, Agent
-from agents.platforms.base import platforms
+from agents.platform import platforms
 from agents.triggers import trigger_kinds
 from web.forms import Form
 from web.views import PageRequest, done, paged

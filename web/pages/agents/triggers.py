@@ -9,8 +9,8 @@ from django.template.loader import render_to_string
 from agents.access import find_agent, may_manage, require_manage
 from agents.models import Agent, Trigger
 from agents.triggers import TriggerKind, put_trigger, remove_trigger, trigger_kinds
-from meetings.access import visible_meetings
-from meetings.eligibility import TRIGGER as MEETINGS
+from meetings.core.access import visible_meetings
+from meetings.core.eligibility import TRIGGER as MEETINGS
 from meetings.models import Meeting
 from web.forms import Form
 from web.views import PAGE_SIZE, PageRequest, done

@@ -1,6 +1,5 @@
 from django.urls import path
 
-from web.layout import Link
 from web.pages.meetings import controls, downloads, joining, listing, notes, reading, rehearsing
 
 MEETING = "meetings/<uuid:meeting_id>"
@@ -28,4 +27,3 @@ urlpatterns = [
     path(f"{MEETING}/play", rehearsing.play, name="play"),
     path(f"{MEETING}/end", rehearsing.end, name="end_rehearsal"),
 ]
-LINKS = [Link("main", "Meetings", "meetings", 10)]

@@ -9,10 +9,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from meetings import access, controls
+from meetings.core import access, controls
+from meetings.features.private_questions import actions as private
 from meetings.models import Meeting
-from meetings.private import actions as private
-from triggers.web.sessions import questions_session
+from triggers.web_chat.sessions import questions_session
 from web.pages.meetings.forms import posted
 from web.pages.meetings.reading import show
 from web.views import PageRequest, done

@@ -5,7 +5,7 @@ import orjson
 from django.http import HttpResponse
 from django.utils import timezone
 
-from meetings import access
+from meetings.core import access
 from meetings.models import Meeting
 from meetings.transcript import export
 from meetings.transcript.lines import Said, as_data, lines_of

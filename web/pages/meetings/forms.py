@@ -6,7 +6,7 @@ from uuid import UUID
 from django.http import HttpRequest
 from pydantic import Field
 
-from meetings import booking
+from meetings.core import booking
 from web.conversation import Said
 from web.forms import Form
 from willow.orgs.actions import Name

@@ -4,7 +4,6 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import transaction
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -12,15 +11,15 @@ from pydantic import Field, NaiveDatetime
 
 from agents.access import find_agent, visible_agents
 from agents.models import Access
-from meetings import access, booking
-from meetings.eligibility import TRIGGER, why_ineligible
+from meetings.core import access, booking, templates
+from meetings.core.eligibility import TRIGGER, why_ineligible
 from meetings.providers.base import providers
-from meetings.summary import templates
-from triggers.web.sessions import page_session
+from triggers.web_chat.sessions import page_session
 from web.forms import Form, about
 from web.views import PageRequest, done
 from willow.errors import Refusal
 from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
 from willow.text import Line, Text
 from willow.validation import Input
 
@@ -51,7 +50,7 @@ def join(request: PageRequest) -> HttpResponse:
     form.offer("template", [("", "The agent's own"), *templates.choices(member.organization_id)])
     form.fields["join_at"].help = f"In {member.time_zone}. Leave it empty to join now."
     if form.submitted:
-        with form, transaction.atomic():
+        with form, atomic():
             new = form.cleaned()
             with about("url"):
                 booking.check_link(link := booking.read_link(new.url), settings.MEETING_PROVIDER)

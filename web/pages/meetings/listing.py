@@ -5,10 +5,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.access import visible_agents
-from meetings.access import listed_meetings, readable_meetings
+from meetings.core.access import listed_meetings, readable_meetings
 from meetings.models import Meeting, State
-from meetings.rehearsal import PROVIDER
-from meetings.services import CHAT_LIMITS, Service
+from meetings.rehearsal.calls import PROVIDER
+from meetings.text.services import CHAT_LIMITS, Service
 from web.views import PAGE_SIZE, PageRequest, paged
 from willow.orgs.models import Member
 

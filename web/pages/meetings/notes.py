@@ -10,9 +10,9 @@ from django.template.defaultfilters import pluralize
 from django.views.decorators.http import require_POST
 from pydantic import Field
 
-from meetings import access
+from meetings.core import access, templates
 from meetings.models import Meeting, State
-from meetings.summary import correcting, editing, stored, templates
+from meetings.summary import correcting, editing, stored
 from meetings.summary.correcting import NewCorrection
 from meetings.summary.notes import ActionItem
 from web.forms import Form

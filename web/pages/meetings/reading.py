@@ -7,18 +7,18 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents.access import may_use
-from agents.platforms.base import destination_of
-from meetings import access, destinations
+from agents.platform import destination_of
+from meetings.core import access, destinations
+from meetings.core.status import is_leaving
 from meetings.models import Meeting, State
-from meetings.rehearsal import PROVIDER
-from meetings.status import is_leaving
+from meetings.rehearsal.calls import PROVIDER
 from meetings.summary.stored import left_out_of
 from meetings.summary.writing import under_way
 from meetings.transcript.lines import Said, lines_of
-from triggers.web.sessions import page_sessions
+from triggers.web_chat.sessions import page_sessions
 from web.conversation import conversation
 from web.forms import Form
-from web.pages.meetings import forms, pulse
+from web.pages.meetings import changes, forms
 from web.pages.meetings.receipt import receipt
 from web.pages.meetings.timeline import timeline
 from web.pages.meetings.transcript import as_html
@@ -44,7 +44,7 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         "forms": forms.blank(request, meeting.room_brief) | refused,
     }
     if context["is_open"] and not context["is_rehearsal"]:
-        context["stream"] = pulse.stream(request, meeting)
+        context["stream"] = changes.stream(request, meeting)
     context["may_withdraw"] = context["may_stop"] or meeting.requests.filter(member=member, standing=True).exists()
     if context["readable"]:
         context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])

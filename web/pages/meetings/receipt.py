@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.models import Delivery, Message, Turn
 from agents.triggers import trigger_kinds
-from meetings.destinations import went_to
+from meetings.core.destinations import went_to
 from meetings.models import Meeting
 from willow.orgs.models import AuditEntry
 

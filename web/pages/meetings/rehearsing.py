@@ -3,20 +3,19 @@
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 from pydantic import Field
 
 from agents.access import find_agent
-from meetings import access, booking
+from meetings.core import access, booking
 from meetings.models import State
-from meetings.reading.mentions import bare_name
-from meetings.rehearsal import PROVIDER, Rehearsal, sample
+from meetings.rehearsal.calls import PROVIDER, Rehearsal, sample
+from meetings.text.mentions import bare_name
 from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
-from triggers.web import playback
-from triggers.web.sessions import page_session
+from triggers.web_chat import playback
+from triggers.web_chat.sessions import page_session
 from web.forms import Form
 from web.middleware import MAX_UPLOAD_BYTES
 from web.pages.meetings.forms import posted
@@ -24,7 +23,8 @@ from web.pages.meetings.joining import agents_to_bring
 from web.pages.meetings.reading import show
 from web.views import PageRequest
 from willow.errors import NotFound, Refusal
-from willow.http import takes_up_to
+from willow.net.http_server import takes_up_to
+from willow.outbox.transactions import atomic
 from willow.text import Text
 from willow.validation import Input, Invalid
 
@@ -39,7 +39,7 @@ def begin(request: PageRequest) -> HttpResponse:
     form = Form(NewRehearsal, request, {"agent": request.GET.get("agent")})
     form.offer("agent", agents)
     if form.submitted:
-        with form, transaction.atomic():
+        with form, atomic():
             new = form.cleaned()
             call = Rehearsal.begin(page_session(find_agent(member, new.agent), member), member, brief=new.brief)
             return redirect("meeting", call.meeting.pk)

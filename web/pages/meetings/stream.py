@@ -7,10 +7,10 @@ from uuid import UUID
 
 import orjson
 
-from meetings.audience import news
-from meetings.audience.tail import Change
-from meetings.audience.watchers import Parcel, Watcher
-from web.pages.meetings import pulse
+from meetings.features.watching import news
+from meetings.features.watching.tail import Change
+from meetings.features.watching.watchers import Parcel, Watcher
+from web.pages.meetings import changes
 from web.pages.meetings.transcript import as_html
 from willow.errors import Conflict, Forbidden
 from willow.live.listener import BadToken, off_the_loop
@@ -27,7 +27,7 @@ class Page(Watcher):
     gathering_seconds = 1
 
     def __init__(self, subject: UUID, token: str, query: dict[str, str]) -> None:
-        if not (ticket := pulse.Ticket.opened(token)) or ticket.viewer.meeting != subject.hex:
+        if not (ticket := changes.Ticket.opened(token)) or ticket.viewer.meeting != subject.hex:
             raise BadToken("That ticket is not valid, or no longer is.")
         after = query.get("after", "")[:18]
         self.meeting_id, self.ticket, self.shown = subject, ticket, ticket.shown
@@ -46,10 +46,10 @@ class Page(Watcher):
 
     @classmethod
     def standings(cls, watchers: Sequence[Self]) -> list[object]:
-        return list(pulse.standings([each.ticket.viewer for each in watchers]))
+        return list(changes.standings([each.ticket.viewer for each in watchers]))
 
     def reconsider(self) -> list[Parcel]:
-        if not isinstance(self.standing, pulse.Standing) or digest(self.standing.password) != self.ticket.password:
+        if not isinstance(self.standing, changes.Standing) or digest(self.standing.password) != self.ticket.password:
             raise Forbidden("You may no longer read this meeting.")
         before, self.shown = self.shown, digest(*self.standing.shown)
         return [CHANGED] if self.shown != before else []

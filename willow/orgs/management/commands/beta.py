@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from willow.management.base import WillowCommand
-from willow.migrate import migrate
 from willow.orgs.actions import set_meetings_beta
 from willow.orgs.models import Organization
+from willow.server.migrate import migrate
 
 
 class Command(WillowCommand):

@@ -3,9 +3,9 @@ from typing import Any
 from django.core.management import CommandError, CommandParser
 
 from willow.management.base import WillowCommand
-from willow.migrate import migrate
 from willow.orgs.links import link_for
 from willow.orgs.models import Member
+from willow.server.migrate import migrate
 
 
 class Command(WillowCommand):

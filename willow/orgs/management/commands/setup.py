@@ -4,10 +4,10 @@ from typing import Any
 from django.core.management import CommandParser
 
 from willow.management.base import WillowCommand
-from willow.migrate import migrate
 from willow.orgs.actions import NewOrganization, create_organization
 from willow.orgs.keys import create_key
 from willow.orgs.links import link_for
+from willow.server.migrate import migrate
 from willow.validation import validate
 
 

@@ -1,0 +1,42 @@
+"""The limits on a room's questions. docs/limits.md lists them."""
+
+from django.conf import settings
+from django.db.models import Count
+
+from meetings.chat.sending import say_if_possible
+from meetings.models import Bot, ChatLine, State
+from willow.outbox.jobs import job
+
+
+def admit(bot: Bot, sender: str) -> bool:
+    """Called once the question is stored. The room is told of a refusal once."""
+    each, in_all = settings.LIMIT_PARTICIPANT_QUESTIONS, settings.LIMIT_MEETING_QUESTIONS
+    if not each and not in_all:
+        return True
+    questions = ChatLine.objects.filter(meeting_id=bot.meeting_id, from_agent=False, gist__gt="")
+    asked = dict(questions.values_list("sender").annotate(Count("pk")))
+    # Refused questions do not count, so one person cannot use up the room's.
+    if 0 < each < asked.get(sender, 0):
+        refuse_questions.enqueue(f"{bot.pk}:participant:{_first_line(bot, sender)}")
+    elif 0 < in_all < sum(min(count, each or count) for count in asked.values()):
+        refuse_questions.enqueue(f"{bot.pk}:meeting:")
+    else:
+        return True
+    return False
+
+
+def _first_line(bot: Bot, sender: str) -> int | None:
+    """Stands for a person in a job's key, which is logged."""
+    return bot.meeting.chat.filter(sender=sender).order_by("pk").values_list("pk", flat=True).first()
+
+
+@job("meetings.refuse_questions", queue="chat", max_pause=10)
+def refuse_questions(argument: str) -> None:
+    bot_id, scope, _ = argument.split(":")
+    if bot := Bot.objects.select_related("meeting").filter(pk=bot_id, wanted=True, meeting__state=State.LIVE).first():
+        limit = (
+            f"{settings.LIMIT_PARTICIPANT_QUESTIONS:,} questions from one person, so I can't answer more of yours"
+            if scope == "participant"
+            else f"{settings.LIMIT_MEETING_QUESTIONS:,} questions in one meeting, so I can't answer more"
+        )
+        say_if_possible(bot, argument, f"I've reached my limit of {limit}. Leave, pause and opt out still work.")

@@ -1,0 +1,176 @@
+"""What members can do to a meeting once it is booked."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+from uuid import UUID
+
+from django.utils import timezone
+
+from agents.erasure import blank
+from agents.messages import notify, post
+from agents.models import Role, Session
+from meetings.core import access, lifecycle, status
+from meetings.core.delivery import send_summary
+from meetings.core.room_session import chat_session
+from meetings.models import Meeting, Request, Stage, State
+from meetings.text.commands import DEFAULT_PAUSE, MAX_PAUSE
+from meetings.text.links import find_links
+from willow.errors import Conflict, NotFound
+from willow.orgs import audit
+from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
+from willow.text import digest
+
+
+@contextmanager
+def _acting(member: Member, meeting: Meeting, action: str) -> Iterator[Meeting]:
+    with atomic():
+        yield lifecycle.lock(meeting.pk)
+        audit.record(member, f"meeting.{action}", meeting.pk)
+    meeting.refresh_from_db()
+
+
+def _require_live(meeting: Meeting) -> None:
+    if meeting.state != State.LIVE:
+        raise Conflict(f"{meeting.agent.name} is not in the call.")
+
+
+def leave(member: Member, meeting: Meeting) -> None:
+    """Withdraws the member's requests. An admin who made none, or any admin not the bringer, stops it for all."""
+    with _acting(member, meeting, "left") as locked:
+        mine = [request for request in lifecycle.standing_requests(locked) if request.member_id == member.pk]
+        if not mine:
+            access.require_stop(member, locked)
+        reason = f"{member.display_name} asked it to leave."
+        if locked.state not in Meeting.OPEN:
+            return
+        if mine and (member.pk == locked.bringer_id or not member.is_admin):
+            lifecycle.withdraw_requests(locked, mine, reason, quietly=True)
+        else:
+            lifecycle.stop(locked, reason, already_know=mine)
+
+
+def pause(member: Member, meeting: Meeting, length: timedelta = DEFAULT_PAUSE) -> None:
+    with _acting(member, meeting, "paused") as locked:
+        access.require_stop(member, locked)
+        _require_live(locked)
+        set_pause(locked, min(length, MAX_PAUSE))
+
+
+def resume(member: Member, meeting: Meeting) -> None:
+    with _acting(member, meeting, "resumed") as locked:
+        access.require_bringer(member, locked)
+        _require_live(locked)
+        set_pause(locked, None)
+
+
+def set_pause(locked: Meeting, length: timedelta | None) -> None:
+    bots = [bot for bot in lifecycle.bots_of(locked) if bot.wanted and bot.stage < Stage.ENDED]
+    if any(bot.leave_at for bot in bots):
+        return  # it has stopped for good, and a pause would keep it from reading an `opt out`
+    locked.paused_until = timezone.now() + length if length else None
+    locked.save(update_fields=["paused_until"])
+    lifecycle.show_status(locked)
+    for bot in bots:
+        if not length:
+            bot.hear_again()
+        elif not bot.paused_at:
+            bot.stop_hearing()
+        bot.wake()
+
+
+def mute(member: Member, meeting: Meeting, muted: bool) -> None:
+    with _acting(member, meeting, "muted" if muted else "unmuted") as locked:
+        access.require_bringer(member, locked)
+        Meeting.objects.filter(pk=locked.pk).update(muted=muted)
+
+
+def instruct(member: Member, meeting: Meeting, instruction: str) -> None:
+    with _acting(member, meeting, "instructed") as locked:
+        access.require_bringer(member, locked)
+        if locked.state not in Meeting.OPEN:
+            raise Conflict("The meeting is over.")
+        Meeting.objects.filter(pk=locked.pk).update(instructions=f"{locked.instructions}\n{instruction}".strip())
+
+
+def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
+    with _acting(member, meeting, "room_briefed") as locked:
+        access.require_bringer(member, locked)
+        if locked.state not in Meeting.OPEN:
+            raise Conflict("The meeting is over.")
+        Meeting.objects.filter(pk=locked.pk).update(room_brief=room_brief)
+
+
+def say(member: Member, meeting: Meeting, text: str) -> None:
+    with _acting(member, meeting, "said") as locked:
+        access.require_bringer(member, locked)
+        if not (bot := locked.bots.filter(wanted=True, stage=Stage.RECORDING).first()):
+            raise Conflict(f"{locked.agent.name} is not in the call.")
+        post(chat_session(bot), member, text, role=Role.AGENT)
+
+
+def share(member: Member, meeting: Meeting, reader: Member) -> None:
+    with _acting(member, meeting, "shared") as locked:
+        access.require_bringer(member, locked)
+        if reader.organization_id != locked.organization_id or not reader.is_active:
+            raise NotFound("There is no such member.")
+        if access.may_read(reader, locked):
+            return
+        lifecycle.add_reader(locked, reader)
+        requests = [request for request in lifecycle.standing_requests(locked) if request.member_id == reader.pk]
+        if locked.summary and requests and not locked.notes_held:
+            send_summary(locked, requests)
+        elif not requests:
+            text = f"{member.display_name} shared a meeting of {locked.agent.name} with you."
+            notify(reader, locked.agent, text, subject=str(locked.pk), buttons=status.buttons(locked)[-1:])
+
+
+def delete(member: Member, meeting: Meeting) -> None:
+    with _acting(member, meeting, "deleted") as locked:
+        access.require_stop(member, locked)
+        reason = f"{member.display_name} deleted the meeting."
+        if locked.state in (*Meeting.OPEN, State.ENDED):
+            lifecycle.tell([r for r in lifecycle.standing_requests(locked) if r.member_id != member.pk], reason)
+        wipe(locked, reason)
+
+
+def wipe(locked: Meeting, reason: str) -> None:
+    locked.deleted, locked.url, locked.title = True, "", ""
+    lifecycle.erase(locked, reason)
+    locked.requests.update(brief="")
+    _blank_the_asking(locked)
+
+
+def _blank_the_asking(meeting: Meeting) -> None:
+    """A message that gave the link is a copy of the link, passcode and brief, until no meeting there is left."""
+    others = Request.objects.filter(meeting__room=meeting.room, meeting__deleted=False)
+    for request in meeting.requests.select_related("session"):
+        if not others.filter(session=request.session).exists():
+            blank(
+                request.session,
+                lambda text: any(digest(link.platform, link.room) == meeting.room for link in find_links(text)),
+            )
+
+
+def discuss_in(member: Member, meeting: Meeting, session: Session) -> None:
+    """Lets a reader ask about the meeting in a session of their own, other than the one that brought the agent."""
+    access.require_read(member, meeting)
+    meeting.requests.get_or_create(session=session, member=member, defaults={"standing": False})
+
+
+def press_leave(member: Member, target: str) -> str:
+    meeting = access.find_meeting(member, target)
+    leave(member, meeting)
+    return status.describe(meeting, member)
+
+
+def press_share(member: Member, target: str) -> str:
+    meeting_id, _, reader_id = target.partition(":")
+    meeting = access.find_meeting(member, meeting_id)
+    try:
+        reader = Member.objects.get(pk=UUID(reader_id))
+    except (ValueError, Member.DoesNotExist):
+        raise NotFound("There is no such member.") from None
+    share(member, meeting, reader)
+    return f"Shared with {reader.display_name}."

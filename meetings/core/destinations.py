@@ -1,0 +1,110 @@
+"""Once a meeting has begun, its content goes only where the agent's turns went then, or where its bringer agrees.
+
+Otherwise whoever manages an agent could read any of its meetings, by pointing it at a harness of their own.
+"""
+
+from datetime import datetime
+
+from django.db.models import Q
+from django.utils import timezone
+
+from agents.buttons import Button
+from agents.messages import notify
+from agents.models import Agent, Message, Reading, Turn
+from agents.platform import destination_of
+from meetings.core import access, lifecycle
+from meetings.models import Consent, Meeting, State
+from willow.errors import Conflict
+from willow.orgs import audit
+from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
+
+AGREE = "agree_to_move"
+
+
+def open_to(agent: Agent) -> Q:
+    """The meetings that may go where this agent's turns go now."""
+    if not agent.moves:
+        return Q()
+    now, since = destination_of(agent), None
+    agreed = Consent.objects.filter(destination=now.key).values("meeting_id")
+    allowed = Q(joined_at=None) | Q(pk__in=agreed) | Q(bringer_id=agent.moves[-1]["by"])
+    for move in agent.moves:
+        if move["from"]["key"] == now.key:
+            allowed |= Q(joined_at__lt=move["at"]) & (Q(joined_at__gte=since) if since else Q())
+        since = move["at"]
+    return allowed | Q(joined_at__gte=since)
+
+
+def awaits_consent(meeting: Meeting) -> bool:
+    return bool(meeting.agent.moves) and not Meeting.objects.filter(open_to(meeting.agent), pk=meeting.pk).exists()
+
+
+def went_to(meeting: Meeting) -> list[str]:
+    """For the receipt: where it began, and where it was allowed to go afterwards."""
+    agent, began = meeting.agent, meeting.joined_at or timezone.now()
+    later = [move["from"]["name"] for move in agent.moves if datetime.fromisoformat(move["at"]) > began]
+    agreed = meeting.consents.order_by("pk").values_list("name", flat=True) if later else []
+    now = [] if awaits_consent(meeting) else [destination_of(agent).name]
+    return list(dict.fromkeys([*later[:1], *agreed, *now]))
+
+
+def why_withheld(turn: Turn) -> str | None:
+    """A conversation's history carries every meeting that it has read or been told of."""
+    session = turn.session
+    read = Reading.objects.filter(turn__session=session).values_list("subject", flat=True)
+    told = Message.objects.filter(session=session, confidential=True).values_list("subject", flat=True)
+    carried = Meeting.objects.filter(pk__in={turn.subject, *read, *told} - {""}, erased=False)
+    if not (meeting := carried.exclude(open_to(session.agent)).select_related("agent", "bringer").first()):
+        return None
+    with atomic():
+        _ask(meeting, session.agent)
+    return (
+        f"I now run somewhere else, and {meeting.bringer.display_name} has yet to agree that this meeting may go there"
+    )
+
+
+def on_agent_moved(agent: Agent, actor: Member, **_: object) -> None:
+    coming = (
+        Meeting.objects.filter(agent=agent, state__in=Meeting.OPEN).exclude(bringer=actor).select_related("bringer")
+    )
+    for meeting in coming.filter(state=State.LIVE).exclude(open_to(agent)):
+        _ask(meeting, agent)
+    text = (
+        f"{actor.display_name} moved {agent.name} to {destination_of(agent).name}. What is said in the meetings that "
+        "you have booked with it will go there, unless you cancel them."
+    )
+    for bringer in {meeting.bringer for meeting in coming.filter(joined_at=None)}:
+        notify(bringer, agent, text)
+
+
+def _ask(meeting: Meeting, agent: Agent) -> None:
+    """Once for each meeting and destination."""
+    now = destination_of(agent)
+    if not meeting.bringer.notices.filter(key=(key := f"move:{meeting.pk}:{now.key}")).exists():
+        text = (
+            f"{agent.name} was moved to {now.name} after your {meeting.get_platform_display()} call began. Nothing "
+            "from that call goes there unless you agree. Until then it can only quote the transcript."
+        )
+        buttons = [agreeing(meeting, agent), Button(label="Open", url=meeting.page_url)]
+        notify(meeting.bringer, agent, text, key=key, subject=str(meeting.pk), buttons=buttons)
+
+
+def agreeing(meeting: Meeting, agent: Agent) -> Button:
+    """It names the destination, so that it cannot agree to one that comes later."""
+    return Button(label="Agree", action=AGREE, target=f"{meeting.pk}:{agent.pk}:{destination_of(agent).key}")
+
+
+def press_agree(member: Member, target: str) -> str:
+    meeting_id, _, rest = target.partition(":")
+    agent_id, _, key = rest.partition(":")
+    with atomic():
+        meeting = lifecycle.lock(access.find_meeting(member, meeting_id).pk)
+        access.require_bringer(member, meeting)
+        agents = {str(each.pk): each for each in member.organization.agents.all()}
+        now = destination_of(agents[agent_id]) if agent_id in agents else None
+        if not now or now.key != key:
+            raise Conflict("The agent has been moved again since. The meeting's page says where to.")
+        meeting.consents.get_or_create(destination=now.key, defaults={"name": now.name})
+        audit.record(member, "meeting.move_agreed", meeting.pk)
+    return f"This meeting may now go to {now.name}."

@@ -1,0 +1,213 @@
+"""A meeting's changes of state, and telling people of them. Callers hold the meeting's lock."""
+
+from collections.abc import Collection, Iterable
+from typing import Unpack
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.dispatch import Signal
+from django.utils import timezone
+
+from agents.erasure import erase_subject
+from agents.messages import Details, post
+from agents.models import Agent, Role, Session
+from agents.triggers import trigger_kinds
+from meetings.core import status
+from meetings.core.eligibility import why_not_bring
+from meetings.models import Bot, Meeting, Request, Stage, State
+from meetings.text.chat import defuse
+from willow.orgs.models import Member
+from willow.outbox import rows
+
+# Each is sent with `meeting`, inside the transaction.
+state_changed = Signal()
+erased = Signal()
+shared = Signal()  # also with `reader`
+
+
+def bots_of(meeting: Meeting) -> list[Bot]:
+    return list(meeting.bots.order_by("created_at"))
+
+
+def lock(meeting_id: UUID | str) -> Meeting:
+    """Everything that changes a meeting or its bots takes this lock first, inside a transaction."""
+    rows.lock(Meeting, meeting_id)
+    return read(meeting_id)
+
+
+def read(meeting_id: UUID | str) -> Meeting:
+    """With its agent and its bringer."""
+    return Meeting.objects.select_related("agent__organization", "bringer").get(pk=meeting_id)
+
+
+def lock_subject(subject: str, **_: object) -> None:
+    """Before a turn or a message about the meeting is changed."""
+    rows.lock(Meeting, subject)
+
+
+def lock_all(meetings: QuerySet[Meeting]) -> list[UUID]:
+    """The latest first, since a meeting that starts goes on to lock those before it."""
+    return list(meetings.select_for_update(no_key=True).order_by("-starts_at", "pk").values_list("pk", flat=True))
+
+
+def standing_requests(meeting: Meeting) -> list[Request]:
+    return list(meeting.requests.filter(standing=True).select_related("session", "member").order_by("pk"))
+
+
+def bringers_requests(meeting: Meeting) -> list[Request]:
+    return [request for request in standing_requests(meeting) if request.member_id == meeting.bringer_id]
+
+
+def tell(requests: Iterable[Request], text: str, *, role: Role = Role.NOTICE, **details: Unpack[Details]) -> None:
+    """Once in each conversation that asked."""
+    for request in {request.session_id: request for request in requests}.values():
+        details["subject"] = str(request.meeting_id)
+        post(request.session, request.member, text, role=role, **details)
+
+
+def show_status(meeting: Meeting, requests: Collection[Request] = ()) -> None:
+    """`requests` are the bringer's, if the caller has them all."""
+    for request in requests or bringers_requests(meeting):
+        if trigger_kinds[request.session.trigger].shows_status:
+            text = status.describe(meeting, request.member)
+            tell([request], text, kind="status", key=f"status:{meeting.pk}", buttons=status.buttons(meeting))
+
+
+def move(meeting: Meeting, state: State, reason: str = "") -> None:
+    arriving = meeting.state == State.SCHEDULED and state in Meeting.ARRIVED
+    meeting.state, meeting.reason = state, reason
+    if state not in Meeting.OPEN:
+        meeting.ended_at, meeting.paused_until = meeting.ended_at or timezone.now(), None
+    meeting.save(force_update=True)
+    announce(meeting, arriving=arriving)
+
+
+def announce(meeting: Meeting, *, arriving: bool, requests: Collection[Request] = ()) -> None:
+    if arriving:
+        make_room(meeting)
+    show_status(meeting, requests)
+    state_changed.send(None, meeting=meeting)
+
+
+def add_reader(meeting: Meeting, reader: Member) -> None:
+    meeting.readers.add(reader)
+    shared.send(None, meeting=meeting, reader=reader)
+
+
+def make_room(meeting: Meeting) -> None:
+    """One agent has one bot in one call, so a later booking's start ends the earlier one."""
+    there = Meeting.objects.filter(room=meeting.room, agent_id=meeting.agent_id, state__in=Meeting.ARRIVED)
+    for earlier in there.exclude(pk=meeting.pk).values_list("pk", flat=True):
+        stop(lock(earlier), "The agent's next booking on the same link began.")
+
+
+def send_bot(meeting: Meeting) -> None:
+    meeting.bots.create(name=defuse(meeting.agent.name)).wake()
+
+
+def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
+    for bot in [bot for bot in bots_of(meeting) if not bot.recording_deleted_at]:
+        if bot.wanted and bot.stage < Stage.ENDED:
+            bot.set(wanted=False, farewell=farewell)
+        bot.wake()
+
+
+def stop(meeting: Meeting, reason: str, *, farewell: str = "", already_know: Collection[Request] = ()) -> None:
+    """Takes the agent out of the call, or calls off its coming. What it has heard is still summarized."""
+    if meeting.state == State.LIVE:
+        for bot in bots_of(meeting):
+            if bot.stage < Stage.ENDED and bot.wanted:
+                bot.stop_hearing()
+        dismiss_bots(meeting, farewell)
+        end(meeting, reason)
+    elif meeting.state in Meeting.OPEN:
+        dismiss_bots(meeting)
+        move(meeting, State.CANCELLED, reason)
+    else:
+        return
+    verb = "will not join" if meeting.state == State.CANCELLED else "is leaving"
+    unaware = [request for request in standing_requests(meeting) if request not in already_know]
+    tell(unaware, f"{meeting.agent.name} {verb} the call. {reason}")
+
+
+def end(meeting: Meeting, reason: str = "") -> None:
+    move(meeting, State.ENDED, reason or meeting.reason)
+    meeting.wake()
+
+
+def fail(meeting: Meeting, reason: str) -> None:
+    dismiss_bots(meeting)
+    move(meeting, State.FAILED, reason)
+    tell(standing_requests(meeting), reason, kind="failure", buttons=status.buttons(meeting))
+
+
+def give_up(meeting: Meeting, reason: str) -> None:
+    """A bot could not get in. If it was a replacement, what the first one heard is still summarized."""
+    if meeting.state == State.LIVE:
+        stop(meeting, reason)
+    elif meeting.state in Meeting.OPEN:
+        fail(meeting, reason)
+
+
+def erase(meeting: Meeting, reason: str, *, farewell: str = "") -> None:
+    """Removes everything that was said, here and at the provider."""
+    dismiss_bots(meeting, farewell)
+    if meeting.title == (meeting.notes or {}).get("title"):  # it was drawn from what was said
+        meeting.title = ""
+    meeting.erased, meeting.summary, meeting.notes, meeting.instructions = True, "", None, ""
+    meeting.left_out, meeting.corrections, meeting.room_brief = [], [], ""
+    move(meeting, State.CANCELLED, reason)
+    erase_content(meeting)
+    erased.send(None, meeting=meeting)
+
+
+def erase_content(meeting: Meeting) -> None:
+    meeting.lines.all().delete()
+    meeting.chat.all().delete()
+    meeting.presence.all().delete()
+    erase_subject(str(meeting.pk))
+    Session.objects.filter(bot__meeting=meeting).delete()
+    Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
+
+
+def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *, quietly: bool = False) -> None:
+    """A meeting still to come passes to the next member who asked. One under way rests on its bringer."""
+    others = [request for request in standing_requests(meeting) if request not in requests]
+    still_brought = any(request.member_id == meeting.bringer_id for request in others)
+    heirs = [request for request in others if not why_not_bring(request.member, meeting.agent)]
+    if not still_brought and not (heirs and meeting.state == State.SCHEDULED):
+        stop(meeting, reason, already_know=requests if quietly else ())
+        return
+    meeting.requests.filter(pk__in=[request.pk for request in requests]).update(standing=False)
+    if not quietly:
+        tell(requests, f"{meeting.agent.name} will not join the call for this request. {reason}")
+    if not still_brought:
+        meeting.bringer = heirs[0].member
+        meeting.template = meeting.room_brief = meeting.instructions = ""
+        meeting.readers.clear()
+        rebook(meeting)  # its notice names the bringer
+        tell(
+            bringers_requests(meeting), f"You are now the one bringing {meeting.agent.name}, and will get the summary."
+        )
+
+
+def rebook(meeting: Meeting) -> None:
+    """Swaps the bot for a new one. Providers change a booking only well ahead of its start; this works at any time."""
+    dismiss_bots(meeting)
+    move(meeting, State.SCHEDULED)
+    send_bot(meeting)
+
+
+def enforce_access(meeting: Meeting) -> None:
+    reasons = {request: why_not_bring(request.member, meeting.agent) for request in standing_requests(meeting)}
+    if lost := [request for request, why in reasons.items() if why]:
+        withdraw_requests(meeting, lost, reasons[lost[0]] or "")
+
+
+def on_access_changed(organization_id: UUID, agent_id: UUID | None = None, **_: object) -> None:
+    """A booking locks its agent and then meetings in any order, so the agents are locked first here as well."""
+    agents = Agent.objects.filter(organization_id=organization_id)
+    agents = (agents.filter(pk=agent_id) if agent_id else agents).select_for_update(no_key=True).order_by("pk")
+    agent_ids = list(agents.values_list("pk", flat=True))
+    for meeting_id in lock_all(Meeting.objects.filter(agent__in=agent_ids, state__in=Meeting.OPEN)):
+        enforce_access(lock(meeting_id))

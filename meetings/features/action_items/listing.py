@@ -1,0 +1,41 @@
+"""Each member's list of action items. A page costs the same however many meetings came before."""
+
+from collections.abc import Iterable
+from uuid import UUID
+
+from django.db.models import Q, QuerySet
+
+from meetings.core import access
+from meetings.features.action_items.models import Item, Listing
+from willow.orgs.models import Member
+
+
+def readable(member: Member) -> QuerySet[Item]:
+    """To be narrowed to some ids or one meeting."""
+    items = Item.objects.filter(
+        access.in_readable_meeting(member), Q(meeting__notes_held=False) | Q(meeting__bringer=member)
+    )
+    return items.select_related("meeting").defer(
+        "meeting__url", "meeting__summary", "meeting__notes", "meeting__left_out"
+    )
+
+
+def names_of(member: Member) -> set[str]:
+    """A name in a call only sorts items; it opens nothing."""
+    name = member.name.casefold()
+    return {str(member.pk), name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
+
+
+def latest(member: Member, state: str, *, count: int, mine: bool = False, before: int | None = None) -> QuerySet[Item]:
+    listed = Listing.objects.filter(member=member, state=state).order_by("-item_id").values_list("item_id", flat=True)
+    if before is not None:
+        listed = listed.filter(item__lt=min(before, 2**62))
+    # A query for each name, since only then is the index in order.
+    lists = [listed.filter(owner=name) for name in names_of(member)] if mine else [listed]
+    ids = sorted(pk for each in lists for pk in each[:count])[-count:]
+    return readable(member).filter(pk__in=ids).order_by("-pk")
+
+
+def add(items: Iterable[Item], readers: set[UUID]) -> None:
+    rows = (Listing(member_id=pk, item=item, state=item.state, owner=item.owner) for item in items for pk in readers)
+    Listing.objects.bulk_create(rows, ignore_conflicts=True)

@@ -1,0 +1,110 @@
+"""A meeting that is over, as the summary and its review are given it."""
+
+from collections import defaultdict
+from functools import cached_property
+from typing import Any
+
+import orjson
+from pydantic import BaseModel
+
+from agents.platforms.willow.fitting import tokens
+from meetings.core.context import MeetingMaterial, fitting
+from meetings.models import Meeting
+from meetings.summary.checking import Check
+from meetings.summary.claims import Summary
+from meetings.summary.vocabulary import terms_of
+from meetings.text.ranking import search
+from meetings.transcript.lines import clock
+
+
+class SummaryMaterial(MeetingMaterial):
+    @cached_property
+    def attendees(self) -> list[dict[str, Any]]:
+        """Each stay in the call, in seconds from the start of recording. Those who only spoke have no times."""
+        stays: list[dict[str, Any]] = []
+        here: dict[str, set[str]] = defaultdict(set)  # a name's devices
+        moves = self.meeting.presence.order_by("at", "-present").values_list("name", "participant", "present", "at")
+        for name, device, present, at in moves:
+            if present and not here[name]:
+                stays.append({"name": name, "joined": self.seconds_in(at), "left": None})
+            elif not present and here[name] == {device}:
+                next(stay for stay in reversed(stays) if stay["name"] == name)["left"] = self.seconds_in(at)
+            (here[name].add if present else here[name].discard)(device)
+        seen = {stay["name"] for stay in stays}
+        unseen = dict.fromkeys(line.speaker for line in self.lines if line.speaker not in seen)
+        stays += [{"name": name, "joined": None, "left": None} for name in unseen]
+        return [stay for stay in stays if stay["name"] != self.meeting.agent.name]
+
+    @cached_property
+    def vocabulary(self) -> list[str]:
+        return terms_of(self.meeting.organization_id)
+
+    @property
+    def given_title(self) -> str:
+        """Not one that the agent made up for earlier notes."""
+        return "" if self.meeting.title == (self.meeting.notes or {}).get("title") else self.meeting.title
+
+    def about(self) -> str:
+        def stay(name: str, joined: float | None, left: float | None) -> str:
+            times = [f"{word} {clock(at)}" for word, at in (("from", joined), ("until", left)) if at and at >= 60]
+            return f"{name} ({' '.join(times)})" if times else name
+
+        facts = {
+            "Title": self.given_title,
+            "People": "; ".join(dict.fromkeys(stay(**each) for each in self.attendees)),
+            "Vocabulary": ", ".join(self.vocabulary),
+        }
+        return "".join(f"{name}: {fact}\n" for name, fact in facts.items() if fact)
+
+    def as_data(self) -> dict[str, Any]:
+        more = {"title": self.given_title, "attendees": self.attendees, "vocabulary": self.vocabulary}
+        return {"meeting": super().as_data()["meeting"] | more}
+
+    def as_blocks(self) -> tuple[list[str], str]:
+        """Nothing more will be said, so all of the transcript can be cached."""
+        return [self.heading("Transcript") + "".join(self.rows)], self.chat_text()
+
+    def objection(self, output: BaseModel) -> str | None:
+        invented = isinstance(output, Summary) and Check(output, self.record).is_invented
+        return "what it wrote was not in the transcript" if invented else None
+
+
+class ReviewMaterial(SummaryMaterial):
+    """Without the brief and the agent's own answers, which must bear nothing out."""
+
+    brief = ""
+    merges_parts = False
+
+    def __init__(self, meeting: Meeting, claims: list[dict[str, Any]]) -> None:
+        super().__init__(meeting)
+        self.claims = claims
+
+    @cached_property
+    def chat(self) -> list[tuple[str, str]]:
+        return [(line.speaker, line.text) for line in self.record.said if not line.id]
+
+    def as_data(self) -> dict[str, Any]:
+        return super().as_data() | {"claims": self.claims}
+
+    def as_blocks(self) -> tuple[list[str], str]:
+        settled, chat = super().as_blocks()
+        return settled, chat + _listed(self.claims)
+
+    def parts(self, room: int) -> list[str]:
+        """A few claims at a time, each with the passages from all over the meeting that bear on it."""
+        said = [(line.speaker, line.text) for line in self.lines]
+        heading = self.heading("Passages of the transcript that bear on the claims")
+        at_once, parts = max(room // 2000, 1), []
+        for first in range(0, len(self.claims), at_once):
+            claims = self.claims[first : first + at_once]
+            free = room - tokens(heading + _listed(claims))
+            # With its time and speaker, a word of speech takes up to three tokens.
+            asked = (f"{claim['text']} {claim.get('quote', '')}" for claim in claims)
+            found = sorted({at for each in asked for at in search(said, each, free // 3 // len(claims))})
+            rows = [("" if at - 1 in found else "…\n") + self.rows[at] for at in found]
+            parts.append(heading + "".join(rows[: fitting(rows, free)]) + _listed(claims))
+        return parts
+
+
+def _listed(claims: list[dict[str, Any]]) -> str:
+    return "\nClaims:\n" + "".join(f"{orjson.dumps(claim).decode()}\n" for claim in claims)

@@ -1,0 +1,27 @@
+"""This package's Celery tasks."""
+
+from meetings.bots.meeting_end import tend_meeting
+from meetings.bots.ordering import tend_bot
+from meetings.bots.quiet import ask_about_quiet_calls
+from meetings.chat.questions import refuse_questions
+from meetings.chat.receiving import answer_privately
+from meetings.chat.turn import say_on_it
+from meetings.core.limits import measure_transcript
+from meetings.features.advisors.rounds import advise
+from meetings.features.search.index import index_meeting
+from meetings.features.spoken_questions.listening import answer_aloud
+from meetings.features.webhooks.sending import deliver
+
+__all__ = [
+    "advise",
+    "answer_aloud",
+    "answer_privately",
+    "ask_about_quiet_calls",
+    "deliver",
+    "index_meeting",
+    "measure_transcript",
+    "refuse_questions",
+    "say_on_it",
+    "tend_bot",
+    "tend_meeting",
+]

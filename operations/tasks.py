@@ -1,0 +1,7 @@
+"""This package's Celery tasks."""
+
+from operations.erasures import list_erasure
+from operations.retention import expire_meetings
+from operations.scrubbing import scrub
+
+__all__ = ["expire_meetings", "list_erasure", "scrub"]

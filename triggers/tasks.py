@@ -1,0 +1,24 @@
+"""This package's Celery tasks."""
+
+from triggers.calendar.series import tend_invitation
+from triggers.email.mailboxes import watch_calendar, watch_mailbox
+from triggers.email.receiving import read_mail
+from triggers.email.release import send_copy
+from triggers.email.transports.ses import read_queue
+from triggers.looped_meet.registering import register
+from triggers.slack.delivery import post_released
+from triggers.slack.hearing import handle_events
+from triggers.web_chat.playback import play_on
+
+__all__ = [
+    "handle_events",
+    "play_on",
+    "post_released",
+    "read_mail",
+    "read_queue",
+    "register",
+    "send_copy",
+    "tend_invitation",
+    "watch_calendar",
+    "watch_mailbox",
+]

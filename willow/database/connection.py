@@ -1,0 +1,72 @@
+"""Sharing a few connections among many threads, and plain SQL for the statements that a profile shows to matter."""
+
+import threading
+import uuid
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, ProgrammingError, connections
+from django.db.transaction import TransactionManagementError
+from django.db.utils import NotSupportedError
+
+# What a restart of PostgreSQL, or a migration under prepared statements, does to every connection in the pool.
+STALE = (InterfaceError, OperationalError, NotSupportedError, ProgrammingError)
+
+_writer = threading.RLock()
+
+
+def is_sqlite() -> bool:
+    return "sqlite" in str(settings.DATABASES["default"]["ENGINE"])
+
+
+def release_connection() -> None:
+    """Hands the connection back. Every outgoing call begins with this, or 200 waiting turns would hold 200."""
+    connection = connections["default"]
+    if connection.in_atomic_block:
+        raise TransactionManagementError("A transaction must not wait for another server: its locks stop the rest.")
+    getattr(connection, "hand_back", connection.close)()
+
+
+def renew_pool_after(error: BaseException | None) -> None:
+    """Otherwise each connection would fail once, perhaps just as a job notes that its mail has gone."""
+    if isinstance(error, STALE) and (pool := getattr(connections["default"], "pool", None)):
+        pool.drain()
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Queues for SQLite's one writer. Its own waiting is a sleep that grows to 100 ms, which starves the unlucky.
+
+    This is only a courtesy: SQLite's own lock is what keeps writers apart, across processes too.
+    """
+    held = is_sqlite() and not connections["default"].in_atomic_block and _writer.acquire(timeout=5)
+    try:
+        yield
+    finally:
+        if held:
+            _writer.release()
+
+
+def select(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    """Runs SQL that SQLite and PostgreSQL both accept. Django takes longer to build a query than to run it."""
+    connection = connections["default"]
+    values: list[Any] = [
+        value.hex
+        if isinstance(value, uuid.UUID)
+        else connection.ops.adapt_datetimefield_value(value)
+        if isinstance(value, datetime)
+        else value
+        for value in parameters
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(sql, values)
+        return cursor.fetchall() if cursor.description else []
+
+
+def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
+    """The same for a statement that writes."""
+    with writing():
+        return select(sql, parameters)

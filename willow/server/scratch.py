@@ -1,0 +1,26 @@
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.conf import settings
+from django.db import connections
+
+from willow import celery
+from willow.server.migrate import migrate
+from willow.settings import environment
+
+
+@contextmanager
+def scratch_database() -> Iterator[None]:
+    """Points this process at an empty database and its own broker, for good. The database is removed afterwards."""
+    with tempfile.TemporaryDirectory(prefix="willow-") as folder:
+        database = environment.sqlite(Path(folder) / "scratch.sqlite3")
+        database["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"
+        connections["default"].close()
+        del connections["default"]
+        settings.DATABASES.update(connections.configure_settings({"default": database}))
+        celery.use_broker(celery.app, "")
+        migrate()
+        yield
+        connections.close_all()
