@@ -6,6 +6,7 @@ from uuid import UUID
 from django.db.models import Q, QuerySet
 
 from agents.models import Access, Agent, Trigger
+from willow.database.loading import load
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
@@ -46,8 +47,8 @@ def visible_agents(member: Member) -> QuerySet[Agent]:
 
 
 def find_agent(member: Member, slug: str) -> Agent:
-    agents = Agent.objects.filter(organization_id=member.organization_id).select_related("organization")
-    agent = agents.filter(slug=slug.replace("\0", " ")).first()
+    named = [member.organization_id, slug.replace("\0", " ")]
+    agent = next(iter(load(Agent, "it.organization_id = %s AND it.slug = %s", named, ("organization",))), None)
     if agent and (member.is_admin or may_use(member, agent)):
         return agent
     raise NotFound("There is no such agent.")
@@ -55,4 +56,4 @@ def find_agent(member: Member, slug: str) -> Agent:
 
 def trigger_settings(agent_id: UUID, kind: str) -> dict[str, Any] | None:
     """None if the agent does not have that trigger."""
-    return Trigger.objects.filter(agent_id=agent_id, kind=kind).values_list("settings", flat=True).first()
+    return next((each.settings for each in load(Trigger, "agent_id = %s AND kind = %s", [agent_id, kind])), None)

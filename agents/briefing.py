@@ -15,7 +15,7 @@ from agents.models import Agent, Message, Turn
 HISTORY_MESSAGES = 50
 
 
-class Material(Protocol):
+class Context(Protocol):
     """Untrusted text that a turn works from, such as a meeting's transcript."""
 
     def as_data(self) -> dict[str, Any]:
@@ -33,13 +33,13 @@ def _schema(output: type[BaseModel]) -> dict[str, Any]:
 @dataclass
 class Briefing:
     turn: Turn
-    # What turns about the same material share, and what this one alone is to do. A vendor can cache the first.
+    # What turns about the same context share, and what this one alone is to do. A vendor can cache the first.
     setting: str
     task: str = ""
     memory: bool = False
     has_history: bool = True
     max_reply_chars: int | None = None
-    material: Material | None = None
+    context: Context | None = None
     output: type[BaseModel] | None = None
     # The outputs of all those turns. A vendor's cache holds only while it is offered the same ones.
     outputs: tuple[type[BaseModel], ...] = ()

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, TypedDict, Unpack
+from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 from django.dispatch import Signal
@@ -11,8 +12,9 @@ from django.utils import timezone
 
 from agents.access import may_use
 from agents.buttons import Button
-from agents.models import Agent, Delivery, Message, Notice, Role, Session, Turn
+from agents.models import Agent, DeliveryState, Message, Notice, Role, Session, Turn
 from agents.triggers import Undeliverable, trigger_kinds
+from willow.database.loading import load
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox import rows
@@ -60,7 +62,7 @@ def post(
     queue = trigger_kinds[session.trigger].delivery_queue
     if key := details.get("key"):
         session.messages.filter(key=key, replaced=False).update(replaced=True)
-    delivery = Delivery.PENDING if queue else Delivery.SENT
+    delivery = DeliveryState.PENDING if queue else DeliveryState.SENT
     message = Message.objects.create(
         session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details
     )
@@ -73,7 +75,7 @@ def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) 
     """Reaches a member privately, by the first way that works. Their inbox keeps it in any case."""
     if key := details.get("key"):
         member.notices.filter(key=key, replaced=False).update(replaced=True)
-    notice = Notice.objects.create(member=member, agent=agent, text=text, delivery=Delivery.PENDING, **details)
+    notice = Notice.objects.create(member=member, agent=agent, text=text, delivery=DeliveryState.PENDING, **details)
     deliver_notice.enqueue(notice.pk, owner=member.organization_id)
     return notice
 
@@ -92,8 +94,8 @@ def pass_on(message: Message, member: Member, *, preface: str = "", **changes: U
 
 @job("agents.deliver_messages", max_pause=60)
 def deliver_messages(session_id: str) -> None:
-    pending = Message.objects.filter(session_id=session_id, delivery=Delivery.PENDING)
-    for message in pending.select_related("session__agent", "member").order_by("pk"):
+    pending = "it.session_id = %s AND it.delivery = 'pending' ORDER BY it.id"
+    for message in load(Message, pending, [UUID(session_id)], ("member", "session", "session__agent")):
         try:
             _deliver(message)
         except Undeliverable as why:
@@ -123,12 +125,12 @@ def _deliver(message: Message) -> None:
 
 def _settle(message: Message, failure: str = "") -> None:
     if not failure and message.kind != "summary":  # nothing follows from it
-        rows.update(message, delivery=Delivery.SENT)
+        rows.update(message, delivery=DeliveryState.SENT)
         return
     with atomic():
         if message.confidential and message.subject:
             settling.send(None, subject=message.subject)
-        if not rows.update(message, delivery=Delivery.FAILED if failure else Delivery.SENT):
+        if not rows.update(message, delivery=DeliveryState.FAILED if failure else DeliveryState.SENT):
             return  # erased meanwhile
         if failure and message.subject and message.kind != "status":
             _send_another_way(message, failure)
@@ -159,16 +161,18 @@ def _send_another_way(message: Message, failure: str) -> None:
 
 @job("agents.deliver_notice", max_pause=60)
 def deliver_notice(notice_id: str) -> None:
-    pending = Notice.objects.filter(pk=notice_id, delivery=Delivery.PENDING)
+    pending = Notice.objects.filter(pk=notice_id, delivery=DeliveryState.PENDING)
     if not (notice := pending.select_related("member", "agent").first()):
         return
     allowed = may_use(notice.member, notice.agent) if notice.confidential else notice.member.is_active
-    ways = sorted((kind for kind in trigger_kinds if kind.private_rank is not None), key=lambda k: k.private_rank or 0)
+    triggers = sorted(
+        (kind for kind in trigger_kinds if kind.private_rank is not None), key=lambda k: k.private_rank or 0
+    )
     if notice.kind == "status":  # it updates an earlier notice, and is not worth a mail of its own
-        ways = [way for way in ways if way.shows_status]
-    for way in ways if allowed and not notice.replaced else ():
+        triggers = [trigger for trigger in triggers if trigger.shows_status]
+    for trigger in triggers if allowed and not notice.replaced else ():
         try:
-            if way.send_privately(notice):
+            if trigger.send_privately(notice):
                 break
         except Undeliverable:
             continue
@@ -178,6 +182,6 @@ def deliver_notice(notice_id: str) -> None:
         except PASSING:
             raise
         except Exception:
-            log.exception("Notice %s could not be sent through %s", notice.pk, way.name)
+            log.exception("Notice %s could not be sent through %s", notice.pk, trigger.name)
     with atomic():
-        pending.update(delivery=Delivery.SENT)
+        pending.update(delivery=DeliveryState.SENT)

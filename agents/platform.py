@@ -1,6 +1,6 @@
 """The platform seam: who thinks for an agent."""
 
-from typing import Annotated, ClassVar, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -8,7 +8,6 @@ from pydantic import Field
 
 from agents.briefing import Briefing, Later, Reply
 from agents.models import Agent, Turn
-from agents.platforms.models import Conversation
 from willow.registry import Registry
 from willow.text import digest
 from willow.validation import Input
@@ -72,8 +71,8 @@ class Platform:
     def release(self, turn: Turn) -> None:
         """Runs in the transaction that closes a turn or starts it over."""
 
-    def erase(self, conversation: Conversation) -> None:
-        """Stops and deletes the platform's own copy, as far as it allows. Raises PlatformError."""
+    def erase(self, conversation: Any) -> None:
+        """Stops and deletes the platform's own copy of a `Conversation`, as far as it allows. Raises PlatformError."""
 
     def check(self, briefing: Briefing) -> str:
         """For "Test connection": a sentence on what works, or a PlatformError. The turn is there to be run."""

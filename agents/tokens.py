@@ -1,14 +1,14 @@
 """Tokens that let a remote platform call tools and reply. Each works only while a turn is under way."""
 
 from contextlib import suppress
+from uuid import UUID
 
 from django.core.signing import BadSignature, Signer
-from django.db.models import Q
+from django.db.models import F, Q
 from django.http import HttpRequest
 from django.utils import timezone
 
 from agents.models import Turn
-from agents.platforms.models import Conversation
 from willow.errors import Refusal
 from willow.net.http_server import bearer_token
 
@@ -27,10 +27,10 @@ def token_for(turn: Turn, key: str | None = None) -> str:
     return _signer(TURN, key).sign(turn.public_id.hex)
 
 
-def conversation_token(conversation: Conversation) -> str:
+def conversation_token(conversation_id: UUID) -> str:
     """For a platform that holds one token for a whole conversation. It stands for the turn which that is working on,
     so a run that was abandoned cannot act in the session's next turn."""
-    return _signer(CONVERSATION).sign(conversation.pk.hex)
+    return _signer(CONVERSATION).sign(conversation_id.hex)
 
 
 def turn_of(request: HttpRequest) -> Turn:
@@ -46,6 +46,6 @@ def _named_by(token: str) -> Q:
     with suppress(BadSignature):
         return Q(public_id=_signer(TURN).unsign(token))
     with suppress(BadSignature):
-        wanted = Conversation.objects.filter(pk=_signer(CONVERSATION).unsign(token)).exclude(session=None)
-        return Q(public_id__in=wanted.values("turn_id"))
+        named = _signer(CONVERSATION).unsign(token)
+        return Q(session__remote_conversations=named, session__remote_conversations__turn_id=F("public_id"))
     raise BadToken("Send the turn's token as 'Authorization: Bearer <token>'.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime, timedelta
 from typing import Any
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.dispatch import Signal
 from django.utils import timezone
@@ -15,6 +15,7 @@ from agents.kinds import TurnKind, turn_kinds
 from agents.messages import BROKE
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
 from agents.platform import NO_MODEL, NoModel, PlatformError, platforms
+from willow.database.loading import load
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox import rows
@@ -106,8 +107,8 @@ def start_over(turn: Turn) -> None:
             wake(turn)
 
 
-def _still_open(turn: Turn) -> dict[str, object]:
-    return {"state__in": Turn.OPEN, "public_id": turn.public_id}
+def _still_open(turn: Turn) -> dict[str, tuple[object, ...]]:
+    return {"state": Turn.OPEN, "public_id": (turn.public_id,)}
 
 
 def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
@@ -119,8 +120,9 @@ def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
 
 @job("agents.run_turns", queue="turns", max_pause=10)
 def run_turns(session_id: str) -> datetime | None:
-    waiting = Turn.objects.filter(session_id=session_id, state__in=Turn.OPEN).order_by("pk")
-    if not (turns := list(waiting.select_related("session__agent__organization", "member")[:2])):
+    next_two = "it.session_id = %s AND it.state IN (%s, %s, %s) ORDER BY it.id LIMIT 2"
+    related = ("member", "session", "session__agent", "session__agent__organization")
+    if not (turns := load(Turn, next_two, [UUID(session_id), *Turn.OPEN], related)):
         return None
     return _advance(turns[0]) or (timezone.now() if turns[1:] else None)
 

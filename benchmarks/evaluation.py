@@ -128,23 +128,23 @@ class Evaluation:
         briefing = self.briefing(session, meeting, "meeting_summary", "Summarize this meeting.")
         if summary := self.ask(briefing).output:
             self.show("Written", summary.model_dump_json(indent=1))
-            check = Check(summary, briefing.material.record)
+            check = Check(summary, briefing.context.record)
             notes, left_out = check.notes(self.review(session, meeting, check))
             self.counts.update({"Points written": len(check.points), "Points left out": len(left_out)})
         else:
-            notes = quoted_notes(briefing.material.record)
+            notes = quoted_notes(briefing.context.record)
         self.show("Delivered", notes.as_text())
         self.score("summaries", reference, " ".join([notes.overview, *(each.point.text for each in notes.points())]))
 
     def score_notes(self, cases):
-        from meetings.core.context import MeetingMaterial
+        from meetings.core.context import MeetingContext
         from meetings.summary.checking import DOUBTED, Check
         from meetings.summary.claims import Summary
 
         totals = defaultdict(Counter)
         for case in cases:
             session, rehearsal = self.rehearse(case["lines"])
-            check = Check(Summary(**labelled_notes.as_output(case)), MeetingMaterial(rehearsal.meeting).record)
+            check = Check(Summary(**labelled_notes.as_output(case)), MeetingContext(rehearsal.meeting).record)
             totals["Code alone"].update(labelled_notes.score(case, check.notes()[0].model_dump()))
             if self.arguments.model:
                 notes, left_out = check.notes(self.review(session, rehearsal.meeting, check))

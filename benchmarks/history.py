@@ -104,7 +104,7 @@ def fill(count, lines_each=0, by="", hours_ago=2):
         for meeting in meetings
     )
     Bot.objects.bulk_create(
-        Bot(meeting=meeting, name=agent.name, stage=Stage.ENDED, collected=True, recording_deleted_at=now)
+        Bot(meeting=meeting, name=agent.name, stage=Stage.ENDED, collection="all", recording_deleted_at=now)
         for meeting in meetings
     )
     add_lines([meeting.pk for meeting in meetings], lines_each)
@@ -130,7 +130,7 @@ def fill_live(count, lines_each):
         # Not before the stand-in has been told of these bots, however long their lines took to store.
         bots, first_check = list(Bot.objects.filter(meeting__in=ids)), timezone.now() + timedelta(seconds=20)
         for number, bot in enumerate(bots):
-            bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collected=False)
+            bot.set(stage=Stage.RECORDING, remote_id=str(bot.pk), recording_since=began, collection="awaited")
             bot.set(recording_deleted_at=None, check_at=first_check + timedelta(seconds=300 * number / count))
             tend_bot.enqueue(bot.pk, at=bot.check_at)
     settle()

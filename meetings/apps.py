@@ -37,7 +37,7 @@ class MeetingsConfig(AppConfig):
         trigger_kinds.add(MeetingsTrigger())
         turn_kinds.add(ConversationTurn(), ChatTurn(), SummaryTurn(), ReviewTurn())
         tools.add(*TOOLS, *obeying.TOOLS)
-        venues.add(approvals.Room())
+        venues.add(approvals.MeetingChat())
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
         button_actions.add(ButtonAction(delivery.SEND, editing.press_send), ButtonAction(offers.ACTION, offers.press))
         button_actions.add(ButtonAction(destinations.AGREE, destinations.press_agree))

@@ -34,7 +34,7 @@ class SearchQuestion(BaseModel):
 
 def _link(asked: LinkQuestion) -> dict[str, Any]:
     link = find_link(asked.text)
-    return {"platform": link and link.platform.value, "url": link and link.url}
+    return {"platform": link and link.service.value, "url": link and link.url}
 
 
 def _mention(asked: MentionQuestion) -> dict[str, Any]:

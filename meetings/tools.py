@@ -76,7 +76,7 @@ def _join(turn: Turn, arguments: Join) -> str:
     # The member's own spelling is used, so that a passcode a model dropped or made up does no harm.
     if not (
         link := next(
-            (link for link in links_given(turn) if (link.platform, link.room) == (asked.platform, asked.room)), None
+            (link for link in links_given(turn) if (link.service, link.room) == (asked.service, asked.room)), None
         )
     ):
         raise Refusal("I only join a link that you sent me yourself. Please paste it here.")

@@ -23,7 +23,7 @@ from willow.net.http_server import bearer_token, json_response
 from willow.orgs.models import Organization
 from willow.outbox.models import Job
 from willow.server import processes
-from willow.server.serve import ROLES
+from willow.server.health import ROLES
 
 
 def _gauge(name: str, meaning: str, label: str, values: Mapping[Any, float], always: Any = ()) -> Metric:

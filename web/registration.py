@@ -1,7 +1,7 @@
 from django.contrib.sessions.backends.db import SessionStore
 
 from web import first_run
-from willow.live.role import Route, routes
+from willow.live.routes import Route, routes
 from willow.outbox.scheduler import chores
 from willow.server.lifetime import starting
 

@@ -2,13 +2,13 @@
 
 from django.urls import include, path, re_path
 
-from agents.replies import late_reply
+from agents.platforms.replies import late_reply
 from meetings.webhooks import provider_webhook
+from willow import views
 from willow.api.root import api
-from willow.server import views
 
 ROUTERS = [
-    "willow.orgs.api",
+    "willow.api.members",
     "agents.api.agents",
     "agents.api.conversations",
     "agents.platforms.api",

@@ -39,7 +39,7 @@ def main() -> None:
         serve.main(sys.argv[2:])
         return
     if sys.argv[1] == "bridge":
-        from willow.management import bridge
+        from willow import bridge
 
         bridge.main(sys.argv[2:])
         return

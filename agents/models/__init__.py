@@ -1,10 +1,10 @@
 from agents.models.agent import Access, Agent, Trigger
-from agents.models.conversation import Delivery, Message, Notice, Reading, Role, Session, Turn, TurnState
+from agents.models.conversation import DeliveryState, Message, Notice, Reading, Role, Session, Turn, TurnState
 
 __all__ = [
     "Access",
     "Agent",
-    "Delivery",
+    "DeliveryState",
     "Message",
     "Notice",
     "Reading",

@@ -79,7 +79,7 @@ class Role(models.TextChoices):
     NOTICE = "notice"  # from Willow itself
 
 
-class Delivery(models.TextChoices):
+class DeliveryState(models.TextChoices):
     PENDING = "pending"
     SENT = "sent"
     FAILED = "failed"
@@ -99,7 +99,7 @@ class Content(models.Model):
     subject = models.CharField(max_length=64, blank=True, db_index=True)
     # It holds what was said in a meeting, so its audience is checked at each sending.
     confidential = models.BooleanField(default=False)
-    delivery = models.CharField(max_length=10, choices=Delivery.choices, default=Delivery.SENT)
+    delivery = models.CharField(max_length=10, choices=DeliveryState.choices, default=DeliveryState.SENT)
     # The trigger's own record of how far a sending got.
     receipt = models.JSONField(default=dict)
     created_at = models.DateTimeField(default=timezone.now)

@@ -37,7 +37,7 @@ def turn_document(briefing: Briefing, *, with_history: bool) -> bytes:
         "fresh": not briefing.has_history,
         "max_reply_chars": briefing.max_reply_chars,
         "meeting": None,
-        **(briefing.material.as_data() if briefing.material else {}),
+        **(briefing.context.as_data() if briefing.context else {}),
         "reply_url": f"{settings.BASE_URL}/hooks/turns/{turn.public_id}",
         "reply_token": reply_token(turn),
         "deadline": turn.deadline,

@@ -29,7 +29,7 @@ class Conversation(models.Model):
     # The turn that it is working on, and the platform's notes on that run.
     turn_id = models.UUIDField(null=True)
     run = EncryptedField(default=dict)
-    # What it has been told, so that nothing is sent twice: up to which turn and message, and which lines of material.
+    # What it has been told, so that nothing is sent twice: up to which turn and message, and which lines of context.
     told = models.JSONField(default=dict)
     used_at = models.DateTimeField(default=timezone.now)
     failing_since = models.DateTimeField(null=True)  # of erasing it

@@ -28,7 +28,7 @@ def write_prompt(briefing: Briefing, told: dict[str, Any]) -> tuple[str, dict[st
         for each in briefing.history
         if (each.turn_id > told.get("turn", 0) if each.turn_id else each.pk > told.get("message", 0))
     ]
-    lines = briefing.material.as_text().splitlines() if briefing.material else []
+    lines = briefing.context.as_text().splitlines() if briefing.context else []
     known = set(told.get("lines", ()))
     marks = [digest(line)[:12] for line in lines]
     record = "\n".join(line for line, mark in zip(lines, marks, strict=True) if mark not in known).strip()

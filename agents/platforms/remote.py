@@ -89,7 +89,7 @@ class RemotePlatform(Platform):
     def _conversation_for(self, briefing: Briefing) -> Conversation:
         turn, session = briefing.turn, briefing.turn.session
         # Whatever has met a transcript gets no tools and no memory that Willow's gateway cannot watch.
-        guarded = bool(turn.subject or briefing.material or transcript_read(turn))
+        guarded = bool(turn.subject or briefing.context or transcript_read(turn))
         single_use = not briefing.has_history
         terms = digest(
             *(self.name, sorted(self.shown_config(briefing.agent).items())),

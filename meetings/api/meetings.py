@@ -94,7 +94,7 @@ def _show(
         bringer=meeting.bringer.email,
         state=State(meeting.state),
         reason=meeting.reason or None,
-        platform=Service(meeting.platform),
+        platform=Service(meeting.service),
         starts_at=meeting.starts_at,
         paused_until=meeting.paused_until,
         session_id=session_id,
@@ -151,7 +151,7 @@ def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State
     shown = (
         "state",
         "reason",
-        "platform",
+        "service",
         "starts_at",
         "paused_until",
         "title",

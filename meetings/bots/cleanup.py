@@ -4,12 +4,12 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
-from agents.models import Delivery, Message
+from agents.models import DeliveryState, Message
 from meetings.bots.deadlines import catch_up
 from meetings.bots.events import lock_bot
 from meetings.chat import receiving
 from meetings.core import lifecycle
-from meetings.models import Bot, Meeting, State
+from meetings.models import Bot, Collection, Meeting, State
 from meetings.providers.base import Provider
 from meetings.transcript.merging import Merge
 from willow.outbox.transactions import atomic
@@ -40,8 +40,7 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
     age = now - bot.stage_at
     if not bot.remote_id or age > COLLECT_PATIENCE:
         with atomic():
-            bot.set(collected=True)
-            bot.meeting.wake()
+            bot.finish_collecting()
         return now
     if not bot.ending or not bot.recording_since or bot.unheard_until:
         catch_up(bot, provider.statuses(bot))
@@ -54,19 +53,20 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
         receiving.catch_up(current, recording.chat)  # first, since it may say what not to keep
         if merge and not current.has_final_transcript and not current.meeting.erased:
             merge.store(current)
-            current.set(has_final_transcript=True)
+            current.set(collection=Collection.TRANSCRIPT)
             current.meeting.wake()
         if recording.pending:
             return now + min(max(age / 10, timedelta(seconds=3)), timedelta(minutes=10))
-        current.set(collected=True)
-        current.meeting.wake()
+        current.finish_collecting()
     return now
 
 
 def _is_settled(meeting: Meeting) -> bool:
     """Whether the summary has been sent, or never will be."""
     if meeting.state == State.DONE:
-        return not Message.objects.filter(subject=str(meeting.pk), kind="summary", delivery=Delivery.PENDING).exists()
+        return not Message.objects.filter(
+            subject=str(meeting.pk), kind="summary", delivery=DeliveryState.PENDING
+        ).exists()
     return meeting.state in (State.FAILED, State.CANCELLED)
 
 

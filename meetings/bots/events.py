@@ -3,13 +3,12 @@
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
 from meetings.chat import receiving, sending
 from meetings.core import lifecycle, limits
-from meetings.models import Bot, Line, Meeting, Presence, Stage, State
+from meetings.models import Bot, Collection, Line, Meeting, Orders, Presence, Stage, State
 from meetings.providers import endings
 from meetings.providers.base import (
     BOT_NAMES,
@@ -26,6 +25,7 @@ from meetings.providers.base import (
 from meetings.providers.endings import Ending
 from meetings.text.mentions import bare_name
 from willow.database.connection import execute, is_sqlite, select
+from willow.database.loading import load
 from willow.outbox import rows
 from willow.outbox.transactions import atomic
 from willow.text import digest
@@ -64,8 +64,9 @@ def receive(event: BotEvent) -> None:
             _note_recording(bot, what)
 
 
-def bot_with_id(pk: UUID | str) -> QuerySet[Bot]:
-    return Bot.objects.select_related("meeting__agent__organization", "meeting__bringer", "chat_session").filter(pk=pk)
+def bot_with_id(pk: UUID) -> Bot | None:
+    related = ("chat_session", "meeting", "meeting__bringer", "meeting__agent", "meeting__agent__organization")
+    return next(iter(load(Bot, "it.id = %s", [pk], related)), None)
 
 
 def lock_bot(bot_id: UUID) -> Bot | None:
@@ -73,7 +74,7 @@ def lock_bot(bot_id: UUID) -> Bot | None:
     if not is_sqlite():
         its_meeting = "SELECT meeting_id FROM meetings_bot WHERE id = %s"
         select(f"SELECT 1 FROM meetings_meeting WHERE id = ({its_meeting}) FOR NO KEY UPDATE", [bot_id])
-    return bot_with_id(bot_id).first()
+    return bot_with_id(bot_id)
 
 
 def _note_recording(bot: Bot, change: RecordingChanged) -> None:
@@ -97,7 +98,7 @@ def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
     stored = execute(
         """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
            SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
-           WHERE id = %s AND remote_id = %s AND stage = %s AND wanted AND unwanted = '[]'
+           WHERE id = %s AND remote_id = %s AND stage = %s AND orders = 'attend' AND unwanted = '[]'
            ON CONFLICT DO NOTHING RETURNING (
                SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
                WHERE b.id = %s AND m.followed)""",
@@ -231,7 +232,7 @@ def dismiss_twin(bot: Bot, remote_id: str) -> None:
     """A repeated order made a second bot after all."""
     if not Bot.objects.filter(remote_id=remote_id).exists():
         twin = Bot(meeting=bot.meeting, remote_id=remote_id, name=bot.name, stage=Stage.BOOKED)
-        twin.wanted, twin.collected = False, True
+        twin.orders, twin.collection = Orders.LEAVE, Collection.NO_TRANSCRIPT
         twin.save(force_insert=True)
         twin.wake()
 
@@ -263,7 +264,7 @@ def lose_hearing(bot: Bot) -> None:
     """A bot that Willow cannot hear cannot obey the room, so it must not stay."""
     if bot.deaf or bot.collected:
         return
-    bot.set(deaf=True, wanted=bot.wanted and bot.stage == Stage.ENDED)
+    bot.set(deaf=True, orders=Orders.LEAVE if bot.stage < Stage.ENDED else bot.orders)
     bot.wake()
     bot.meeting.wake()
 
@@ -272,7 +273,9 @@ def on_outage_ended(length: timedelta, **_: object) -> None:
     if length < DEAFENING_OUTAGE:
         return
     # Those whose call began or ended unseen meanwhile lost their feed as well.
-    started = Bot.objects.filter(meeting__state__in=Meeting.OPEN, meeting__starts_at__lte=timezone.now(), wanted=True)
+    started = Bot.objects.filter(
+        meeting__state__in=Meeting.OPEN, meeting__starts_at__lte=timezone.now(), orders=Orders.ATTEND
+    )
     for bot_id in started.exclude(remote_id="").values_list("pk", flat=True):
         if bot := lock_bot(bot_id):
             bot.set(unheard_until=timezone.now(), check_at=timezone.now())

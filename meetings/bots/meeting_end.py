@@ -7,7 +7,7 @@ from django.utils import timezone
 from agents.models import Message, Turn
 from meetings.bots.events import MAX_BOTS
 from meetings.core import lifecycle
-from meetings.models import Bot, Meeting, Stage, State
+from meetings.models import Bot, Meeting, Orders, Stage, State
 from meetings.models.meeting import meeting_job
 from meetings.providers import endings
 from meetings.summary.gaps import live_feed_falls_short
@@ -40,7 +40,7 @@ def _replace(meeting: Meeting, deaf: list[Bot]) -> datetime | None:
     if not last.collected and timezone.now() < last.stage_at + REPLACEMENT_WAIT:
         return last.stage_at + REPLACEMENT_WAIT
     lost = f"Willow could no longer hear {meeting.agent.name}'s bot, so it took it out of the call"
-    if not last.dismissed:  # the call was over anyway
+    if last.orders != Orders.DISMISSED:  # the call was over anyway
         lifecycle.end(meeting)
     elif len(deaf) < MAX_BOTS:
         lifecycle.send_bot(meeting)

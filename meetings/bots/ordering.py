@@ -10,7 +10,7 @@ from meetings.bots import cleanup, deadlines, pacing
 from meetings.bots.events import apply_status, bot_with_id, dismiss_twin, lock_bot
 from meetings.chat import sending
 from meetings.core import lifecycle
-from meetings.models import Bot, Meeting, Stage, State
+from meetings.models import Bot, Meeting, Orders, Stage, State
 from meetings.models.bot import bot_job
 from meetings.providers.base import Provider, ProviderDown, ProviderRefused, Status, providers
 from willow.outbox.jobs import Retry
@@ -27,7 +27,7 @@ SETTING_OUT = timedelta(seconds=30)
 
 @bot_job
 def tend_bot(bot_id: str) -> datetime | None:
-    if not (bot := bot_with_id(bot_id).first()):
+    if not (bot := bot_with_id(UUID(bot_id))):
         return None
     provider = providers[bot.meeting.provider]
     if bot.stage == Stage.ENDED:
@@ -50,7 +50,7 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
     with atomic():
         meeting = lifecycle.lock(bot.meeting_id)
         lifecycle.enforce_access(meeting)
-        if not Bot.objects.filter(pk=bot.pk, wanted=True).exists():
+        if not Bot.objects.filter(pk=bot.pk, orders=Orders.ATTEND).exists():
             return now
         if _is_overdue(bot, meeting, now):
             lifecycle.give_up(
@@ -101,7 +101,7 @@ def _leaving(room: str, agent_id: UUID, ordered_since: datetime) -> QuerySet[Bot
     # One booked for some minutes ahead can't be taken back until it sets out, and must not hold another up so long.
     setting_out = Q(stage=Stage.BOOKED, ordered_at__gt=ordered_since)
     there = setting_out | Q(stage__range=(Stage.JOINING, Stage.RECORDING))
-    bots = Bot.objects.filter(there, wanted=False, meeting__room=room, meeting__agent_id=agent_id)
+    bots = Bot.objects.filter(there, ~Q(orders=Orders.ATTEND), meeting__room=room, meeting__agent_id=agent_id)
     return bots.values_list("pk", flat=True)
 
 
@@ -133,7 +133,7 @@ def _withdraw(bot: Bot, provider: Provider) -> datetime:
         dismissed = provider.withdraw(bot)
     with atomic():
         if current := lock_bot(bot.pk):
-            current.set(dismissed=dismissed)
+            current.set(orders=Orders.DISMISSED if dismissed else Orders.LEAVE)
             apply_status(current, Status(Stage.ENDED, timezone.now()))
             if bot.stage >= Stage.WAITING and current.meeting.state not in Meeting.OPEN:
                 lifecycle.show_status(current.meeting)

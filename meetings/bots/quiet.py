@@ -6,7 +6,7 @@ from django.db.models import F, Max
 from django.utils import timezone
 
 from meetings.bots.events import lock_bot
-from meetings.models import Bot, Line, Stage
+from meetings.models import Bot, Line, Orders, Stage
 from meetings.providers.base import providers
 from willow.models import Mark
 from willow.outbox.jobs import job
@@ -26,7 +26,7 @@ def ask_about_quiet_calls(_: str) -> datetime:
     talking = Line.objects.filter(pk__gt=last_look.reached).values("meeting_id").distinct()
     # The others are read often anyway, or have nothing to read.
     trusted = [each.name for each in providers if not each.loses_events and not each.joins_at_once]
-    bots = Bot.objects.filter(stage=Stage.RECORDING, wanted=True, recording_since__lte=last_look.at)
+    bots = Bot.objects.filter(stage=Stage.RECORDING, orders=Orders.ATTEND, recording_since__lte=last_look.at)
     quiet = bots.filter(meeting__provider__in=trusted).exclude(meeting__in=talking)
     for bot_id in quiet.order_by(F("read_until").asc(nulls_first=True)).values_list("pk", flat=True)[:ASKED_EACH_LOOK]:
         with atomic():

@@ -15,20 +15,20 @@ from agents.tools.models import Approval
 from agents.tools.policy import Venue
 from meetings.core.context import meeting_of
 from meetings.core.status import local_time
-from meetings.models import Bot, Meeting, Stage, State
+from meetings.models import Bot, Meeting, Orders, Stage, State
 from willow.text import one_line
 
 
-class Room(Venue):
+class MeetingChat(Venue):
     name = "meeting_chat"
     is_meeting = True
 
     def is_open(self, turn: Turn) -> bool:
-        there = Bot.objects.filter(chat_session=turn.session_id, wanted=True, stage__lt=Stage.ENDED)
+        there = Bot.objects.filter(chat_session=turn.session_id, orders=Orders.ATTEND, stage__lt=Stage.ENDED)
         return there.filter(meeting__state=State.LIVE, meeting__muted=False).exists()
 
     def describe(self, turn: Turn) -> str:
-        return f"in the chat of your {meeting_of(turn).get_platform_display()} call"
+        return f"in the chat of your {meeting_of(turn).get_service_display()} call"
 
 
 def _waiting(member_id: UUID, subject: str, now: datetime) -> QuerySet[Approval]:
@@ -49,7 +49,7 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
         notify(
             meeting.bringer,
             meeting.agent,
-            "\n".join([f"Your {meeting.get_platform_display()} call is over, and these still wait for you:", *lines]),
+            "\n".join([f"Your {meeting.get_service_display()} call is over, and these still wait for you:", *lines]),
             key=f"approvals:{meeting.pk}",
             subject=str(meeting.pk),
             confidential=True,

@@ -1,10 +1,10 @@
 """The limits on a room's questions. docs/limits.md lists them."""
 
 from django.conf import settings
-from django.db.models import Count
 
 from meetings.chat.sending import say_if_possible
-from meetings.models import Bot, ChatLine, State
+from meetings.models import Bot, Orders, State
+from willow.database.connection import select
 from willow.outbox.jobs import job
 
 
@@ -13,8 +13,8 @@ def admit(bot: Bot, sender: str) -> bool:
     each, in_all = settings.LIMIT_PARTICIPANT_QUESTIONS, settings.LIMIT_MEETING_QUESTIONS
     if not each and not in_all:
         return True
-    questions = ChatLine.objects.filter(meeting_id=bot.meeting_id, from_agent=False, gist__gt="")
-    asked = dict(questions.values_list("sender").annotate(Count("pk")))
+    questions = "meetings_chatline WHERE meeting_id = %s AND NOT from_agent AND gist > ''"
+    asked = dict(select(f"SELECT sender, count(*) FROM {questions} GROUP BY sender", [bot.meeting_id]))
     # Refused questions do not count, so one person cannot use up the room's.
     if 0 < each < asked.get(sender, 0):
         refuse_questions.enqueue(f"{bot.pk}:participant:{_first_line(bot, sender)}")
@@ -33,7 +33,11 @@ def _first_line(bot: Bot, sender: str) -> int | None:
 @job("meetings.refuse_questions", queue="chat", max_pause=10)
 def refuse_questions(argument: str) -> None:
     bot_id, scope, _ = argument.split(":")
-    if bot := Bot.objects.select_related("meeting").filter(pk=bot_id, wanted=True, meeting__state=State.LIVE).first():
+    if (
+        bot := Bot.objects.select_related("meeting")
+        .filter(pk=bot_id, orders=Orders.ATTEND, meeting__state=State.LIVE)
+        .first()
+    ):
         limit = (
             f"{settings.LIMIT_PARTICIPANT_QUESTIONS:,} questions from one person, so I can't answer more of yours"
             if scope == "participant"

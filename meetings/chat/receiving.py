@@ -2,23 +2,24 @@
 
 import logging
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from django.db import DatabaseError
-from django.db.models import Max, QuerySet
+from django.db.models import Max
 from django.utils import timezone
 
-from agents.models import Delivery, Role, Turn, TurnState
+from agents.models import DeliveryState, Role, Turn, TurnState
 from agents.turns import start_turn
 from meetings.chat import questions
 from meetings.chat.obeying import obey
 from meetings.chat.sending import gist, say_once
 from meetings.core.room_session import chat_session
-from meetings.models import Bot, ChatLine, Meeting, State
+from meetings.models import Bot, ChatLine, Meeting, Orders, State
 from meetings.providers.base import Chat, ProviderRefused
 from meetings.text.commands import Command, read_command
 from meetings.text.mentions import Reading, bare_name, read_chat
 from meetings.text.services import Service
+from willow.database.connection import select
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -30,18 +31,15 @@ EDITING = timedelta(minutes=5)
 ECHO = timedelta(seconds=30)
 # A question whose webhook was lost is still answered if it is found within this time.
 STILL_ASKED = timedelta(minutes=2)
+IN_THE_ROOM = "JOIN meetings_meeting meeting ON meeting.id = it.meeting_id WHERE room = %s"
 ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
 
 log = logging.getLogger(__name__)
 
 
-def _agents_said_since(gist: str, since: datetime, room: str) -> QuerySet[ChatLine, int]:
-    said = ChatLine.objects.filter(gist=gist, from_agent=True, at__gte=since, meeting__room=room)
-    return said.values_list("pk", flat=True)
-
-
-def agents_in(room: str) -> QuerySet[Bot, str]:
-    return Bot.objects.filter(meeting__room=room, meeting__state__in=Meeting.ARRIVED).values_list("name", flat=True)
+def agents_in(room: str) -> list[str]:
+    sql = f"SELECT it.name FROM meetings_bot it {IN_THE_ROOM} AND state IN ({', '.join(['%s'] * len(Meeting.ARRIVED))})"
+    return [name for (name,) in select(sql, [room, *Meeting.ARRIVED])]
 
 
 def _names_in(meeting: Meeting) -> Iterator[str]:
@@ -109,7 +107,7 @@ def catch_up(bot: Bot, messages: Iterable[Chat]) -> None:
 def _is_an_edit(line: ChatLine, chat: Chat) -> bool:
     """Teams delivers an edit as a new message with no id. The very same words, after more talk, are asked anew."""
     meeting = line.meeting
-    if meeting.platform != Service.MICROSOFT_TEAMS or chat.id or not chat.at:
+    if meeting.service != Service.MICROSOFT_TEAMS or chat.id or not chat.at:
         return False
     alike = meeting.chat.filter(gist=line.gist, at__gte=line.at - EDITING).exclude(pk=line.pk)
     if not (earlier := alike.order_by("at").last()):
@@ -119,23 +117,23 @@ def _is_an_edit(line: ChatLine, chat: Chat) -> bool:
         return False
     if turn.state in Turn.OPEN:
         return True
-    answered = turn.messages.filter(role=Role.AGENT, kind="text").exclude(delivery=Delivery.FAILED).exists()
+    answered = turn.messages.filter(role=Role.AGENT, kind="text").exclude(delivery=DeliveryState.FAILED).exists()
     if not answered or turn.calls.filter(approval__state__in=("refused", "expired")).exists():
         return False
     return earlier.text != line.text or turn.data.get("last_line") == _last_line(meeting)
 
 
 def _last_line(meeting: Meeting) -> int | None:
-    is_teams = meeting.platform == Service.MICROSOFT_TEAMS
+    is_teams = meeting.service == Service.MICROSOFT_TEAMS
     return meeting.lines.aggregate(last=Max("pk"))["last"] if is_teams else None
 
 
 def _read(bot: Bot, chat: Chat) -> Reading:
     meeting, text = bot.meeting, chat.text[:MAX_CHAT_CHARS]
-    reading = read_chat(bot.name, meeting.platform, text, _names_in(meeting))
-    if reading.question is None and chat.untagged and meeting.platform == Service.MICROSOFT_TEAMS:
+    reading = read_chat(bot.name, meeting.service, text, _names_in(meeting))
+    if reading.question is None and chat.untagged and meeting.service == Service.MICROSOFT_TEAMS:
         # Only a name that opens the message is taken for a mention; elsewhere it may be talk about the agent.
-        return Reading(reading.text, read_chat(bot.name, meeting.platform, f"@{text}", _names_in(meeting)).question)
+        return Reading(reading.text, read_chat(bot.name, meeting.service, f"@{text}", _names_in(meeting)).question)
     return reading
 
 
@@ -150,13 +148,18 @@ def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | N
     since = min(chat.at or timezone.now(), timezone.now()) - (
         timedelta(days=1) if namesake or (mention and not command) else ECHO
     )
-    return bool(_agents_said_since(gist(reading.text), since, room))
+    said = f"SELECT 1 FROM meetings_chatline it {IN_THE_ROOM} AND from_agent AND gist = %s AND at >= %s"
+    return bool(select(said, [room, gist(reading.text), since]))
 
 
 @job("meetings.answer_privately", queue="chat", max_pause=10)
 def answer_privately(argument: str) -> None:
     bot_id, line_id, sender_id = argument.split(":", 2)
-    if bot := Bot.objects.select_related("meeting").filter(pk=bot_id, wanted=True, meeting__state=State.LIVE).first():
+    if (
+        bot := Bot.objects.select_related("meeting")
+        .filter(pk=bot_id, orders=Orders.ATTEND, meeting__state=State.LIVE)
+        .first()
+    ):
         try:
             say_once(bot, f"private:{line_id}", ASK_IN_THE_OPEN, to=sender_id)
         except ProviderRefused:

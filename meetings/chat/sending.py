@@ -5,7 +5,6 @@ import re
 from datetime import datetime, timedelta
 from uuid import UUID
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.messages import notify
@@ -16,6 +15,7 @@ from meetings.models import Bot, ChatLine, Stage
 from meetings.providers.base import ProviderDown, ProviderRefused, providers
 from meetings.text.chat import defuse, length, plain, shorten, split
 from meetings.text.services import CHAT_LIMITS
+from willow.database.loading import load
 from willow.outbox import rows
 from willow.text import digest
 
@@ -26,8 +26,8 @@ GONE = "It was no longer in the call."
 log = logging.getLogger(__name__)
 
 
-def _bot_of(session_id: UUID) -> QuerySet[Bot]:
-    return Bot.objects.select_related("meeting").defer("meeting__url").filter(chat_session_id=session_id)
+def _bot_of(session_id: UUID) -> Bot | None:
+    return next(iter(load(Bot, "it.chat_session_id = %s", [session_id], ("meeting",))), None)
 
 
 def gist(*parts: str) -> str:
@@ -42,7 +42,7 @@ def notice(bot: Bot) -> str:
         f"I'm an AI, brought by {shorten(meeting.bringer.display_name, 80)}, and I'm recording this call for notes. "
         f"Ask me anything with {mention}. To stop me, write {mention} leave, pause, or opt out (which erases it all)."
     )
-    room_left = CHAT_LIMITS[meeting.platform] - length(required) - 1
+    room_left = CHAT_LIMITS[meeting.service] - length(required) - 1
     opening = plain(settings_of(meeting.agent).notice) or "Hello!"
     return defuse(f"{shorten(opening, room_left)} {required}" if room_left > 10 else required)
 
@@ -103,12 +103,12 @@ def say_if_possible(bot: Bot, key: str, text: str) -> None:
 
 
 def deliver(message: Message) -> None:
-    bot = _bot_of(message.session_id).first()
+    bot = _bot_of(message.session_id)
     if not bot or not bot.wanted or bot.stage == Stage.ENDED:
         raise Undeliverable(GONE)
     if timezone.now() - message.created_at > STALE:
         raise Undeliverable("The provider could not be reached for five minutes.")
-    parts = split(plain(message.text), CHAT_LIMITS[bot.meeting.platform])
+    parts = split(plain(message.text), CHAT_LIMITS[bot.meeting.service])
     try:
         if not all([say_once(bot, f"{message.pk}:{number}", part) for number, part in enumerate(parts)]):  # noqa: C419
             raise Undeliverable("The provider did not confirm it, so it may be missing.")
@@ -118,7 +118,7 @@ def deliver(message: Message) -> None:
 
 def report_undelivered(message: Message, failure: str) -> None:
     """Tells the bringer, unless it was only a courtesy, or an answer that the agent's leaving overtook."""
-    bot = _bot_of(message.session_id).first()
+    bot = _bot_of(message.session_id)
     if bot and message.kind != "status" and not bot.meeting.erased and not (failure == GONE and message.turn_id):
         text = f"{bot.name} could not post this in the meeting chat. {failure}\n\n{shorten(message.text, 1000)}"
         notify(message.member, message.session.agent, text, subject=str(bot.meeting_id), confidential=True)

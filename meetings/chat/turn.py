@@ -8,7 +8,7 @@ from agents.kinds import TurnKind
 from agents.messages import post
 from agents.models import Role, Turn
 from agents.platform import NO_MODEL
-from meetings.core.context import MeetingMaterial, meeting_of
+from meetings.core.context import MeetingContext, meeting_of
 from meetings.core.eligibility import why_ineligible
 from meetings.providers.base import providers
 from meetings.text.languages import in_another_language
@@ -43,7 +43,7 @@ FORBIDS = re.compile(
 NO_QUOTES = "I can't answer questions just now. I'm still taking notes."
 
 
-class RoomMaterial(MeetingMaterial):
+class RoomContext(MeetingContext):
     brief = ""  # it is the bringer's
 
 
@@ -63,11 +63,11 @@ class ChatTurn(TurnKind):
     def brief(self, turn: Turn) -> Briefing:
         meeting = meeting_of(turn)
         meeting.bringer = turn.member  # already loaded
-        material, limit, bringer = RoomMaterial(meeting), CHAT_LIMITS[meeting.platform], turn.member.display_name
+        context, limit, bringer = RoomContext(meeting), CHAT_LIMITS[meeting.service], turn.member.display_name
         setting = SETTING.format(bringer=bringer, limit=limit, name=turn.session.agent.name)
         for heading, text in (MAY_TELL, meeting.room_brief), (MUST_FOLLOW, meeting.instructions):
             setting += heading.format(bringer=bringer) + text if text else ""
-        return Briefing(turn, self.instructions(turn, setting), max_reply_chars=limit, material=material)
+        return Briefing(turn, self.instructions(turn, setting), max_reply_chars=limit, context=context)
 
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         meeting, standing = meeting_of(briefing.turn), briefing.agent.instructions

@@ -28,11 +28,11 @@ Offer = dict[str, Any]
 
 
 def room_of(link: Link) -> str:
-    return digest(link.platform, link.room)
+    return digest(link.service, link.room)
 
 
 def join(turn: Turn, link: Link, start: datetime) -> Offer:
-    label = f"Join the {link.platform.label} call {_said(turn, start, 'at')}"
+    label = f"Join the {link.service.label} call {_said(turn, start, 'at')}"
     return {"label": label, "tool": "join_meeting", "room": room_of(link), "with": {"join_at": start.isoformat()}}
 
 
@@ -44,7 +44,7 @@ def move(turn: Turn, meeting: Meeting, start: datetime) -> Offer:
 
 
 def leave(turn: Turn, meeting: Meeting) -> Offer:
-    call = f"the {meeting.get_platform_display()} call"
+    call = f"the {meeting.get_service_display()} call"
     booked = meeting.state == State.SCHEDULED
     label = f"Skip {call} at {local_time(meeting.starts_at, turn.member)}" if booked else f"Leave {call} now"
     return {"label": label, "tool": "leave_meeting", "with": {"meeting_id": str(meeting.pk)}}

@@ -7,7 +7,7 @@ from agents.turns import mark_read
 from meetings.conversation.by_rule import answer_by_rule
 from meetings.core import lifecycle
 from meetings.core.access import readable_in
-from meetings.core.context import MeetingMaterial
+from meetings.core.context import MeetingContext
 from meetings.models import Meeting, State
 
 GUIDE = (
@@ -29,7 +29,7 @@ class ConversationTurn(TurnKind):
         meetings = readable_in(turn.session)
         if meeting := (meetings.filter(pk=turn.subject) if "action_item" in turn.data else meetings).first():
             mark_read(turn, meeting.pk)
-            briefing.material = MeetingMaterial(meeting)
+            briefing.context = MeetingContext(meeting)
             briefing.setting += DURING * (meeting.state == State.LIVE)
         return briefing
 
@@ -40,5 +40,5 @@ class ConversationTurn(TurnKind):
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         if "action_item" in briefing.turn.data:
             return Reply(f"I can't do that, because {why}.")
-        lines = briefing.material.lines if isinstance(briefing.material, MeetingMaterial) else None
+        lines = briefing.context.lines if isinstance(briefing.context, MeetingContext) else None
         return answer_by_rule(briefing.turn, lines, why)

@@ -18,6 +18,7 @@ from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
 from meetings.text.links import Link, find_link, why_no_link
 from meetings.text.services import CHAT_LIMITS
+from willow.database.loading import load
 from willow.errors import Conflict, Refusal
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -89,7 +90,7 @@ def request_join(
             series=series,
             template=template,
             room_brief=room_brief,
-            platform=link.platform,
+            service=link.service,
             url=link.url,
             room=_room(link),
             provider=provider,
@@ -124,7 +125,7 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             if alone and not twin:
                 if abs(starts_at - meeting.starts_at) > limits.OVERLAP:
                     limits.require_free_bot(agent.organization_id, starts_at)
-                meeting.url, meeting.platform, meeting.room = link.url, link.platform, _room(link)
+                meeting.url, meeting.service, meeting.room = link.url, link.service, _room(link)
                 meeting.starts_at = starts_at
                 lifecycle.rebook(meeting)
                 audit.record(request.member, "meeting.rescheduled", meeting.pk)
@@ -176,9 +177,9 @@ def start_time(join_at: datetime | None) -> datetime:
 
 
 def check_link(link: Link, provider: str) -> None:
-    if link.platform not in CHAT_LIMITS:
+    if link.service not in CHAT_LIMITS:
         raise Refusal(
-            f"I can't join {link.platform.label} calls: bots have no chat there, "
+            f"I can't join {link.service.label} calls: bots have no chat there, "
             "so people could not be told of the recording or stop it."
         )
     if why := providers[provider].why_unsupported(link):
@@ -188,7 +189,7 @@ def check_link(link: Link, provider: str) -> None:
 def _lock_agent(agent_id: UUID, member: Member) -> Agent:
     """Two requests for one call at the same moment must make one meeting."""
     rows.lock(Agent, agent_id)
-    agent = Agent.objects.select_related("organization").get(pk=agent_id)
+    (agent,) = load(Agent, "it.id = %s", [agent_id], ("organization",))
     require_use(member, agent)
     if why := why_not_bring(member, agent):
         raise Conflict(why)
@@ -196,7 +197,7 @@ def _lock_agent(agent_id: UUID, member: Member) -> Agent:
 
 
 def _room(link: Link) -> str:
-    return digest(link.platform, link.room)
+    return digest(link.service, link.room)
 
 
 def _same_meeting(agent: Agent, link: Link, starts_at: datetime, other_than: Meeting | None = None) -> Meeting | None:
@@ -231,7 +232,7 @@ def _add_request(meeting: Meeting, session: Session, member: Member, brief: str)
         notify(
             meeting.bringer,
             meeting.agent,
-            f"{member.display_name} also asked {meeting.agent.name} into your {meeting.get_platform_display()} call "
+            f"{member.display_name} also asked {meeting.agent.name} into your {meeting.get_service_display()} call "
             f"at {status.local_time(meeting.starts_at, meeting.bringer)}.",
             subject=str(meeting.pk),
             buttons=[Button(label="Share the notes", action="share", target=f"{meeting.pk}:{member.pk}")],

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date, datetime, timedelta
 from functools import cached_property
 from typing import Any
+from uuid import UUID
 
 from django.utils import timezone
 from pydantic import BaseModel
@@ -14,6 +15,8 @@ from meetings.models import Meeting
 from meetings.text.ranking import search
 from meetings.transcript import lines as transcript
 from meetings.transcript.record import Record
+from willow.database.connection import select
+from willow.database.loading import load
 
 LINES_A_BLOCK = 40
 # A part repeats the end of the one before, so that no exchange is only ever seen cut in two.
@@ -21,10 +24,10 @@ OVERLAP = 3
 
 
 def meeting_of(turn: Turn) -> Meeting:
-    return Meeting.objects.defer("url").get(pk=turn.subject)
+    return load(Meeting, "id = %s", [UUID(turn.subject)])[0]
 
 
-class MeetingMaterial:
+class MeetingContext:
     merges_parts = True
 
     def __init__(self, meeting: Meeting) -> None:
@@ -36,7 +39,8 @@ class MeetingMaterial:
 
     @cached_property
     def chat(self) -> list[tuple[str, str]]:
-        return list(self.meeting.chat.filter(private=False).order_by("at", "pk").values_list("sender", "text"))
+        sql = "SELECT sender, text FROM meetings_chatline WHERE meeting_id = %s AND NOT private ORDER BY at, id"
+        return select(sql, [self.meeting.pk])
 
     @cached_property
     def brief(self) -> str:
@@ -77,7 +81,7 @@ class MeetingMaterial:
         return {
             "meeting": {
                 "id": meeting.pk,
-                "platform": meeting.platform,
+                "platform": meeting.service,
                 "started_at": meeting.joined_at,
                 "heard_until": heard_until,
                 "brief": self.brief,

@@ -13,7 +13,7 @@ from agents.models import Role, Session
 from meetings.core import access, lifecycle, status
 from meetings.core.delivery import send_summary
 from meetings.core.room_session import chat_session
-from meetings.models import Meeting, Request, Stage, State
+from meetings.models import Meeting, Orders, Request, Stage, State
 from meetings.text.commands import DEFAULT_PAUSE, MAX_PAUSE
 from meetings.text.links import find_links
 from willow.errors import Conflict, NotFound
@@ -105,7 +105,7 @@ def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
 def say(member: Member, meeting: Meeting, text: str) -> None:
     with _acting(member, meeting, "said") as locked:
         access.require_bringer(member, locked)
-        if not (bot := locked.bots.filter(wanted=True, stage=Stage.RECORDING).first()):
+        if not (bot := locked.bots.filter(orders=Orders.ATTEND, stage=Stage.RECORDING).first()):
             raise Conflict(f"{locked.agent.name} is not in the call.")
         post(chat_session(bot), member, text, role=Role.AGENT)
 
@@ -149,7 +149,7 @@ def _blank_the_asking(meeting: Meeting) -> None:
         if not others.filter(session=request.session).exists():
             blank(
                 request.session,
-                lambda text: any(digest(link.platform, link.room) == meeting.room for link in find_links(text)),
+                lambda text: any(digest(link.service, link.room) == meeting.room for link in find_links(text)),
             )
 
 

@@ -83,7 +83,7 @@ def _ask(meeting: Meeting, agent: Agent) -> None:
     now = destination_of(agent)
     if not meeting.bringer.notices.filter(key=(key := f"move:{meeting.pk}:{now.key}")).exists():
         text = (
-            f"{agent.name} was moved to {now.name} after your {meeting.get_platform_display()} call began. Nothing "
+            f"{agent.name} was moved to {now.name} after your {meeting.get_service_display()} call began. Nothing "
             "from that call goes there unless you agree. Until then it can only quote the transcript."
         )
         buttons = [agreeing(meeting, agent), Button(label="Open", url=meeting.page_url)]

@@ -14,8 +14,9 @@ from agents.models import Agent, Role, Session
 from agents.triggers import trigger_kinds
 from meetings.core import status
 from meetings.core.eligibility import why_not_bring
-from meetings.models import Bot, Meeting, Request, Stage, State
+from meetings.models import Bot, Meeting, Orders, Request, Stage, State
 from meetings.text.chat import defuse
+from willow.database.loading import load
 from willow.orgs.models import Member
 from willow.outbox import rows
 
@@ -37,7 +38,7 @@ def lock(meeting_id: UUID | str) -> Meeting:
 
 def read(meeting_id: UUID | str) -> Meeting:
     """With its agent and its bringer."""
-    return Meeting.objects.select_related("agent__organization", "bringer").get(pk=meeting_id)
+    return load(Meeting, "it.id = %s", [UUID(str(meeting_id))], ("bringer", "agent", "agent__organization"))[0]
 
 
 def lock_subject(subject: str, **_: object) -> None:
@@ -51,7 +52,7 @@ def lock_all(meetings: QuerySet[Meeting]) -> list[UUID]:
 
 
 def standing_requests(meeting: Meeting) -> list[Request]:
-    return list(meeting.requests.filter(standing=True).select_related("session", "member").order_by("pk"))
+    return load(Request, "it.meeting_id = %s AND it.standing ORDER BY it.id", [meeting.pk], ("session", "member"))
 
 
 def bringers_requests(meeting: Meeting) -> list[Request]:
@@ -108,7 +109,7 @@ def send_bot(meeting: Meeting) -> None:
 def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
     for bot in [bot for bot in bots_of(meeting) if not bot.recording_deleted_at]:
         if bot.wanted and bot.stage < Stage.ENDED:
-            bot.set(wanted=False, farewell=farewell)
+            bot.set(orders=Orders.LEAVE, farewell=farewell)
         bot.wake()
 
 

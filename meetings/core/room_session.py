@@ -11,7 +11,7 @@ def chat_session(bot: Bot) -> Session:
             agent=meeting.agent,
             member=meeting.bringer,
             trigger=TRIGGER,
-            key=f"meeting:{meeting.platform}:{bot.remote_id}",
+            key=f"meeting:{meeting.service}:{bot.remote_id}",
         )
         bot.set(chat_session=session)
         return session

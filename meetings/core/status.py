@@ -23,7 +23,7 @@ def is_leaving(meeting: Meeting) -> bool:
 
 
 def describe(meeting: Meeting, reader: Member) -> str:
-    call = f"the {meeting.get_platform_display()} call"
+    call = f"the {meeting.get_service_display()} call"
     if is_leaving(meeting):
         return f"I'm still leaving {call}, and keep nothing more from it."
     match meeting.state:

@@ -1,5 +1,5 @@
 from meetings.models.allowance import Allowance
-from meetings.models.bot import Bot, Stage
+from meetings.models.bot import Bot, Collection, Orders, Stage
 from meetings.models.content import ChatLine, Line, Presence
 from meetings.models.meeting import Consent, Meeting, Request, State
 from meetings.models.notes import OwnTemplate, Series, Term
@@ -8,9 +8,11 @@ __all__ = [
     "Allowance",
     "Bot",
     "ChatLine",
+    "Collection",
     "Consent",
     "Line",
     "Meeting",
+    "Orders",
     "OwnTemplate",
     "Presence",
     "Request",

@@ -27,6 +27,27 @@ class Stage(models.IntegerChoices):
     ENDED = 6
 
 
+class Orders(models.TextChoices):
+    """What Willow wants of a bot."""
+
+    ATTEND = "attend"
+    LEAVE = "leave"
+    DISMISSED = "dismissed"  # it left because Willow told it to, and not because the call was over
+
+
+class Collection(models.TextChoices):
+    """How much Willow has stored of what the provider holds."""
+
+    AWAITED = "awaited"
+    TRANSCRIPT = "transcript"  # the final transcript, with more to come, such as the chat
+    ALL = "all"
+    NO_TRANSCRIPT = "no_transcript"  # all there was; the live lines stand
+
+    @classmethod
+    def unfinished(cls) -> tuple["Collection", ...]:
+        return cls.AWAITED, cls.TRANSCRIPT
+
+
 class Bot(models.Model):
     """One attempt at the provider. Its id travels as the bot's metadata."""
 
@@ -42,8 +63,7 @@ class Bot(models.Model):
     ending = models.CharField(max_length=30, blank=True)
     ending_code = models.CharField(max_length=100, blank=True)
 
-    # What Willow wants of it.
-    wanted = models.BooleanField(default=True)
+    orders = models.CharField(max_length=10, choices=Orders.choices, default=Orders.ATTEND)
     farewell = models.CharField(max_length=300, blank=True)
     check_at = models.DateTimeField(null=True)
     leave_at = models.DateTimeField(null=True)  # someone objected, and it stays only in case they opt out
@@ -55,7 +75,6 @@ class Bot(models.Model):
     warned_room = models.BooleanField(default=False)
     paused_at = models.DateTimeField(null=True)
     switching_since = models.DateTimeField(null=True)  # it was told to pause or resume, with no answer yet
-    dismissed = models.BooleanField(default=False)
 
     # What it heard.
     recording_since = models.DateTimeField(null=True)
@@ -68,8 +87,7 @@ class Bot(models.Model):
     stopped_at = models.DateTimeField(null=True)
     # The same as spans of the meeting, in seconds. The last is open while it is stopped.
     unwanted = models.JSONField(default=list)
-    collected = models.BooleanField(default=False)
-    has_final_transcript = models.BooleanField(default=False)
+    collection = models.CharField(max_length=20, choices=Collection.choices, default=Collection.AWAITED)
     announced_transcript = models.CharField(max_length=100, blank=True)  # the provider's id, from its webhook
     redone_transcript = models.CharField(max_length=100, blank=True)  # the provider's id for a second try
     recording_deleted_at = models.DateTimeField(null=True)
@@ -82,6 +100,22 @@ class Bot(models.Model):
                 fields=["id"], condition=models.Q(stage=Stage.ENDED, recording_deleted_at=None), name="recordings_kept"
             ),
         ]
+
+    @property
+    def wanted(self) -> bool:
+        return self.orders == Orders.ATTEND
+
+    @property
+    def collected(self) -> bool:
+        return self.collection not in Collection.unfinished()
+
+    @property
+    def has_final_transcript(self) -> bool:
+        return self.collection in (Collection.TRANSCRIPT, Collection.ALL)
+
+    def finish_collecting(self) -> None:
+        self.set(collection=Collection.ALL if self.has_final_transcript else Collection.NO_TRANSCRIPT)
+        self.meeting.wake()
 
     def wake(self) -> None:
         """What follows a call has its own queue, so that joining, pausing and leaving never wait behind it."""

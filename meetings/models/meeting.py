@@ -41,7 +41,7 @@ class Meeting(models.Model):
     title = models.CharField(max_length=300, blank=True)
     # The same for each meeting of one recurring event; empty for any other.
     series = models.CharField(max_length=64, blank=True, db_index=True)
-    platform = models.CharField(max_length=20, choices=Service.choices)
+    service = models.CharField(max_length=20, choices=Service.choices, db_column="platform")
     url = EncryptedField()  # it holds the passcode
     room = models.CharField(max_length=32)
     provider = models.CharField(max_length=20)

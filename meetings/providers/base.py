@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import NamedTuple
 from uuid import UUID
 
 from django.http import HttpRequest
@@ -11,6 +10,7 @@ from django.http import HttpRequest
 from meetings.models import Bot, Stage
 from meetings.providers.endings import Ending
 from meetings.text.links import Link
+from meetings.transcript.lines import Speech as Speech
 from willow.doctor import Finding
 from willow.errors import NotFound, Refusal
 from willow.outbox.jobs import Retry
@@ -31,15 +31,6 @@ class Status:
     at: datetime
     ending: Ending | None = None
     code: str = ""
-
-
-class Speech(NamedTuple):
-    """Times are seconds into this bot's recording."""
-
-    speaker: str
-    text: str
-    start: float | None
-    finish: float | None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from agents.access import find_agent
-from agents.models import Delivery, Message, Turn
+from agents.models import DeliveryState, Message, Turn
 from agents.sessions import own_session
 from meetings.core import access, booking
 from meetings.models import Meeting, State
@@ -58,7 +58,7 @@ class RehearsalOut(BaseModel):
 def show(meeting_id: UUID) -> RehearsalOut:
     # In the order in which work is handed on, so that none is missed between two reads.
     turns = list(Turn.objects.filter(subject=str(meeting_id)).order_by("pk").values_list("kind", "state", "error"))
-    unsaid = Message.objects.filter(session__bot__meeting=meeting_id, delivery=Delivery.PENDING).exists()
+    unsaid = Message.objects.filter(session__bot__meeting=meeting_id, delivery=DeliveryState.PENDING).exists()
     meeting = Meeting.objects.get(pk=meeting_id)
     thinking = any(state in Turn.OPEN for _, state, _ in turns)
     summarized = any(kind == "meeting_summary" for kind, _, _ in turns)

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents.models import Session
 from meetings.bots import events
 from meetings.core.booking import request_join
-from meetings.models import Bot, Meeting, Stage, State
+from meetings.models import Bot, Meeting, Orders, Stage, State
 from meetings.providers.base import BotEvent, Chat, Movement, Speech, Status
 from meetings.providers.endings import Ending
 from meetings.text.links import Link
@@ -75,4 +75,4 @@ class Rehearsal:
 
     def _look_up_bot(self) -> Bot | None:
         bots = Bot.objects.select_related("meeting")
-        return bots.filter(meeting=self.meeting, wanted=True, meeting__provider=PROVIDER).first()
+        return bots.filter(meeting=self.meeting, orders=Orders.ATTEND, meeting__provider=PROVIDER).first()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from agents.models import Delivery, Message, Role, Turn
+from agents.models import DeliveryState, Message, Role, Turn
 from meetings.models import Meeting
 from meetings.summary.notes import Exchange
 from meetings.text.chat import plain, shorten
@@ -22,7 +22,7 @@ def exchanges(meeting: Meeting, that_mattered: Iterable[str]) -> list[Exchange]:
     turns = [
         turn for turn in latest if turn.pk not in superseded and not is_dictation(turn.question, meeting.agent.name)
     ]
-    said = Message.objects.filter(turn__in=turns, role=Role.AGENT, kind="text", delivery=Delivery.SENT)
+    said = Message.objects.filter(turn__in=turns, role=Role.AGENT, kind="text", delivery=DeliveryState.SENT)
     answers = dict(said.values_list("turn_id", "text"))
     named = [f"{bare(question)} " for question in that_mattered]
 

@@ -8,7 +8,7 @@ import orjson
 from pydantic import BaseModel
 
 from agents.platforms.willow.fitting import tokens
-from meetings.core.context import MeetingMaterial, fitting
+from meetings.core.context import MeetingContext, fitting
 from meetings.models import Meeting
 from meetings.summary.checking import Check
 from meetings.summary.claims import Summary
@@ -17,7 +17,7 @@ from meetings.text.ranking import search
 from meetings.transcript.lines import clock
 
 
-class SummaryMaterial(MeetingMaterial):
+class SummaryContext(MeetingContext):
     @cached_property
     def attendees(self) -> list[dict[str, Any]]:
         """Each stay in the call, in seconds from the start of recording. Those who only spoke have no times."""
@@ -69,7 +69,7 @@ class SummaryMaterial(MeetingMaterial):
         return "what it wrote was not in the transcript" if invented else None
 
 
-class ReviewMaterial(SummaryMaterial):
+class ReviewContext(SummaryContext):
     """Without the brief and the agent's own answers, which must bear nothing out."""
 
     brief = ""

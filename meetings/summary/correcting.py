@@ -4,7 +4,7 @@ from typing import Any
 
 from pydantic import Field
 
-from meetings.core.context import MeetingMaterial
+from meetings.core.context import MeetingContext
 from meetings.models import Line, Meeting
 from meetings.summary import stored, vocabulary, writing
 from meetings.summary.editing import as_bringer, require_notes
@@ -76,7 +76,7 @@ def _replace_words(meeting: Meeting, new: Correction) -> int:
 
 def _correct_notes(meeting: Meeting, new: Correction) -> None:
     if meeting.notes:
-        notes, day = Notes.model_validate(_everywhere(meeting.notes, new)), MeetingMaterial(meeting).day
+        notes, day = Notes.model_validate(_everywhere(meeting.notes, new)), MeetingContext(meeting).day
         for item, before in zip(notes.action_items, meeting.notes["action_items"], strict=True):
             if item.due and item.due != before["due"]:
                 item.due_on = deadlines.day_meant(item.due, day)

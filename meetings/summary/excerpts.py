@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from meetings.summary.notes import ActionItem, Evidence, Notes, Progress
+from meetings.summary.notes import ActionItem, Notes, Point, Progress
 from meetings.text import deadlines
 from meetings.text.chat import shorten
 from meetings.text.languages import ONLY_ENGLISH, in_another_language
@@ -11,9 +11,9 @@ from meetings.text.ranking import best_lines
 from meetings.text.words import sentences_of, terms
 from meetings.transcript import picking
 from meetings.transcript.lines import Said
-from meetings.transcript.quotes import QUOTE_CHARS
+from meetings.transcript.quotes import QUOTE_CHARS, Evidence
 from meetings.transcript.record import Record
-from meetings.transcript.sentences import Sentence, sentences_in
+from meetings.transcript.sentences import Sentence, gist, sentences_in
 from willow.text import one_line
 
 MAX_POINTS = 40
@@ -28,15 +28,6 @@ INSTRUCTION = re.compile(
     r"|\b(?:the|your) (?:notes|summary)\b",
     re.I,
 )
-
-
-def gist(line: Said, question: str, limit: int) -> Sentence:
-    """Of a long line, the stretch from its best sentence on."""
-    if len(line.text) <= limit:
-        return Sentence(line, line.text)
-    wanted, sentences = set(terms(question)), sentences_of(line.text)
-    first = max(range(len(sentences)), key=lambda index: len(wanted.intersection(terms(sentences[index]))))
-    return Sentence(line, shorten(" ".join(sentences[first:]), limit))
 
 
 def closest(record: Record, question: str) -> Evidence | None:
@@ -62,10 +53,14 @@ def bare_overview(lines: Sequence[Said]) -> str:
     return f"A {minutes}-minute call with {who or 'nobody speaking'}."
 
 
+def _point(said: Sentence) -> Point:
+    return Point(text=said.evidence().quote, evidence=said.evidence())
+
+
 def _action_item(said: Sentence, record: Record) -> ActionItem:
     spoken = deadlines.spoken_in(said.text)
     due, due_on = deadlines.as_said(spoken[0], [said.text], record.day) if spoken else (None, None)
-    return ActionItem(**dict(said.point()), owner=said.line.speaker, due=due, due_on=due_on)
+    return ActionItem(**dict(_point(said)), owner=said.line.speaker, due=due, due_on=due_on)
 
 
 def quoted_notes(record: Record) -> Notes:
@@ -76,9 +71,9 @@ def quoted_notes(record: Record) -> Notes:
     notes = Notes(
         basis="excerpts",
         overview=bare_overview(record.said),
-        decisions=[said.point() for said in decided[:MAX_POINTS]],
+        decisions=[_point(said) for said in decided[:MAX_POINTS]],
         action_items=[_action_item(said, record) for said in promised[:MAX_POINTS]],
-        open_questions=[said.point() for said in left_open[:MAX_POINTS]],
+        open_questions=[_point(said) for said in left_open[:MAX_POINTS]],
         progress=_progress(record),
     )
     if more := sum(len(each[MAX_POINTS:]) for each in picked):

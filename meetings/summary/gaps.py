@@ -1,6 +1,6 @@
 """What the reader of a meeting's notes should know was missed."""
 
-from meetings.models import Bot, Meeting
+from meetings.models import Bot, Meeting, Orders
 from meetings.providers import endings
 from meetings.providers.base import providers
 
@@ -19,7 +19,9 @@ def gaps_in(meeting: Meeting, bots: list[Bot]) -> list[str]:
     ended = {bot.ending for bot in recorded}
     gaps = {
         "The final transcript was not available, so this may be partial.": live_feed_falls_short(meeting, bots),
-        "The bot was withdrawn during the call, so part of it was missed.": any(b.deaf and b.dismissed for b in bots),
+        "The bot was withdrawn during the call, so part of it was missed.": any(
+            b.deaf and b.orders == Orders.DISMISSED for b in bots
+        ),
         "The bot dropped out early, so this may be partial.": ended & {endings.Ending.CRASHED, endings.Ending.UNKNOWN},
         "The agent was removed from the call, so the rest was missed.": endings.Ending.REMOVED in ended,
         "The agent left at its time limit, so the rest was missed.": endings.Ending.TIME_LIMIT in ended,

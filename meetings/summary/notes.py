@@ -9,19 +9,9 @@ from pydantic import BaseModel, SerializeAsAny, model_validator
 
 from meetings.summary.headings import day_in_words, wording
 from meetings.transcript.lines import clock
+from meetings.transcript.quotes import Evidence
 
 Section = Literal["decisions", "action_items", "open_questions", "topics", "progress"]
-
-
-class Evidence(BaseModel):
-    """Whole sentences, taken from Willow's own record and never from the agent."""
-
-    quote: str
-    speaker: str
-    start: float
-    finish: float
-    # None for something typed in the chat.
-    line_id: int | None
 
 
 class Point(BaseModel):

@@ -3,17 +3,18 @@
 import math
 from typing import Any, NamedTuple, TypeVar
 
-from meetings.core.context import MeetingMaterial
+from meetings.core.context import MeetingContext
 from meetings.models import Meeting
 from meetings.providers.base import providers
 from meetings.summary.excerpts import quoted_notes
-from meetings.summary.notes import Evidence, Notes, Point
+from meetings.summary.notes import Notes, Point
 from meetings.summary.owners import is_named
 from meetings.summary.stored import LEFT_OUT
 from meetings.text.languages import ONLY_ENGLISH
 from meetings.text.mentions import bare_name
 from meetings.text.words import bare
 from meetings.transcript.lines import Said, clock
+from meetings.transcript.quotes import Evidence
 from meetings.transcript.record import Record
 from willow.errors import Refusal
 
@@ -45,9 +46,9 @@ def attendees(meeting: Meeting) -> list[str]:
     return sorted({name for name in names if bare_name(name) != bare_name(meeting.agent.name)}, key=str.casefold)
 
 
-def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
+def _stays(context: MeetingContext, name: str) -> list[Stay]:
     """When that name was surely in the room, on any of their devices."""
-    meeting = material.meeting
+    meeting = context.meeting
     moves = list(meeting.presence.filter(name=name).select_related("bot").order_by("at", "-present"))
     latest_bot = meeting.bots.exclude(recording_since=None).order_by("recording_since").last()
     watched_throughout = not (meeting.paused_seconds or providers[meeting.provider].loses_events)
@@ -55,16 +56,16 @@ def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
     for at, came in enumerate(moves):
         if not came.present:
             continue
-        bot, since = came.bot, material.seconds_in(came.at)
+        bot, since = came.bot, context.seconds_in(came.at)
         then = next((each for each in moves[at + 1 :] if (each.bot, each.participant) == (bot, came.participant)), None)
         if then and not then.present:
-            until = material.seconds_in(then.at)
+            until = context.seconds_in(then.at)
         elif not then and watched_throughout and bot == latest_bot and not (bot.deaf or bot.paused_at):
             until = math.inf
         else:
             # They may have gone unseen, so only their own words show how long they stayed.
-            back = next((material.seconds_in(each.at) for each in moves[at + 1 :] if each.present), math.inf)
-            spoke = (line.finish for line in material.record.said if line.speaker == name and line.finish < back)
+            back = next((context.seconds_in(each.at) for each in moves[at + 1 :] if each.present), math.inf)
+            spoke = (line.finish for line in context.record.said if line.speaker == name and line.finish < back)
             until = max([since, *spoke])
         if stays and since <= stays[-1][1]:
             since, until = stays[-1][0], max(until, stays.pop()[1])
@@ -74,8 +75,8 @@ def _stays(material: MeetingMaterial, name: str) -> list[Stay]:
 
 def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
     """Only words that were said while `name` was in the room: whatever an agent wrote may draw on the whole call."""
-    material = MeetingMaterial(meeting)
-    if not (times := _stays(material, name)):
+    context = MeetingContext(meeting)
+    if not (times := _stays(context, name)):
         raise Refusal("Nobody of that name was seen in the call.")
 
     def heard(said: Said | Evidence) -> bool:
@@ -84,7 +85,7 @@ def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
     if meeting.notes:
         whole = Notes.model_validate(meeting.notes)
     else:  # a harness's plain text cannot be cut
-        whole = quoted_notes(Record(list(filter(heard, material.record.lines)), material.record.day))
+        whole = quoted_notes(Record(list(filter(heard, context.record.lines)), context.record.day))
 
     def cut(points: list[P]) -> list[P]:
         kept = []

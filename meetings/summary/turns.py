@@ -16,7 +16,7 @@ from meetings.models import Meeting
 from meetings.summary import prompts, stored, writing
 from meetings.summary.checking import Check
 from meetings.summary.claims import Review, Summary
-from meetings.summary.context import ReviewMaterial, SummaryMaterial
+from meetings.summary.context import ReviewContext, SummaryContext
 from meetings.summary.excerpts import quoted_notes
 from meetings.summary.notes import Notes
 from meetings.summary.writing import Written
@@ -26,7 +26,7 @@ from meetings.transcript.lines import are_current
 @dataclass(frozen=True, kw_only=True)
 class _Prepared(Reply):
     given: Reply
-    material: SummaryMaterial
+    context: SummaryContext
     # The notes, or else the check of a summary that is still to be reviewed.
     result: Written | Check
 
@@ -45,20 +45,20 @@ class _NotesTurn(TurnKind):
     def why_refused(self, turn: Turn) -> str | None:
         return super().why_refused(turn) or why_ineligible(turn.session.agent)
 
-    def briefing(self, turn: Turn, material: SummaryMaterial, task: str) -> Briefing:
+    def briefing(self, turn: Turn, context: SummaryContext, task: str) -> Briefing:
         setting = self.instructions(turn, prompts.SETTING.format(bringer=turn.member.display_name))
         outputs = (Summary, Review)
-        return Briefing(turn, setting, task, has_history=False, material=material, output=self.output, outputs=outputs)
+        return Briefing(turn, setting, task, has_history=False, context=context, output=self.output, outputs=outputs)
 
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         return _Unwritten(why=why)
 
-    def result(self, turn: Turn, reply: Reply, material: SummaryMaterial) -> Written | Check:
+    def result(self, turn: Turn, reply: Reply, context: SummaryContext) -> Written | Check:
         raise NotImplementedError
 
     def prepare(self, turn: Turn, reply: Reply) -> _Prepared:
-        material = SummaryMaterial(lifecycle.read(turn.subject))
-        return _Prepared(given=reply, material=material, result=self.result(turn, reply, material))
+        context = SummaryContext(lifecycle.read(turn.subject))
+        return _Prepared(given=reply, context=context, result=self.result(turn, reply, context))
 
     def lock(self, turn: Turn) -> None:
         lifecycle.lock_subject(turn.subject)
@@ -68,12 +68,12 @@ class _NotesTurn(TurnKind):
         if meeting.erased:
             return
         assert isinstance(reply, _Prepared)
-        if not are_current(reply.material.lines, meeting):  # lines that the room did not want may have been dropped
+        if not are_current(reply.context.lines, meeting):  # lines that the room did not want may have been dropped
             reply = self.prepare(turn, reply.given)
         if isinstance(reply.result, Check):
             _start_review(meeting, reply.result)
         else:
-            writing.publish(meeting, reply.result, reply.material.record)
+            writing.publish(meeting, reply.result, reply.context.record)
 
     def fail(self, turn: Turn, why: str) -> None:
         # Further past its attempts than this, even quoting has crashed.
@@ -92,29 +92,29 @@ class SummaryTurn(_NotesTurn):
     output = Summary
 
     def brief(self, turn: Turn) -> Briefing:
-        material = SummaryMaterial(meeting := meeting_of(turn))
+        context = SummaryContext(meeting := meeting_of(turn))
         task = prompts.writing_task(
             template_for(meeting),
             language=_language_asked(meeting),
             bringer=turn.member.display_name,
-            wishes="\n".join(filter(None, [material.brief, meeting.instructions, turn.data.get("instructions")])),
+            wishes="\n".join(filter(None, [context.brief, meeting.instructions, turn.data.get("instructions")])),
             kept=[each.point.text for each in stored.settled_by_hand(meeting)] if meeting.summary else [],
         )
-        return self.briefing(turn, material, task)
+        return self.briefing(turn, context, task)
 
-    def result(self, turn: Turn, reply: Reply, material: SummaryMaterial) -> Written | Check:
+    def result(self, turn: Turn, reply: Reply, context: SummaryContext) -> Written | Check:
         if isinstance(summary := reply.output, Summary):
-            summary.language = summary.language or _language_asked(material.meeting)
-            if not (check := Check(summary, material.record)).is_invented:
+            summary.language = summary.language or _language_asked(context.meeting)
+            if not (check := Check(summary, context.record)).is_invented:
                 return check
-            written = _excerpts(material, "what the agent wrote was not borne out by it")
+            written = _excerpts(context, "what the agent wrote was not borne out by it")
             for each in (invented := [each for each in check.points if each.left_out]):
                 each.point.id += len(written.notes.points())
             written.left_out = invented
             return written
         if reply.text:
             return Written(Notes(overview=reply.text), is_plain=True)
-        return _excerpts(material, reply.why if isinstance(reply, _Unwritten) else "the agent wrote no summary")
+        return _excerpts(context, reply.why if isinstance(reply, _Unwritten) else "the agent wrote no summary")
 
 
 class ReviewTurn(_NotesTurn):
@@ -126,12 +126,12 @@ class ReviewTurn(_NotesTurn):
     output = Review
 
     def brief(self, turn: Turn) -> Briefing:
-        return self.briefing(turn, ReviewMaterial(meeting_of(turn), turn.data["claims"]), prompts.REVIEW)
+        return self.briefing(turn, ReviewContext(meeting_of(turn), turn.data["claims"]), prompts.REVIEW)
 
-    def result(self, turn: Turn, reply: Reply, material: SummaryMaterial) -> Written:
+    def result(self, turn: Turn, reply: Reply, context: SummaryContext) -> Written:
         summary = Summary.model_validate(turn.data["summary"])
         verdicts = reply.output.verdicts if isinstance(reply.output, Review) else []
-        return Written(*Check(summary, material.record).notes(verdicts), summary.asked_in_chat)
+        return Written(*Check(summary, context.record).notes(verdicts), summary.asked_in_chat)
 
 
 def _start_review(meeting: Meeting, check: Check) -> None:
@@ -144,7 +144,7 @@ def _language_asked(meeting: Meeting) -> str:
     return meeting.notes_language or settings_of(meeting.agent).notes_language
 
 
-def _excerpts(material: SummaryMaterial, why: str) -> Written:
-    notes = quoted_notes(material.record)
+def _excerpts(context: SummaryContext, why: str) -> Written:
+    notes = quoted_notes(context.record)
     notes.caveats.append(f"These notes quote the transcript, because {why}. They are excerpts, and may miss things.")
     return Written(notes, failure=why)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from agents.messages import notify
 from agents.models import Turn
 from agents.turns import start_turn
 from meetings.core import delivery, lifecycle, status
-from meetings.features.action_items.series import carried_over
 from meetings.models import Meeting, State
 from meetings.summary import stored
 from meetings.summary.chat import exchanges
@@ -16,6 +16,9 @@ from meetings.summary.checking import DOUBTED
 from meetings.summary.gaps import gaps_in
 from meetings.summary.notes import Notes, Placed
 from meetings.transcript.record import Record
+
+# Sent with `meeting`, `notes` and `record` just before the notes are stored, so that a feature can add to them.
+notes_written = Signal()
 
 SUMMARY, REVIEW = "meeting_summary", "meeting_review"
 
@@ -99,7 +102,8 @@ def _store(meeting: Meeting, written: Written, record: Record, gaps: list[str]) 
     elif meeting.title:
         notes.title = meeting.title
     notes.page_url, notes.caveats = meeting.page_url, [*gaps, *notes.caveats]
-    notes.chat, notes.carried_over = exchanges(meeting, written.asked_in_chat), carried_over(meeting, record)
+    notes.chat = exchanges(meeting, written.asked_in_chat)
+    notes_written.send(None, meeting=meeting, notes=notes, record=record)
     stored.save(meeting, notes, left_out)
 
 

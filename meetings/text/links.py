@@ -27,7 +27,7 @@ MEETING_NUMBER = re.compile(r"(?<![\w-])(?:\d{3}[ -]?\d{3,4}[ -]?\d{3,4}|[a-z]{3
 
 @dataclass(frozen=True)
 class Link:
-    platform: Service
+    service: Service
     url: str
     # The same however the link is spelt.
     room: str

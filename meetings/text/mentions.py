@@ -44,12 +44,12 @@ class Reading:
     question: str | None
 
 
-def read_chat(agent_name: str, platform: str, text: str, others: Iterable[str] = ()) -> Reading:
+def read_chat(agent_name: str, service: str, text: str, others: Iterable[str] = ()) -> Reading:
     """`others` are the names in the room, so that "@Max Weber" is not taken for an agent called Max."""
     text = MARKS.sub("", text)
-    if platform == Service.MICROSOFT_TEAMS:
+    if service == Service.MICROSOFT_TEAMS:
         text = _TeamsText().read(text)
-    elif platform == Service.ZOOM:
+    elif service == Service.ZOOM:
         text = ZOOM_QUOTE.sub("", text)
     text = unicodedata.normalize("NFC", PILE_OF_MARKS.sub(r"\1", INVISIBLE.sub("", text)))
     plain = one_line(MARKS.sub("", text))

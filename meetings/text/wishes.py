@@ -82,7 +82,7 @@ def read_wish(
 ) -> Wish:
     """`names` are the agent's and the member's. Lines that open with ">" are someone else's, and hold no wish."""
     own, quoted = re.sub(r"(?m)^>.*", "", text), "\n".join(re.findall(r"(?m)^>(.*)", text))
-    links = list({(link.platform, link.room): link for link in list(find_links(own)) or find_links(quoted)}.values())
+    links = list({(link.service, link.room): link for link in list(find_links(own)) or find_links(quoted)}.values())
     words, theirs = _plain(own, names), _plain(quoted, ())
     # Without a link, "Did Tom leave?" is a question about the meeting.
     found = list(re.finditer(rf"\b(?:{VERB})" if links else rf"(?:^|[.,;:!?])[^\w.,;:!?]*+(?:{VERB})", words))

@@ -4,8 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from meetings.providers.base import Speech
-from meetings.transcript.lines import Said
+from meetings.transcript.lines import Said, Speech
 
 # So many words in a row, if their speaker said them only once, mark one place in the call.
 TELLING_WORDS = 4

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 
-from meetings.summary import excerpts
 from meetings.text.languages import ONLY_ENGLISH, in_another_language
 from meetings.text.ranking import best_lines
 from meetings.text.words import terms
 from meetings.transcript import catching_up, picking
 from meetings.transcript.lines import Said
-from meetings.transcript.sentences import Sentence, sentences_in
+from meetings.transcript.sentences import Sentence, gist, sentences_in
 
 QUOTES = 3
 QUOTE_CHARS = 280
@@ -50,4 +49,4 @@ def _general(lines: Sequence[Said], question: str) -> list[Sentence]:
 
 def _matching(lines: Sequence[Said], question: str) -> list[Sentence]:
     best = best_lines([(line.speaker, line.text) for line in lines], question, QUOTES)
-    return [excerpts.gist(lines[index], question, QUOTE_CHARS) for index in best]
+    return [gist(lines[index], question, QUOTE_CHARS) for index in best]

@@ -20,7 +20,7 @@ def _summary_line(line: str) -> str:
 
 
 def markdown(meeting: Meeting, lines: Iterable[Said], summary: str = "") -> str:
-    title = meeting.title or f"{meeting.get_platform_display()} call"
+    title = meeting.title or f"{meeting.get_service_display()} call"
     heading = f"# {_escaped(title)}, {meeting.starts_at:%Y-%m-%d %H:%M} UTC"
     said = (f"**{_escaped(line.speaker)}** ({clock(line.start)}): {_escaped(line.text)}" for line in lines)
     # Two spaces keep a line's end in Markdown.

@@ -16,6 +16,15 @@ class Said(NamedTuple):
     finish: float
 
 
+class Speech(NamedTuple):
+    """Times are seconds into this bot's recording."""
+
+    speaker: str
+    text: str
+    start: float | None
+    finish: float | None
+
+
 def lines_of(meeting: Meeting) -> list[Said]:
     """In the order spoken. Plain rows, since building 2,000 model objects would be most of an answer's time."""
     sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s ORDER BY start, id"

@@ -8,10 +8,9 @@ from collections.abc import Iterator, Sequence
 from django.db import connection
 
 from meetings.models import Bot, Line
-from meetings.providers.base import Speech
 from meetings.transcript import corrections
 from meetings.transcript.aligning import bare_words, locate, remainder
-from meetings.transcript.lines import Said, are_current, lines_of
+from meetings.transcript.lines import Said, Speech, are_current, lines_of
 from willow.text import digest
 
 # The two transcripts time the same word a little differently.

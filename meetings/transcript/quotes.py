@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
 from typing import NamedTuple
 
-from meetings.summary.notes import Evidence
+from pydantic import BaseModel
+
 from meetings.text.chat import shorten
 from meetings.text.languages import UNSPACED_LETTER
 from meetings.text.words import in_figures, sentences_of, words
@@ -44,6 +45,17 @@ FILLERS = frozenset(("ah", "er", "oh", "like"))
 UNITS = frozenset(("dollar", "dollars", "euro", "euros", "pounds", "percent", "prozent"))
 # Never a fragment, nor a stutter unless said twice in a row.
 NEGATIONS = re.compile(r"no|not|never|ne|non|nie|nicht|kein\w*|pas|niet|não|(?:ca|wo|\w*[dosle])nt")
+
+
+class Evidence(BaseModel):
+    """Whole sentences, taken from Willow's own record and never from the agent."""
+
+    quote: str
+    speaker: str
+    start: float
+    finish: float
+    # None for something typed in the chat.
+    line_id: int | None
 
 
 class Passage(NamedTuple):

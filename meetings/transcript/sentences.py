@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from meetings.summary.notes import Evidence, Point
 from meetings.text.chat import shorten
-from meetings.text.words import is_finished, sentences_of
+from meetings.text.words import is_finished, sentences_of, terms
 from meetings.transcript.lines import Said, clock
-from meetings.transcript.quotes import QUOTE_CHARS
+from meetings.transcript.quotes import QUOTE_CHARS, Evidence
 
 # Captions end a cue anywhere. The same speaker goes on with the sentence if they do so within this long.
 PAUSE_SECONDS = 2.5
@@ -27,9 +26,6 @@ class Sentence(NamedTuple):
         quote = shorten(self.text, QUOTE_CHARS)
         return Evidence(quote=quote, speaker=speaker, start=start, finish=finish, line_id=id or None)
 
-    def point(self) -> Point:
-        return Point(text=self.evidence().quote, evidence=self.evidence())
-
 
 def sentences_in(lines: Sequence[Said]) -> list[Sentence]:
     """One that runs over several lines has the first of them, drawn out to the end of the last."""
@@ -47,3 +43,12 @@ def sentences_in(lines: Sequence[Said]) -> list[Sentence]:
                 unfinished[line.speaker] = at
             at = None
     return found
+
+
+def gist(line: Said, question: str, limit: int) -> Sentence:
+    """Of a long line, the stretch from its best sentence on."""
+    if len(line.text) <= limit:
+        return Sentence(line, line.text)
+    wanted, sentences = set(terms(question)), sentences_of(line.text)
+    first = max(range(len(sentences)), key=lambda index: len(wanted.intersection(terms(sentences[index]))))
+    return Sentence(line, shorten(" ".join(sentences[first:]), limit))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from agents.platforms.willow.platform import Config
+from agents.platforms.willow.config import Config
 from agents.platforms.willow.vendors import model_for
 from tests.client import MEET
 from tests.standins.models import UseTool, reviewing, structured

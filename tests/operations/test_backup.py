@@ -17,7 +17,7 @@ from tests.process import ROOT, Installation
 from willow.errors import Refusal
 
 # Tables, or "table.column", that a migration has since removed or rewritten on purpose.
-CHANGED = set()
+CHANGED = {f"meetings_bot.{flag}" for flag in ("wanted", "dismissed", "collected", "has_final_transcript")}
 
 DESCRIBE = """
 import json

@@ -49,7 +49,7 @@ def test_the_message_that_gave_the_link_goes_with_the_last_meeting_on_it(dana, a
 
 
 def test_neither_an_error_nor_a_library_can_put_words_in_a_log(site, caplog, monkeypatch, settings):
-    from willow.server import views
+    from willow import views
 
     def crash(_):
         raise ValueError(SPEECH)

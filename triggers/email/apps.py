@@ -18,7 +18,7 @@ class EmailConfig(AppConfig):
         from triggers.email.kind import EmailTrigger
         from triggers.email.models import Mailbox
         from triggers.email.transports import ses
-        from triggers.email.transports.base import ways
+        from triggers.email.transports.base import transports
         from triggers.email.transports.google import Google
         from triggers.email.transports.microsoft import Microsoft
         from triggers.email.transports.server import Server
@@ -27,7 +27,7 @@ class EmailConfig(AppConfig):
         from willow.server import lifetime
 
         trigger_kinds.add(EmailTrigger())
-        ways.add(Server(), Google(), Microsoft())
+        transports.add(Server(), Google(), Microsoft())
         button_actions.add(
             ButtonAction(confirming.ACTION, confirming.confirm), ButtonAction(release.ACTION, release.release)
         )

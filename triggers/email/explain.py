@@ -61,7 +61,7 @@ def _meaning(invite: Invite, as_of: datetime) -> dict[str, Any]:
         "action": "schedule",
         **about,
         "start": upcoming[0].start,
-        "platform": link.platform.value,
+        "platform": link.service.value,
         "url": link.url,
     }
     if event.slot is None:

@@ -1,4 +1,4 @@
-"""Stores what a way has received. Each mail then has a job of its own, so a bad one holds up no other."""
+"""Stores what a transport has received. Each mail then has a job of its own, so a bad one holds up no other."""
 
 import base64
 from collections.abc import Iterable
@@ -31,7 +31,7 @@ def take(
     source: dict[str, str] | None = None,
     dmarc_passed: bool = False,
 ) -> None:
-    """Give the mail itself, or the `source` from which the mailbox's way can fetch it."""
+    """Give the mail itself, or the `source` from which the mailbox's transport can fetch it."""
     fields = {"raw": None if raw is None else pack(raw), "source": source or {}, "dmarc_passed": dmarc_passed}
     with atomic():
         incoming, new = Incoming.objects.get_or_create(mailbox=mailbox, key=digest(delivery_id), defaults=fields)

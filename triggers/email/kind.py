@@ -10,7 +10,7 @@ from agents.triggers import TriggerKind
 from triggers.email import sending
 from triggers.email.models import TRIGGER, Mailbox
 from triggers.email.reading.headers import ADDRESS
-from triggers.email.transports.base import way_of, ways
+from triggers.email.transports.base import transport_of, transports
 from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.text import Text
@@ -52,7 +52,7 @@ class EmailTrigger(TriggerKind):
         given = settings["address"].lower()
         name = _name_on_server(agent, given) if settings["way"] == "server" else _account_address(given)
         stored = {**settings, "address": name}
-        ways[settings["way"]].check(stored)
+        transports[settings["way"]].check(stored)
         address = Mailbox(name=name).address
         if _is_taken(name, agent) or Member.objects.filter(email=address).exists():
             raise Conflict(f"{address} belongs to a member or to another agent. The agent needs one of its own.")
@@ -60,14 +60,14 @@ class EmailTrigger(TriggerKind):
 
     def describe(self, trigger: Trigger) -> dict[str, Any]:
         shown = {name: value for name, value in trigger.settings.items() if EmailSettings.model_fields[name].repr}
-        why = way_of(trigger.mailbox).why_unready()
+        why = transport_of(trigger.mailbox).why_unready()
         return {**shown, "address": "" if why else trigger.mailbox.address, "problem": why or trigger.problem}
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
         if trigger is None:
-            return {"mail_unready": ways["server"].why_unready()}
+            return {"mail_unready": transports["server"].why_unready()}
         return {
-            "mail_unready": way_of(trigger.mailbox).why_unready(),
+            "mail_unready": transport_of(trigger.mailbox).why_unready(),
             "mail_address": trigger.mailbox.address,
             "takes_invitations": agent.triggers.filter(kind="meetings").exists(),
         }

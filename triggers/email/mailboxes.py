@@ -10,7 +10,7 @@ from triggers.calendar import following
 from triggers.calendar.models import Invitation
 from triggers.email import intake
 from triggers.email.models import TRIGGER, Mailbox
-from triggers.email.transports.base import Account, Broken, way_of
+from triggers.email.transports.base import Account, Broken, transport_of
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 
@@ -28,7 +28,7 @@ def on_trigger_saved(instance: Trigger, **_: object) -> None:
     mailbox, _new = Mailbox.objects.get_or_create(trigger=instance, defaults={"agent": instance.agent, "name": name})
     moved = {"read_since": timezone.now()} if mailbox.name != name else {}
     Mailbox.objects.filter(pk=mailbox.pk).update(name=name, cursor="", **moved)
-    if isinstance(way_of(mailbox), Account):
+    if isinstance(transport_of(mailbox), Account):
         watch_mailbox.enqueue(mailbox.pk, owner=instance.agent.organization_id)
         watch_calendar.enqueue(mailbox.pk, owner=instance.agent.organization_id)
 
@@ -54,7 +54,7 @@ def watch_calendar(mailbox_id: str) -> datetime | None:
 
 def _watch(mailbox_id: str, part: str, every: timedelta, look: Callable[[Mailbox, Account], None]) -> datetime | None:
     mailbox = Mailbox.objects.filter(pk=mailbox_id).select_related("agent", "trigger").first()
-    if not mailbox or not isinstance(account := way_of(mailbox), Account):
+    if not mailbox or not isinstance(account := transport_of(mailbox), Account):
         return None
     try:
         look(mailbox, account)

@@ -13,7 +13,7 @@ from triggers.email import acting, confirming, intake, proof
 from triggers.email.acting import Arrival
 from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import Mail
-from triggers.email.transports.base import way_of
+from triggers.email.transports.base import transport_of
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.jobs import Retry
@@ -69,7 +69,7 @@ def _open(incoming: Incoming) -> Arrival | None:
 def _fetch(incoming: Incoming) -> bytes | None:
     mailbox = incoming.mailbox
     try:
-        return way_of(mailbox).fetch(mailbox, incoming.source)
+        return transport_of(mailbox).fetch(mailbox, incoming.source)
     except (Retry, Refusal) as why:
         if timezone.now() - incoming.received_at < FETCH_PATIENCE:
             raise why if isinstance(why, Retry) else Retry(str(why)) from None
@@ -107,7 +107,7 @@ def _prove(incoming: Incoming, arrival: Arrival, patience: timedelta) -> proof.P
     mailbox, mail = incoming.mailbox, arrival.mail
     if not arrival.body:
         return None  # too large or too tangled to check
-    vouched_for = incoming.dmarc_passed or way_of(mailbox).vouches_for(mailbox, mail)
+    vouched_for = incoming.dmarc_passed or transport_of(mailbox).vouches_for(mailbox, mail)
     guests = arrival.invite.guests if arrival.invite else frozenset()
     try:
         return proof.prove(mail, mailbox.address, vouched_for=vouched_for, guests=guests)

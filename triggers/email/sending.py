@@ -12,7 +12,7 @@ from triggers.email.composing import Draft, compose
 from triggers.email.links import links_for, needs_sign_in
 from triggers.email.models import Mailbox, Thread
 from triggers.email.transports import server
-from triggers.email.transports.base import Broken, way_of
+from triggers.email.transports.base import Broken, transport_of
 from willow import mail
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
@@ -47,12 +47,12 @@ def send(agent: Agent, draft: Draft, thread: Thread | None = None) -> None:
     """From the agent's own address. Raises Retry or Undeliverable."""
     if not (mailbox := Mailbox.objects.filter(agent=agent).select_related("agent", "trigger").first()):
         raise Undeliverable(f"{agent.name} no longer has the Email trigger.")
-    way = way_of(mailbox)
-    if why := way.why_unready():
+    transport = transport_of(mailbox)
+    if why := transport.why_unready():
         raise Undeliverable(why)
     composed = compose(draft, mailbox.sender)
     try:
-        replaced_id = way.send(mailbox, composed)
+        replaced_id = transport.send(mailbox, composed)
     except Broken as why_not:
         mailbox.report("Sending", str(why_not))
         raise
@@ -64,7 +64,7 @@ def send(agent: Agent, draft: Draft, thread: Thread | None = None) -> None:
 
 
 def title_notes(draft: Draft, meeting: Meeting, reader: Member) -> None:
-    draft.heading = meeting.title or f"{meeting.get_platform_display()} call"
+    draft.heading = meeting.title or f"{meeting.get_service_display()} call"
     draft.byline = f"Notes from {status.local_time(meeting.joined_at or meeting.starts_at, reader)}"
 
 

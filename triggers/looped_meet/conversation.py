@@ -92,6 +92,6 @@ def cancel(turn: Turn) -> None:
 def abandon(turn: Turn) -> None:
     """The socket has gone. In a call that is how Meet cancels; a channel can still be given the answer."""
     if channel_of(turn.session):
-        rows.update(turn, {"state__in": Turn.OPEN}, data={})
+        rows.update(turn, {"state": Turn.OPEN}, data={})
     else:
         cancel(turn)

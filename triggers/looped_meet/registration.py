@@ -7,7 +7,7 @@ from agents.triggers import trigger_kinds
 from triggers.looped_meet import instance, registering, turn
 from triggers.looped_meet.kind import MeetTrigger
 from willow import doctor
-from willow.live.role import Route, routes
+from willow.live.routes import Route, routes
 from willow.server import lifetime
 
 

@@ -39,7 +39,7 @@ def points_at_a_link(text: str) -> bool:
 def link_above(install: Install, channel: str, thread: str, ts: str) -> str:
     """Empty unless the thread names exactly one call: with two, the agent asks rather than guesses."""
     links = {
-        (link.platform, link.room): link.url
+        (link.service, link.room): link.url
         for post in read_posts(install, channel, thread, latest=ts)
         # An agent's post may repeat a link that was spoken in a meeting.
         if post.get("user") != install.bot_user_id and not marker_of(post)

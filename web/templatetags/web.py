@@ -62,4 +62,4 @@ def as_notes(stored: dict[str, Any]) -> Notes:
 @register.filter
 def place(meeting: Meeting) -> str:
     """What a meeting is called when it has no title, or the member may not read it."""
-    return "Rehearsal" if meeting.provider == PROVIDER else f"{meeting.get_platform_display()} call"
+    return "Rehearsal" if meeting.provider == PROVIDER else f"{meeting.get_service_display()} call"

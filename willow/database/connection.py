@@ -52,21 +52,19 @@ def writing() -> Iterator[None]:
 
 def select(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     """Runs SQL that SQLite and PostgreSQL both accept. Django takes longer to build a query than to run it."""
-    connection = connections["default"]
-    values: list[Any] = [
-        value.hex
-        if isinstance(value, uuid.UUID)
-        else connection.ops.adapt_datetimefield_value(value)
-        if isinstance(value, datetime)
-        else value
-        for value in parameters
-    ]
-    with connection.cursor() as cursor:
-        cursor.execute(sql, values)
-        return cursor.fetchall() if cursor.description else []
+    with connections["default"].cursor() as cursor:
+        cursor.execute(sql, list(map(_stored, parameters)))
+        return list(cursor.fetchall())
 
 
 def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
-    """The same for a statement that writes."""
-    with writing():
-        return select(sql, parameters)
+    """The same for a statement that writes, and may return nothing."""
+    with writing(), connections["default"].cursor() as cursor:
+        cursor.execute(sql, list(map(_stored, parameters)))
+        return cursor.fetchall() if cursor.description else []
+
+
+def _stored(value: object) -> Any:
+    if isinstance(value, datetime):
+        return connections["default"].ops.adapt_datetimefield_value(value)
+    return value.hex if isinstance(value, uuid.UUID) else value

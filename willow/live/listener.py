@@ -21,7 +21,7 @@ from websockets.asyncio.server import ServerConnection, serve
 from willow.database.connection import release_connection
 from willow.errors import NotFound, Refusal
 from willow.live import nudges
-from willow.live.role import routes
+from willow.live.routes import routes
 
 T = TypeVar("T")
 

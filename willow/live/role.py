@@ -4,13 +4,11 @@ import logging
 import socket
 import threading
 from collections.abc import Collection
-from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from django.conf import settings
 
 from willow.live import nudges
-from willow.registry import Registry
 from willow.server import processes
 
 NEEDED = "listener"
@@ -18,17 +16,6 @@ DEFAULT_PORT = 8001
 
 log = logging.getLogger(__name__)
 
-
-@dataclass(frozen=True)
-class Route:
-    """Serves /live/<name>/<id>."""
-
-    name: str
-    # The dotted path of a `willow.live.listener.Peer`, which is imported only once the listener opens.
-    peer: str
-
-
-routes: Registry[Route] = Registry("route")
 
 _opening = threading.Lock()
 _listening: socket.socket | None = None

@@ -2,6 +2,7 @@ import hashlib
 import secrets
 from uuid import UUID
 
+from willow.database.loading import load
 from willow.errors import NotFound
 from willow.orgs import audit
 from willow.orgs.models import ApiKey, Member
@@ -19,7 +20,8 @@ def create_key(member: Member, name: str = "") -> str:
 
 
 def member_with_key(key: str) -> Member | None:
-    return Member.objects.select_related("organization").filter(api_keys__sha256=_hash(key), is_active=True).first()
+    holds_it = "it.is_active AND it.id = (SELECT member_id FROM orgs_apikey WHERE sha256 = %s)"
+    return next(iter(load(Member, holds_it, [_hash(key)], ("organization",))), None)
 
 
 def find_key(key: str) -> ApiKey | None:

@@ -1,37 +1,38 @@
 """Writes of one statement. Like `atomic`, they do nothing in a job that has lost its lease, and they need no BEGIN."""
 
+from collections.abc import Sized
 from typing import Any
 
 from django.db import connections
-from django.db.models import BooleanField, Field, Model
-from django.db.models.expressions import RawSQL
+from django.db.models import Model
 
-from willow.database.connection import execute, is_sqlite, select, writing
+from willow.database.connection import execute, is_sqlite, select
+from willow.database.loading import columns
 from willow.outbox import leases
 
 
-def update(row: Model, only_while: dict[str, Any] | None = None, /, **values: object) -> bool:
-    """Writes these fields alone. False if the row is gone, or no longer meets the filter `only_while`."""
-    stored = type(row)._default_manager.filter(pk=row.pk, **(only_while or {}))
-    if lease := _lease():
-        stored = stored.filter(RawSQL(leases.IS_HELD, lease, BooleanField()))
-    with writing():
-        written = stored.update(**values)
-    if not written:
+def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
+    """Writes these fields alone. False if the row is gone, or a field of `only_while` has none of the values given."""
+    conditions, lease = {"id": (row.pk,), **(only_while or {})}, _lease()
+    changes = ", ".join(f'"{_field(row, name).column}" = %s' for name in values)
+    where = [f'"{_field(row, name).column}" IN ({_slots(allowed)})' for name, allowed in conditions.items()]
+    given = [*values.items(), *((name, value) for name, allowed in conditions.items() for value in allowed)]
+    sql = f"UPDATE {row._meta.db_table} SET {changes} WHERE {' AND '.join(where)} AND {_fence(lease)} RETURNING 1"
+    if not execute(sql, _stored(row, given) + lease):
         _require(lease)
-    for name, value in values.items() if written else ():
+        return False
+    for name, value in values.items():
         setattr(row, name, value)
-    return bool(written)
+    return True
 
 
 def insert_if_new(row: Model) -> bool:
     """False if a unique constraint shows that it is stored already. The ORM would need four statements to tell."""
-    connection, meta, lease = connections["default"], row._meta, _lease()
-    fields = [each for each in meta.get_fields() if isinstance(each, Field) and each.concrete and each is not meta.pk]
-    columns = ", ".join(f'"{field.column}"' for field in fields)
-    values = [field.get_db_prep_save(field.value_from_object(row), connection) for field in fields]
-    sql = f"""INSERT INTO {meta.db_table} ({columns}) SELECT {", ".join(["%s"] * len(fields))}
-              WHERE {leases.IS_HELD if lease else "true"} ON CONFLICT DO NOTHING RETURNING id"""
+    fields, lease = [field for field in columns(type(row)) if not field.primary_key], _lease()
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    values = _stored(row, [(field.name, field.value_from_object(row)) for field in fields])
+    sql = f"""INSERT INTO {row._meta.db_table} ({names}) SELECT {_slots(fields)} WHERE {_fence(lease)}
+              ON CONFLICT DO NOTHING RETURNING id"""
     for (row.pk,) in execute(sql, values + lease):
         return True
     _require(lease)
@@ -42,6 +43,24 @@ def lock(model: type[Model], pk: object) -> None:
     """Holds a row until the transaction ends. Read it afterwards: a locking join would return stale neighbours."""
     if not is_sqlite():  # whose transactions already exclude each other
         select(f"SELECT 1 FROM {model._meta.db_table} WHERE id = %s FOR NO KEY UPDATE", [pk])
+
+
+def _field(row: Model, name: str) -> Any:
+    return row._meta.get_field(name)
+
+
+def _slots(values: Sized) -> str:
+    return ", ".join(["%s"] * len(values))
+
+
+def _stored(row: Model, given: list[tuple[str, object]]) -> list[object]:
+    connection = connections["default"]
+    plain = [(name, value.pk if isinstance(value, Model) else value) for name, value in given]
+    return [_field(row, name).get_db_prep_save(value, connection) for name, value in plain]
+
+
+def _fence(lease: list[str]) -> str:
+    return leases.IS_HELD if lease else "true"
 
 
 def _lease() -> list[str]:

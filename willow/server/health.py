@@ -7,8 +7,7 @@ from pathlib import Path
 
 import platformdirs
 
-from willow.server.serve import ROLES
-
+ROLES = ("web", "worker", "scheduler", "live")
 STALE_SECONDS = 35
 
 

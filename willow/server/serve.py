@@ -12,7 +12,8 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-ROLES = ("web", "worker", "scheduler", "live")
+from willow.server.health import ROLES
+
 WORK = ("chat", "rest")
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)
 

@@ -36,7 +36,7 @@ def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> Non
         return
     config, turn = conversation.config, briefing.turn
     # A warm session may keep the header that it first saw, so one token serves all its turns.
-    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {conversation_token(conversation)}"}}
+    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {conversation_token(conversation.pk)}"}}
     tools: dict[str, Any] = {"tools": [{"type": "remote_mcp", "name": SERVER, "config": {"remoteMcp": server}}]}
     if conversation.guarded:
         tools |= {"allowedTools": [f"@{SERVER}"], "skills": []}

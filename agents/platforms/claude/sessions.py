@@ -56,7 +56,7 @@ def _open(conversation: Conversation, briefing: Briefing) -> None:
     vault = conversation.remote["vault"]
     if "credential" not in conversation.remote:
         # A changed credential reaches a live session only after a while, so one token serves all its turns.
-        auth: Any = {"type": "static_bearer", "mcp_server_url": mcp_url(), "token": conversation_token(conversation)}
+        auth: Any = {"type": "static_bearer", "mcp_server_url": mcp_url(), "token": conversation_token(conversation.pk)}
         conversation.note(
             credential=call(claude.vaults.credentials.create(vault, auth=auth)).id, signed_by=fingerprint(keys()[0])
         )

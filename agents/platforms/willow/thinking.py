@@ -17,9 +17,9 @@ from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, Text
 from agents.briefing import Briefing, Reply
 from agents.models import Message, Role
 from agents.platform import PlatformError
+from agents.platforms.willow.config import Config
 from agents.platforms.willow.fitting import SMALLEST_WINDOW, Divisible, joined, tokens
 from agents.platforms.willow.models import Usage
-from agents.platforms.willow.platform import Config
 from agents.platforms.willow.vendors import model_for, shared_model
 from agents.tools import gateway
 from willow.database.connection import release_connection
@@ -58,7 +58,7 @@ def think(briefing: Briefing, config: Config) -> Reply:
             thinking.record_usage()
     if not isinstance(output, BaseModel):
         return Reply(str(output))
-    if isinstance(briefing.material, Divisible) and (why := briefing.material.objection(output)):
+    if isinstance(briefing.context, Divisible) and (why := briefing.context.objection(output)):
         raise PlatformError(why, passing=True)
     return Reply(output=output)
 
@@ -83,11 +83,11 @@ class _Thinking:
                 self.window = max(min(self.window, self.sent) * 2 // 3, SMALLEST_WINDOW)
 
     def _within_window(self) -> object:
-        briefing, material = self.briefing, self.briefing.material
+        briefing, context = self.briefing, self.briefing.context
         question = _said(briefing.turn.author_name, briefing.turn.text, named=not briefing.turn.author_verified)
         question = "\n\n".join(filter(None, [briefing.task, question]))
         history = _history(briefing, self.window // 4)
-        # A structure is made from the material alone, all of which it is shown.
+        # A structure is made from the context alone, all of which it is shown.
         tools = [] if briefing.output else gateway.offered(briefing.turn)
         schemas = [briefing.output_schema] if briefing.output else [tool.schema for tool in tools]
         fixed = tokens(f"{briefing.setting}{question}{schemas}") + sum(tokens(each.text) for each in history)
@@ -95,8 +95,8 @@ class _Thinking:
         self.sent = fixed + self._reply_tokens
 
         shown: list[UserContent] = []
-        if isinstance(material, Divisible):
-            settled, rest = material.as_blocks()
+        if isinstance(context, Divisible):
+            settled, rest = context.as_blocks()
             size = sum(map(tokens, [*settled, rest]))
             self.sent += min(size, room)
             if size <= room:
@@ -104,17 +104,17 @@ class _Thinking:
                 marks = [CachePoint()] if settled[1:] or briefing.outputs else []
                 shown = [*settled, *marks, *filter(None, [rest])]
             elif briefing.output:
-                return self._in_parts(question, material, room)
+                return self._in_parts(question, context, room)
             else:
-                shown = [material.excerpt(briefing.turn.text, room * 2 // 3)]
-        elif material:
-            shown = [material.as_text()]
+                shown = [context.excerpt(briefing.turn.text, room * 2 // 3)]
+        elif context:
+            shown = [context.as_text()]
         return self._ask(question, shown, history, tools)
 
-    def _in_parts(self, question: str, material: Divisible, room: int) -> BaseModel:
-        outputs = [self._ask(question, [part]) for part in material.parts(room)]
+    def _in_parts(self, question: str, context: Divisible, room: int) -> BaseModel:
+        outputs = [self._ask(question, [part]) for part in context.parts(room)]
         drafts = "\n".join(output.model_dump_json(exclude_defaults=True) for output in outputs)
-        if material.merges_parts and tokens(drafts) <= room:
+        if context.merges_parts and tokens(drafts) <= room:
             with suppress(exceptions.UnexpectedModelBehavior):
                 return cast(BaseModel, self._ask(f"{self.briefing.task}\n\n{MERGE}", [drafts]))
         return joined(outputs)

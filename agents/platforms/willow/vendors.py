@@ -10,7 +10,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider
 
 from agents.platform import PlatformError
-from agents.platforms.willow.platform import Config, is_shared
+from agents.platforms.willow.config import Config, is_shared
 from willow.net.event_loop import public_client
 
 

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from meetings.features.action_items import items, listing
 from meetings.features.action_items.models import Item, ItemState
-from meetings.summary.notes import Evidence
+from meetings.transcript.quotes import Evidence
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.orgs.models import Member

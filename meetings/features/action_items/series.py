@@ -18,16 +18,16 @@ from willow.outbox import rows
 MAX_CARRIED = 20
 
 
-def carried_over(meeting: Meeting, record: Record) -> list[CarriedItem]:
+def carry_over(meeting: Meeting, notes: Notes, record: Record, **_: object) -> None:
     """Only from meetings that the bringer, and everyone whom this one is shared with so far, may read."""
     if not meeting.series:
-        return []
+        return
     earlier = Meeting.objects.filter(agent_id=meeting.agent_id, series=meeting.series, starts_at__lt=meeting.starts_at)
     earlier = earlier.filter(notes_held=False)
     for reader in {meeting.bringer, *meeting.readers.all()}:
         earlier &= access.readable_meetings(reader)
     items = Item.objects.filter(meeting__in=earlier, state=ItemState.OPEN).select_related("meeting").order_by("-pk")
-    return [
+    notes.carried_over = [
         CarriedItem(
             **{**dict(item.said), "evidence": closest(record, item.said.text), "later": None, "id": 0},
             meeting_id=item.meeting_id,

@@ -102,5 +102,5 @@ def _bearing_on(new: list[Said], earlier: list[Said]) -> list[Said]:
 
 def _tokens(turn: Turn) -> int:
     briefing = turn_kinds[AdvisorTurn.name].brief(turn)
-    prompt = f"{briefing.instructions}{briefing.material and briefing.material.as_text()}{ASK}"
+    prompt = f"{briefing.instructions}{briefing.context and briefing.context.as_text()}{ASK}"
     return len(prompt.encode()) // BYTES_A_TOKEN + REPLY_TOKENS

@@ -11,7 +11,7 @@ from agents.kinds import TurnKind
 from agents.messages import notify
 from agents.models import Turn
 from meetings.core import lifecycle
-from meetings.core.context import MeetingMaterial, meeting_of
+from meetings.core.context import MeetingContext, meeting_of
 from meetings.core.eligibility import why_ineligible
 from meetings.features.advisors.models import Advisor, Budget, Card
 from meetings.features.bridge.requests import LAPSE
@@ -35,7 +35,7 @@ SETTING = (
 )
 
 
-class Stretch(MeetingMaterial):
+class Stretch(MeetingContext):
     def __init__(self, meeting: Meeting, line_ids: list[int]) -> None:
         super().__init__(meeting)
         self.line_ids = line_ids
@@ -64,7 +64,7 @@ class AdvisorTurn(TurnKind):
         return super().why_refused(turn) or why_ineligible(turn.session.agent)
 
     def brief(self, turn: Turn) -> Briefing:
-        material = Stretch(meeting_of(turn), turn.data["lines"])
+        context = Stretch(meeting_of(turn), turn.data["lines"])
         setting = SETTING.format(
             bringer=turn.member.display_name,
             name=turn.data["name"],
@@ -72,8 +72,8 @@ class AdvisorTurn(TurnKind):
             since=clock(turn.data["since"]),
             form=cards.FORM,
         )
-        instructions = self.instructions(turn, setting + material.wishes())
-        return Briefing(turn, instructions, has_history=False, material=material)
+        instructions = self.instructions(turn, setting + context.wishes())
+        return Briefing(turn, instructions, has_history=False, context=context)
 
     def without_model(self, briefing: Briefing, why: str) -> Reply:
         self.fail(briefing.turn, f"They cannot read along, because {why}.")

@@ -8,7 +8,7 @@ class BridgeConfig(AppConfig):
         from agents import turns
         from meetings.core import lifecycle
         from meetings.features.bridge import attaching, requests
-        from willow.live.role import Route, routes
+        from willow.live.routes import Route, routes
         from willow.outbox.scheduler import chores
 
         routes.add(Route(attaching.ROUTE, "meetings.features.bridge.stream.Bridge"))

@@ -37,7 +37,7 @@ def request(request: BridgeRequest, meeting: Meeting) -> Event:
         "agent": turn.data["role"],
         "name": turn.data["name"],
         "system": briefing.instructions,
-        "user": briefing.material and briefing.material.as_text(),
+        "user": briefing.context and briefing.context.as_text(),
     }
 
 

@@ -77,13 +77,13 @@ def answer(member: Member, request_id: int, text: str) -> None:
 
 def _release(turn: Turn) -> None:
     """The agent's own platform takes the turn."""
-    if rows.update(turn, {"state": TurnState.QUEUED}, retry_at=None):
+    if rows.update(turn, {"state": (TurnState.QUEUED,)}, retry_at=None):
         wake(turn)
 
 
 def _hand_back(requests: QuerySet[BridgeRequest]) -> None:
     for request in requests.filter(open=True, lapses_at__gt=timezone.now()).select_related("turn"):
-        if rows.update(request, {"open": True}, open=False):
+        if rows.update(request, {"open": (True,)}, open=False):
             _release(request.turn)
 
 

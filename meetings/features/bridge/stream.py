@@ -29,8 +29,9 @@ BAD_KEY = "That API key is not valid, or no longer is."
 # The third column says that the provider may yet give lines of a call that has ended.
 MEETINGS = """
 SELECT meeting.id, state,
-       state = 'ended' AND EXISTS (SELECT 1 FROM meetings_bot WHERE meeting_id = meeting.id AND NOT collected
-                                   AND (wanted OR recording_since IS NOT NULL)),
+       state = 'ended' AND EXISTS (SELECT 1 FROM meetings_bot WHERE meeting_id = meeting.id
+                                   AND collection IN ('awaited', 'transcript')
+                                   AND (orders = 'attend' OR recording_since IS NOT NULL)),
        paused_until, bringer_id, member.is_active, agent.access, agent.owner_id,
        EXISTS (SELECT 1 FROM agents_agent_members WHERE agent_id = agent.id AND member_id = member.id),
        (SELECT sum(id) FROM bridge_bridgerequest WHERE meeting_id = meeting.id)

@@ -7,7 +7,7 @@ from agents.sessions import hear
 from agents.turns import start_turn
 from meetings.core import access, controls, lifecycle
 from meetings.core.room_session import chat_session
-from meetings.models import Meeting, Stage, State
+from meetings.models import Meeting, Orders, Stage, State
 from meetings.transcript.catching_up import JUST_SAID
 from willow.errors import Conflict
 from willow.orgs.models import Member
@@ -40,7 +40,7 @@ def answer_now(member: Member, meeting: Meeting, place: Place | None) -> Session
     with atomic():
         meeting = lifecycle.lock(meeting.pk)
         access.require_bringer(member, meeting)
-        bot = meeting.bots.filter(wanted=True, stage=Stage.RECORDING).first()
+        bot = meeting.bots.filter(orders=Orders.ATTEND, stage=Stage.RECORDING).first()
         if meeting.state != State.LIVE or not bot:
             raise Conflict(f"{meeting.agent.name} is not in the call.")
         if meeting.paused_until:

@@ -12,8 +12,8 @@ from pydantic import BaseModel, Field
 from meetings.core import access
 from meetings.features.search.index import BETWEEN, reader_token, tokens_to_find
 from meetings.models import Line, Meeting
-from meetings.summary.excerpts import gist
 from meetings.transcript.lines import Said, clock
+from meetings.transcript.sentences import gist
 from willow.database.connection import select
 from willow.orgs.models import Member
 from willow.text import Text
@@ -57,7 +57,7 @@ def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
     best = _best_lines(member, tokens_to_find(query.q)[:MAX_TERMS])
     # The index only narrows the search: who may read is decided here, as everywhere else.
     readable = access.readable_meetings(member).filter(among or Q(), erased=False)
-    readable = readable.only("title", "platform", "starts_at")
+    readable = readable.only("title", "service", "starts_at")
     ranked = list(dict.fromkeys(best.values()))
     most = HITS_A_MEETING if ranked[1:] else query.limit
     meetings: dict[UUID, Meeting] = {}
@@ -75,7 +75,7 @@ def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
     return [
         Hit(
             meeting_id=(meeting := meetings[best[line.id]]).pk,
-            title=meeting.title or f"{meeting.get_platform_display()} call",
+            title=meeting.title or f"{meeting.get_service_display()} call",
             starts_at=meeting.starts_at,
             line_id=line.id,
             speaker=line.speaker,

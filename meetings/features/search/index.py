@@ -12,7 +12,7 @@ import orjson
 from django.utils import timezone
 
 from meetings.core import lifecycle
-from meetings.models import Meeting, State
+from meetings.models import Collection, Meeting, State
 from meetings.text.languages import SMALL_WORDS, UNSPACED_LETTER
 from meetings.text.words import COMMON, stem, unaccented, words
 from meetings.transcript.lines import Said, lines_of
@@ -89,7 +89,7 @@ def index_meeting(meeting_id: str) -> datetime | None:
     finished = Meeting.objects.only("bringer_id", "ended_at").filter(pk=meeting_id, erased=False, state__in=OVER)
     if not (meeting := finished.first()):
         return None
-    awaited = meeting.bots.filter(collected=False, recording_since__isnull=False).exists()
+    awaited = meeting.bots.filter(collection__in=Collection.unfinished(), recording_since__isnull=False).exists()
     fresh = list(passages(lines_of(meeting), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}))
     with atomic():
         if lifecycle.lock(meeting_id).erased:

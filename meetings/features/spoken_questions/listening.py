@@ -36,9 +36,9 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
     runs = [[line], [*before, line]] if before else [[line]]
     if not any(read_speech(name, _joined(run), alone=True) for run in runs):
         return
-    if not (bot := events.bot_with_id(bot_id).first()):
+    if not (bot := events.bot_with_id(bot_id)):
         return
-    room = Room(bot, line)
+    room = Company(bot, line)
     # A question that the line before had begun already has its own job, which takes this line along.
     if before and room.question(before):
         runs.pop()
@@ -55,18 +55,18 @@ def answer_aloud(argument: str) -> None:
         if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting, on=True).first()):
             return
         first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()
-        if first and (question := _whole_question(Room(bot, first), first)):
+        if first and (question := _whole_question(Company(bot, first), first)):
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
             # A provider takes time to obey a pause. The room can still say no meanwhile.
             if bot.meeting.paused_until and not read_command(question):
                 return
             text = f"@{bot.name} {question}"
-            if bot.meeting.platform == Service.MICROSOFT_TEAMS:
+            if bot.meeting.service == Service.MICROSOFT_TEAMS:
                 text = escape(text, quote=False)
             receiving.receive(bot, Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None), f"line {first.pk}")
 
 
-def _whole_question(room: "Room", first: Line) -> str | None:
+def _whole_question(room: "Company", first: Line) -> str | None:
     run = [first]
     later = Line.objects.filter(meeting=first.meeting_id, speaker=first.speaker, start__gt=first.start)
     for line in later.order_by("start")[: MAX_LINES - 1]:
@@ -82,7 +82,7 @@ def _joined(run: list[Line]) -> str:
     return " ".join(line.text for line in run)
 
 
-class Room:
+class Company:
     """Who else is there, as one speaker speaks."""
 
     def __init__(self, bot: Bot, line: Line) -> None:

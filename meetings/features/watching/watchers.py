@@ -71,7 +71,7 @@ class Watcher(Peer):
         await self.connection.close(parcel)
 
 
-class Room:
+class WatchedMeeting:
     """Those who watch one meeting."""
 
     def __init__(self, meeting_id: UUID) -> None:
@@ -108,7 +108,7 @@ class Audience:
         self.arriving: deque[Watcher] = deque()
         self.nudged: deque[UUID] = deque()
         self.woken = threading.Event()
-        self.rooms: dict[UUID, Room] = {}
+        self.rooms: dict[UUID, WatchedMeeting] = {}
         self.unwatch: dict[UUID, nudges.Unwatch] = {}
         self.last_line: int | None = None
         threading.Thread(target=self._run, name="willow-audience", daemon=True).start()
@@ -157,15 +157,15 @@ class Audience:
             post |= room.serve(changes.get(meeting_id) or Change(), standings)
         return post
 
-    def _room(self, meeting_id: UUID) -> Room:
+    def _room(self, meeting_id: UUID) -> WatchedMeeting:
         if meeting_id not in self.rooms:
             if self.last_line is None:
                 self.last_line = select("SELECT max(id) FROM meetings_line")[0][0] or 0
             self.unwatch[meeting_id] = nudges.watch(news.topic(meeting_id), partial(self._nudge, meeting_id))
-            self.rooms[meeting_id] = Room(meeting_id)
+            self.rooms[meeting_id] = WatchedMeeting(meeting_id)
         return self.rooms[meeting_id]
 
-    def _occupied(self, meeting_ids: set[UUID]) -> dict[UUID, Room]:
+    def _occupied(self, meeting_ids: set[UUID]) -> dict[UUID, WatchedMeeting]:
         """Closes those that everyone has left."""
         occupied = {}
         for meeting_id in meeting_ids:

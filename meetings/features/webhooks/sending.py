@@ -100,7 +100,7 @@ def _document(delivery: Delivery) -> dict[str, object]:
             "url": meeting.page_url,
             "agent": meeting.agent.slug,
             "bringer": meeting.bringer.email,
-            "platform": meeting.platform,
+            "platform": meeting.service,
             "starts_at": meeting.starts_at,
             "reason": meeting.reason if delivery.event == Event.FAILED else None,
             "title": meeting.title if readable else None,

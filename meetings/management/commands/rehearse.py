@@ -13,8 +13,8 @@ from meetings.models import Meeting, State
 from meetings.rehearsal import calls, client
 from meetings.rehearsal.api import show
 from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
+from willow.command import WillowCommand
 from willow.errors import Conflict
-from willow.management.base import WillowCommand
 from willow.orgs.actions import NewOrganization, create_organization
 from willow.outbox.scheduler import drain
 from willow.server.scratch import scratch_database

@@ -25,16 +25,16 @@ REGIONS = {"cs": "CZ", "el": "GR", "hi": "IN", "ja": "JP", "ko": "KR", "nb": "NO
 def why_unsupported(link: Link) -> str | None:
     parts = urlsplit(link.url)
     host, query = parts.hostname or "", parse_qs(parts.query)
-    if link.platform == Service.ZOOM:
+    if link.service == Service.ZOOM:
         if not re.search(r"(^|\.)zoom\.(us|com)$", host):
             return f"Attendee cannot join Zoom calls at {host}."
         if parts.path.startswith("/my/"):
             return "Attendee cannot join a personal Zoom link; send the one with the meeting's number."
         if re.search("[-_]", "".join(query.get("pwd", ()))):
             return "Attendee would cut this link's passcode short at its - or _; ask the host for another link."
-    elif link.platform == Service.GOOGLE_MEET and parts.path.startswith("/lookup/"):
+    elif link.service == Service.GOOGLE_MEET and parts.path.startswith("/lookup/"):
         return "Attendee cannot join a Meet call by its nickname; send the link with its code."
-    elif link.platform == Service.MICROSOFT_TEAMS:
+    elif link.service == Service.MICROSOFT_TEAMS:
         if host not in ("teams.microsoft.com", "teams.live.com"):
             return f"Attendee cannot join Teams calls at {host}; send a link at teams.microsoft.com."
         if parts.path.startswith("/meet/") and "p" not in query:
@@ -49,7 +49,7 @@ def acceptable(text: str) -> str:
 
 def message(meeting: Meeting, text: str) -> str:
     # In Teams the bot types, and a line break would send what it has so far.
-    return acceptable(one_line(text) if meeting.platform == Service.MICROSOFT_TEAMS else text)
+    return acceptable(one_line(text) if meeting.service == Service.MICROSOFT_TEAMS else text)
 
 
 def deduplication_key(bot: Bot) -> str:
@@ -87,13 +87,13 @@ def order(bot: Bot, join_at: datetime | None) -> dict[str, Any]:
 def _transcription(meeting: Meeting) -> dict[str, Any] | None:
     if meeting.language == "en":
         return None
-    if meeting.platform == Service.ZOOM:
+    if meeting.service == Service.ZOOM:
         return {"deepgram": {"detect_language": True} if meeting.language == "auto" else {"language": meeting.language}}
     if meeting.language == "auto":
         return None  # captions stay in whichever language the call has set
     language, _, region = meeting.language.partition("-")
     spelt = f"{language}-{(region or REGIONS.get(language, language)).upper()}"
-    in_meet = meeting.platform == Service.GOOGLE_MEET
+    in_meet = meeting.service == Service.GOOGLE_MEET
     return {
         "meeting_closed_captions": {"google_meet_language": spelt} if in_meet else {"teams_language": spelt.lower()}
     }

@@ -108,7 +108,7 @@ class Attendee(Provider):
     def say(self, bot: Bot, text: str, to: str | None = None) -> None:
         body = {"to": "everyone", "message": order.message(bot.meeting, text)}
         if to is not None:
-            if bot.meeting.platform != Service.ZOOM:
+            if bot.meeting.service != Service.ZOOM:
                 return  # elsewhere it would go to everyone
             body |= {"to": "specific_user", "to_user_uuid": to}
         client.call("POST", _path(bot, "/send_chat_message"), body)

@@ -94,7 +94,7 @@ class Recall(Provider):
                 "on_bot_join": {
                     "send_to": "everyone",
                     "message": bot.notice,
-                    "pin": meeting.platform == Service.GOOGLE_MEET,  # where latecomers see no earlier chat
+                    "pin": meeting.service == Service.GOOGLE_MEET,  # where latecomers see no earlier chat
                 }
             },
             "automatic_leave": {
@@ -143,10 +143,10 @@ class Recall(Provider):
         raise ProviderDown("Recall.ai can neither cancel nor dismiss the bot yet", 2)
 
     def say(self, bot: Bot, text: str, to: str | None = None) -> None:
-        if to is not None and not (to and bot.meeting.platform == Service.ZOOM):
+        if to is not None and not (to and bot.meeting.service == Service.ZOOM):
             return  # elsewhere, or without the sender's id, a bot can only write to everyone
         path, body = _path(bot, "send_chat_message/"), {"to": to or "everyone", "message": text}
-        harmless = shorten(_for_firewall(text), CHAT_LIMITS[bot.meeting.platform])
+        harmless = shorten(_for_firewall(text), CHAT_LIMITS[bot.meeting.service])
         if not client.call("POST", path, body, expect=[403] if harmless != text else []).ok:
             client.call("POST", path, body | {"message": harmless})
 

@@ -7,8 +7,8 @@ from django.core.management import CommandParser
 
 from operations import backup
 from operations.files import private_file
+from willow.command import WillowCommand
 from willow.errors import Refusal
-from willow.management.base import WillowCommand
 
 
 class Command(WillowCommand):

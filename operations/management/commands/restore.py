@@ -6,8 +6,8 @@ from typing import Any
 from django.core.management import CommandParser
 
 from operations import backup, erasures, scrubbing
+from willow.command import WillowCommand
 from willow.errors import Refusal
-from willow.management.base import WillowCommand
 from willow.outbox.jobs import Retry
 
 NOT_FOUND = (

@@ -3,7 +3,7 @@ from typing import Any
 from django.conf import settings
 
 from operations import keys
-from willow.management.base import WillowCommand
+from willow.command import WillowCommand
 
 
 class Command(WillowCommand):

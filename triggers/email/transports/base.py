@@ -19,7 +19,7 @@ class Broken(Refusal, Undeliverable):
     """Nothing will work until someone mends the settings. Passing failures raise Retry."""
 
 
-class Way:
+class Transport:
     name: str
 
     def why_unready(self) -> str | None:
@@ -42,7 +42,7 @@ class Way:
         raise NotImplementedError
 
 
-class Account(Way):
+class Account(Transport):
     """A mailbox that Willow asks for news, and that has a calendar."""
 
     def new_mail(self, mailbox: Mailbox) -> tuple[list[str], str]:
@@ -53,11 +53,11 @@ class Account(Way):
         raise NotImplementedError
 
 
-ways: Registry[Way] = Registry("way")
+transports: Registry[Transport] = Registry("way")
 
 
-def way_of(mailbox: Mailbox) -> Way:
-    return ways[mailbox.trigger.settings["way"]]
+def transport_of(mailbox: Mailbox) -> Transport:
+    return transports[mailbox.trigger.settings["way"]]
 
 
 def seconds_to_wait(retry_after: str | None) -> float | None:

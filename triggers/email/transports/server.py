@@ -12,7 +12,7 @@ from agents.triggers import Undeliverable
 from triggers.email.composing import CALENDAR_REPLY
 from triggers.email.models import Mailbox
 from triggers.email.transports import ses
-from triggers.email.transports.base import Broken, Way
+from triggers.email.transports.base import Broken, Transport
 from willow import mail as outgoing
 from willow.database.connection import release_connection
 from willow.outbox.jobs import Retry
@@ -20,7 +20,7 @@ from willow.outbox.jobs import Retry
 SES_BUSY = ("TooManyRequestsException", "LimitExceededException")
 
 
-class Server(Way):
+class Server(Transport):
     name = "server"
 
     def why_unready(self) -> str | None:

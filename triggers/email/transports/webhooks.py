@@ -32,51 +32,51 @@ Form = dict[str, bytes]
 
 
 @dataclass(frozen=True)
-class Delivery:
+class InboundMail:
     raw: bytes
     sender: str | None  # the envelope's: empty for a bounce, None if the provider does not say
     recipients: list[str]
 
 
-def _mailgun(body: bytes, form: Form) -> Iterator[Delivery]:
-    yield Delivery(form["body-mime"], form["sender"].decode(), form["recipient"].decode().split(","))
+def _mailgun(body: bytes, form: Form) -> Iterator[InboundMail]:
+    yield InboundMail(form["body-mime"], form["sender"].decode(), form["recipient"].decode().split(","))
 
 
-def _sendgrid(body: bytes, form: Form) -> Iterator[Delivery]:
+def _sendgrid(body: bytes, form: Form) -> Iterator[InboundMail]:
     envelope = orjson.loads(form["envelope"])
-    yield Delivery(form["email"], envelope["from"], envelope["to"])
+    yield InboundMail(form["email"], envelope["from"], envelope["to"])
 
 
-def _mandrill(body: bytes, form: Form) -> Iterator[Delivery]:
+def _mandrill(body: bytes, form: Form) -> Iterator[InboundMail]:
     for event in orjson.loads(form["mandrill_events"]):
-        yield Delivery(event["msg"]["raw_msg"].encode(), None, [event["msg"]["email"]])
+        yield InboundMail(event["msg"]["raw_msg"].encode(), None, [event["msg"]["email"]])
 
 
-def _postmark(body: bytes, form: Form) -> Iterator[Delivery]:
+def _postmark(body: bytes, form: Form) -> Iterator[InboundMail]:
     event = orjson.loads(body)
-    yield Delivery(event["RawEmail"].encode(), None, [event["OriginalRecipient"]])
+    yield InboundMail(event["RawEmail"].encode(), None, [event["OriginalRecipient"]])
 
 
-def _sparkpost(body: bytes, form: Form) -> Iterator[Delivery]:
+def _sparkpost(body: bytes, form: Form) -> Iterator[InboundMail]:
     for event in orjson.loads(body):
         if relayed := event["msys"].get("relay_message"):
             raw = _decoded(relayed["content"]["email_rfc822"], relayed["content"]["email_rfc822_is_base64"])
-            yield Delivery(raw, relayed.get("msg_from"), [relayed["rcpt_to"]])
+            yield InboundMail(raw, relayed.get("msg_from"), [relayed["rcpt_to"]])
 
 
-def _postal(body: bytes, form: Form) -> Iterator[Delivery]:
+def _postal(body: bytes, form: Form) -> Iterator[InboundMail]:
     event = orjson.loads(body)
-    yield Delivery(_decoded(event["message"], event.get("base64")), event.get("mail_from"), [event["rcpt_to"]])
+    yield InboundMail(_decoded(event["message"], event.get("base64")), event.get("mail_from"), [event["rcpt_to"]])
 
 
-def _mailersend(body: bytes, form: Form) -> Iterator[Delivery]:
+def _mailersend(body: bytes, form: Form) -> Iterator[InboundMail]:
     data = orjson.loads(body)["data"]
-    yield Delivery(
+    yield InboundMail(
         data["raw"].encode(), data["sender"]["email"], [each["email"] for each in data["recipients"]["rcptTo"]]
     )
 
 
-PROVIDERS: dict[str, tuple[str, Callable[[bytes, Form], Iterator[Delivery]]]] = {
+PROVIDERS: dict[str, tuple[str, Callable[[bytes, Form], Iterator[InboundMail]]]] = {
     "mailersend": ("MailerSendInboundWebhookView", _mailersend),
     "mailgun": ("MailgunInboundWebhookView", _mailgun),
     "mandrill": ("MandrillCombinedWebhookView", _mandrill),
@@ -106,7 +106,7 @@ def receive(request: HttpRequest, provider: str) -> HttpResponse:
     return json_response({"status": "ok"})
 
 
-def _deliveries(request: HttpRequest, provider: str) -> list[Delivery]:
+def _deliveries(request: HttpRequest, provider: str) -> list[InboundMail]:
     from anymail.webhooks.base import AnymailBasicAuthMixin
 
     view_name, read = PROVIDERS[provider]

@@ -17,7 +17,7 @@ def _json(meeting: Meeting, lines: list[Said]) -> str:
     document = {
         "id": meeting.pk,
         "title": meeting.title,
-        "platform": meeting.platform,
+        "platform": meeting.service,
         "starts_at": meeting.starts_at,
         "summary": meeting.summary or None,
         "notes": meeting.notes,

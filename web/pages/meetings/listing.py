@@ -18,7 +18,7 @@ GROUPS = {
     "past": (~Q(state__in=Meeting.OPEN), "-starts_at"),
 }
 PLACES = {
-    **{name: (Service(name).label, Q(platform=name) & ~Q(provider=PROVIDER)) for name in CHAT_LIMITS},
+    **{name: (Service(name).label, Q(service=name) & ~Q(provider=PROVIDER)) for name in CHAT_LIMITS},
     PROVIDER: ("Rehearsals", Q(provider=PROVIDER)),
 }
 # How many of each group the overview shows.
@@ -61,7 +61,7 @@ def meetings(request: PageRequest) -> HttpResponse:
 
 def _rows(member: Member, ids: list[UUID]) -> dict[UUID, Meeting]:
     """The titles of those that the member may not read are left out."""
-    shown = ("title", "state", "platform", "provider", "starts_at", "paused_until")
+    shown = ("title", "state", "service", "provider", "starts_at", "paused_until")
     meetings = Meeting.objects.select_related("agent", "bringer")
     rows = meetings.only(*shown, "agent__name", "bringer__name", "bringer__email").in_bulk(ids)
     readable = set(readable_meetings(member).filter(pk__in=ids).values_list("pk", flat=True))

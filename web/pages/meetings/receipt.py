@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from agents.models import Delivery, Message, Turn
+from agents.models import DeliveryState, Message, Turn
 from agents.triggers import trigger_kinds
 from meetings.core.destinations import went_to
 from meetings.models import Meeting
@@ -32,5 +32,5 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
         "copies": copies,
         "recording_kept": kept,
         "recording_deleted_at": max(deletions, default=None),
-        "unsettled": kept or mailing or any(message.delivery == Delivery.PENDING for message, _ in sent),
+        "unsettled": kept or mailing or any(message.delivery == DeliveryState.PENDING for message, _ in sent),
     }

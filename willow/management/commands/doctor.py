@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management import CommandError
 from django.db import DatabaseError
 
+from willow.command import WillowCommand
 from willow.doctor import Finding, checks
-from willow.management.base import WillowCommand
 
 
 class Command(WillowCommand):

@@ -3,8 +3,8 @@ from typing import Any
 import orjson
 from django.core.management import CommandError, CommandParser
 
+from willow.command import WillowCommand
 from willow.explain import subjects
-from willow.management.base import WillowCommand
 
 
 class Command(WillowCommand):

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from willow.management.base import WillowCommand
+from willow.command import WillowCommand
 from willow.orgs.actions import set_meetings_beta
 from willow.orgs.models import Organization
 from willow.server.migrate import migrate

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import CommandError, CommandParser
 
-from willow.management.base import WillowCommand
+from willow.command import WillowCommand
 from willow.orgs.links import link_for
 from willow.orgs.models import Member
 from willow.server.migrate import migrate

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import CommandParser
 
-from willow.management.base import WillowCommand
+from willow.command import WillowCommand
 from willow.orgs.actions import NewOrganization, create_organization
 from willow.orgs.keys import create_key
 from willow.orgs.links import link_for

@@ -4,7 +4,6 @@ from contextlib import ExitStack
 import pytest
 from websockets.sync.client import connect
 
-from tests.standins.meet import Meet
 from willow.live import role
 
 
@@ -39,9 +38,3 @@ def attach(live_role, dana):
 
         yield attach
     eventually(lambda: not Attachment.objects.exists())
-
-
-@pytest.fixture
-def meet(live_role, site):
-    with Meet() as standin:
-        yield standin

@@ -18,7 +18,7 @@ from tests.triggers.email.conftest import dns, post, smtp  # noqa: F401
 
 NEW_YORK = ZoneInfo("America/New_York")
 NOW = datetime(2031, 3, 4, 10, tzinfo=NEW_YORK)  # a Tuesday
-CASES = Path(__file__).parents[1] / "cases"
+CASES = Path(__file__).parents[2] / "cases"
 
 
 def cases(name):

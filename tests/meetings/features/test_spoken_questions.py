@@ -9,7 +9,7 @@ from meetings.features.spoken_questions.questions import read_speech
 from tests.client import TEAMS
 from willow.outbox.models import Job
 
-CASES = list(map(json.loads, (Path(__file__).parents[1] / "cases/speech.jsonl").read_text().splitlines()))
+CASES = list(map(json.loads, (Path(__file__).parents[2] / "cases/speech.jsonl").read_text().splitlines()))
 
 
 @pytest.fixture

@@ -32,7 +32,7 @@ def test_joining_pausing_and_leaving_share_no_queue_with_calls_that_have_ended(d
 
     run_only("default")
     assert paused.code != "in_call_recording" and left.over and len(recall.bots) == 4
-    assert not Bot.objects.filter(collected=True).exists() and not Turn.objects.exists()
+    assert not any(bot.collected for bot in Bot.objects.all()) and not Turn.objects.exists()
     run_only("endings")
     assert Bot.objects.get(remote_id=over.id).collected and dana.meeting(ended)["state"] == "ended"
     run_only("summaries")

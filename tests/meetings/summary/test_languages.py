@@ -7,7 +7,7 @@ import pytest
 from meetings.summary.excerpts import quoted_notes
 from meetings.transcript.answers import quoted_answer
 from meetings.transcript.record import Record
-from tests.notes.test_checking import WEDNESDAY, check, said
+from tests.meetings.summary.test_checking import WEDNESDAY, check, said
 
 FRIDAY = date(2027, 3, 5)
 

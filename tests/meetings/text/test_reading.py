@@ -13,14 +13,14 @@ from tests.client import MEET, TEAMS, ZOOM
 
 
 def cases(name):
-    lines = (Path(__file__).parent.parent / "cases" / name).read_text(encoding="utf-8").splitlines()
+    lines = (Path(__file__).parents[2] / "cases" / name).read_text(encoding="utf-8").splitlines()
     return [pytest.param(case, id=case["why"]) for case in map(json.loads, lines)]
 
 
 @pytest.mark.parametrize("case", cases("links.jsonl"))
 def test_link_cases(case):
     link = find_link(case["text"])
-    assert (link and link.platform) == case["platform"]
+    assert (link and link.service) == case["platform"]
     if "must_contain" in case:
         assert all(part in link.url for part in case["must_contain"])
     else:
