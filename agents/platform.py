@@ -97,8 +97,9 @@ def destination_of(agent: Agent) -> Destination:
     platform = platforms[agent.platform]
     parts = platform.destination(agent)
     shown = ", ".join(urlsplit(part).netloc.rpartition("@")[2] if "://" in part else part for part in parts)
-    # Two kinds of harness at one address are one destination.
-    key = digest(*parts) if "url" in agent.config else digest(platform.name, *parts)
+    # Two kinds of harness at one address are one destination. Another credential may be another person's account.
+    credentials = [str(agent.config[name]) for name in sorted(agent.config.keys() - platform.shown_config(agent))]
+    key = digest(*parts) if "url" in agent.config else digest(platform.name, *parts, *filter(None, credentials))
     return Destination(key, f"{platform.label} ({shown[:300]})" if shown else platform.label)
 
 

@@ -75,7 +75,7 @@ def fill(count, lines_each=0, by="", hours_ago=2):
             agent=agent,
             bringer=member,
             state="done",
-            platform="zoom",
+            service="zoom",
             url="",
             room=uuid.uuid4().hex,
             provider="recall",

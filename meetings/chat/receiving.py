@@ -28,6 +28,8 @@ from willow.text import digest
 MAX_CHAT_CHARS = 32_000
 # How long after a question in Teams another like it may be an edit.
 EDITING = timedelta(minutes=5)
+# A message whose webhook took longer than this may have been overtaken by speech.
+LATE = timedelta(seconds=1)
 ECHO = timedelta(seconds=30)
 # A question whose webhook was lost is still answered if it is found within this time.
 STILL_ASKED = timedelta(minutes=2)
@@ -63,7 +65,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         return  # the live feed had it, perhaps under a rounder time
 
     at = chat.at or timezone.now()
-    stopped = meeting.state == State.CANCELLED or bool(bot.stopped_at and at >= bot.stopped_at)
+    stopped = meeting.state == State.CANCELLED or bot.was_stopped(at)
     line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=at, private=chat.private or stopped)
     if not line.private:
         line.sender, line.text = chat.sender, reading.text
@@ -73,7 +75,9 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
 
     too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
     if command and not (too_late and command.name == "explain"):
-        obey(bot, chat.sender, command, line.at if missed else None)
+        if not missed and command.name in ("leave", "pause", "objection") and timezone.now() - at > LATE:
+            bot.disregard(at, timezone.now())
+        obey(bot, "Someone" if chat.private else chat.sender, command, at if missed else None)
     elif too_late or question is None or stopped or meeting.state != State.LIVE or not bot.wanted:
         return
     elif chat.private:

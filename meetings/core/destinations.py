@@ -54,7 +54,9 @@ def why_withheld(turn: Turn) -> str | None:
     session = turn.session
     read = Reading.objects.filter(turn__session=session).values_list("subject", flat=True)
     told = Message.objects.filter(session=session, confidential=True).values_list("subject", flat=True)
-    carried = Meeting.objects.filter(pk__in={turn.subject, *read, *told} - {""}, erased=False)
+    summaries = Message.objects.filter(session=session, kind="summary").values_list("data", flat=True)
+    earlier = [item["meeting_id"] for notes in summaries for item in notes.get("carried_over", ())]
+    carried = Meeting.objects.filter(pk__in={turn.subject, *read, *told, *earlier} - {""}, erased=False)
     if not (meeting := carried.exclude(open_to(session.agent)).select_related("agent", "bringer").first()):
         return None
     with atomic():

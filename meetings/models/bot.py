@@ -146,6 +146,12 @@ class Bot(models.Model):
             end = self._seconds_in(until) if until else FOR_GOOD
             self.set(unwanted=[*self.unwanted, (self._seconds_in(since), end)])
             self.meeting.lines.filter(start__gte=self._seconds_in(since), start__lt=end).delete()
+            typed = self.meeting.chat.filter(from_agent=False, at__gt=since)
+            (typed.filter(at__lt=until) if until else typed).update(private=True, sender="", text="", gist="")
+
+    def was_stopped(self, moment: datetime) -> bool:
+        second = self._seconds_in(moment)
+        return bool(self.stopped_at and moment >= self.stopped_at) or any(a < second < b for a, b in self.unwanted)
 
     def is_unwanted(self, start: float, finish: float) -> bool:
         """Whether any of this stretch of the meeting is."""

@@ -1,10 +1,11 @@
 """The room's commands. They are understood in code, however politely they are put and whatever reason comes too.
 
-A command is a whole clause, so "leave out pricing" and "did Tom say stop recording?" are none.
+A command is a whole clause that leads its sentence, so "leave out pricing" and "sick pay and leave" are none.
 """
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
@@ -19,7 +20,8 @@ MAX_PAUSE = timedelta(hours=1)
 MAX_CHARS = 600
 
 QUOTED = re.compile(r'"[^"]*"|[“„«「][^“”«»「」]*[”“»」]')
-CLAUSE_END = re.compile(rf"(?!\.\d)[,.;:!?()\n–—、。،؛؟¿¡]| - | (?={phrases.REASON}\b)")
+SENTENCE = re.compile(r"(?:[^.!?\n。؟]|\.\d)+[.!?。؟]*")
+CLAUSE_END = re.compile(rf"(?!\.\d)[,.;:!?()–—、。،؛؟¿¡]| - | (?={phrases.REASON}\b)")
 LENGTH = re.compile(
     r"(\d{1,4}(?:\.\d+)?|\b(?:half an?|a couple of|a few|an?|eine?|un[ae]?|een|uma?)(?= )) ?(?:more )?"
     r"(?:(?P<hours>h|hrs?|hours?|stunden?|horas?|heures?|or[ae]|uur|時間|小时|ساع\w+)"
@@ -38,30 +40,67 @@ class Command:
 def read_command(question: str) -> Command | None:
     text = question if len(question) <= MAX_CHARS else f"{question[: MAX_CHARS // 2]} _ {question[-MAX_CHARS // 2 :]}"
     text = unicodedata.normalize("NFKC", text).casefold()
-    text = QUOTED.sub(".", text) if QUOTED.sub("", text).strip(" .!") else text
-    parts = [" ".join(re.sub(r"[^\w.]", " ", re.sub("['’]", "", part)).split()) for part in CLAUSE_END.split(text)]
-    clauses = [clause for part in parts if (clause := " ".join(phrases.COURTESY.sub(" ", part).split()))]
-    if any(phrases.OR.match(clause) for clause in clauses):
+    unquoted = QUOTED.sub(".", text)
+    text = unquoted if _bare(unquoted).strip(" .") else text
+    sentences = SENTENCE.findall(text)
+    written = [clause for sentence in sentences for clause in _clauses(sentence)]
+    clauses = [clause for sentence in sentences for clause in _addressed(sentence)]
+    if any(map(phrases.OR.match, written)):
         # "Should we stay, leave, or wait?" lists choices, as Willow's own notice does.
         clauses = [clause for clause in clauses if " " in clause]
 
     def said(pattern: re.Pattern[str]) -> re.Match[str] | None:
         return next(filter(None, map(pattern.fullmatch, clauses)), None)
 
-    if said(phrases.OPT_OUT):
-        if not re.search("[?؟]", text):
+    if (found := said(phrases.OPT_OUT)) and _stands_alone(found[0], written):
+        sentence = next(each for each in sentences if found[0] in _clauses(each))
+        if not re.search("[?؟]", sentence):
             return Command("opt out")
-        if phrases.WOULD_YOU.search(text):
+        if phrases.WOULD_YOU.search(sentence):
             return Command("objection")  # too much of a question to erase for, and too much of a wish to ignore
     if found := said(phrases.STOP_FOR_A_WHILE):
         return Command("pause", _length(found[0]))
     if said(phrases.LEAVE):
         return Command("leave")
     if found := said(phrases.PAUSE):
-        return Command("pause", _length(" ".join(clauses[clauses.index(found[0]) :][:2])))
-    if said(phrases.OBJECTION):
+        return Command("pause", _length(" ".join(written[written.index(found[0]) :][:2])))
+    if said(phrases.OBJECTION) or (said(phrases.AGAINST_RECORDING) and not _only_asks(text)):
         return Command("objection")
     return Command("explain") if said(phrases.OPT_OUT) or said(phrases.HOW_TO_STOP) else None
+
+
+def _bare(part: str) -> str:
+    """In the form that the phrases are written for."""
+    words = " ".join(re.sub(r"[^\w.]", " ", re.sub("['’]", "", part)).split())
+    return " ".join(phrases.COURTESY.sub(" ", words).split())
+
+
+def _clauses(sentence: str) -> list[str]:
+    return list(filter(None, map(_bare, CLAUSE_END.split(sentence))))
+
+
+def _addressed(sentence: str) -> Iterator[str]:
+    """A clause that follows other words may be one item of a list, unless it is plainly meant for the agent."""
+    words_before = 0
+    for part in CLAUSE_END.split(sentence):
+        if clause := _bare(part):
+            if words_before <= 2 or phrases.WOULD_YOU.search(part) or phrases.ABOUT_RECORDING.search(clause):
+                yield clause
+            words_before += 0 if _is_a_stop(clause) else len(clause.split())
+
+
+def _is_a_stop(clause: str) -> bool:
+    return any(each.fullmatch(clause) for each in (phrases.LEAVE, phrases.OBJECTION, phrases.AGAINST_RECORDING))
+
+
+def _stands_alone(opt_out: str, clauses: list[str]) -> bool:
+    """Erasing cannot be undone, so nothing but an objection may come before it, and no "opt in" anywhere."""
+    is_compared = any(re.search(r"\bopt(?:ing)? ?in\b", each) or phrases.OR.match(each) for each in clauses)
+    return not is_compared and all(map(_is_a_stop, clauses[: clauses.index(opt_out)]))
+
+
+def _only_asks(text: str) -> bool:
+    return "?" in text and not phrases.WOULD_YOU.search(text)
 
 
 def _length(clause: str) -> timedelta:

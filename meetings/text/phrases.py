@@ -13,14 +13,16 @@ def _any(*patterns: str) -> re.Pattern[str]:
 
 WOULD_YOU = _any(r"\b(?:please|pls|(?:can|could|would|will) you)\b")
 COURTESY = _any(
-    r"\b(?:please|pls|plz|kindly|(?:right |for )?now|immediately|thanks|thank you|thx|ok|okay|hey|hi|hello|sorry|just"
+    r"\b(?:please|pls|plz|kindly|(?:right |for )?now|immediately|asap|at once|right away|guys"
+    r"|thanks|thank you|thx|ok|okay|hey|hi|hello|sorry|just"
     r"|actually|(?:can|could|would|will) you(?: mind| possibly| be so kind as to)?|do you mind|if you dont mind"
     r"|(?:i|we)(?:d| would)? (?:need|want|like|ask|prefer) you to|(?:im|i am) going to (?:have to )?ask you to"
     r"|you (?:can|may|should|must|need to|have to)|(?:its )?time (?:for you )?to"
     r"|(?<!how )(?:can|could) we|lets|^(?:and|but"
     r"|so))\b",
     r"\b(?:bitte|danke|jetzt|sofort|kannst du|könnten sie|por favor|gracias|ahora|puedes|sil (?:te|vous) pla[iî]t|stp"
-    r"|svp|merci|maintenant|peux tu|pouvez vous|per favore|grazie|subito|puoi|alsjeblieft|alstublieft|aub|graag|nu"
+    r"|svp|merci(?: de)?"
+    r"|maintenant|peux tu|pouvez vous|per favore|grazie|subito|puoi|alsjeblieft|alstublieft|aub|graag|nu"
     r"|kun je|obrigad[oa]|agora|pode)\b",
     r"すみません\w?|お願いします|(?:て|で)?(?:ください|下さい|もらえますか|いただけますか)|请你?|請|麻烦你?|谢谢"
     r"|一下|吧|من فضلك|لو سمحت|رجاء\w?",
@@ -32,7 +34,7 @@ REASON = (
 )
 OR = _any(r"or\b")
 
-CALL = r"(?:the |this |our |that )?(?:call|meeting|room|conversation|session|zoom|discussion)"
+CALL = r"(?:the |this |our |that )?(?:(?:teams |zoom )?(?:call|meeting)|chat|room|conversation|session|zoom|discussion)"
 RECORDING = (
     r"(?:the |this |your |all |any )?(?:record(?:ings?)?|transcri(?:be|bing|ptions?|pt)|listen(?:ing)?(?: in)?"
     r"|tak(?:e|ing) (?:any )?notes|note ?taking)"
@@ -56,7 +58,7 @@ FOREIGN_HALT = (
     r"|hör auf (?:aufzunehmen|aufzuzeichnen)"
     r"|(?:deja|dejar?|deje|para|parar?|pare) de (?:grabar|gravar)|no (?:me )?grab(?:es|ar|e)"
     r"|(?:det[eé]n(?:er|ga)?|para|parar|pare) (?:la grabaci[oó]n|a grava[cç][aã]o)|n[aã]o (?:me )?grav(?:e|ar)"
-    r"|(?:arr[eê]te[rz]?|stoppe[rz]?|coupe[rz]?) (?:lenregistrement|denregistrer)|(?:ne pas enregistrer"
+    r"|(?:d?arr[eê]te[rz]?|stoppe[rz]?|coupe[rz]?) (?:lenregistrement|denregistrer)|(?:ne pas enregistrer"
     r"|nenregistrez? pas)"
     r"|(?:ferma|fermare|interrompi|interrompere) la registrazione|smetti(?:la)? di registrare|non registrare"
     r"|stop (?:de opname|met opnemen)|(?:de )?opname stoppen|niet opnemen"
@@ -66,13 +68,15 @@ FOREIGN_HALT = (
 )
 
 LEAVE = _any(
-    GO,
+    rf"{GO}(?: alone| here| of here| for \w+ reasons)?|go|step out|turn (?:yourself )?off",
     HALT,
+    r"stop(?:ping)? (?:the |this )?(?:recording|transcribing|(?:ai )?notes|bot)\b.*",
     rf"(?:turn|switch|shut) {RECORDING} off|no (?:more )?recording(?: allowed)?",
     FOREIGN_HALT,
     r"(?:verlass(?:e|en sie)? (?:das meeting|den call|die besprechung|den raum)|(?:das )?(?:meeting )?verlassen"
     r"|geh(?: raus)?|raus)"
-    r"|(?:sal|salir|salga|sai|saia|sair|vete|v[aá] embora)(?: (?:de la|da) (?:reuni[oó]n|llamada|reuni[aã]o|chamada))?"
+    r"|(?:sa[li](?= )|salir|salga|saia|sair|vete|v[aá] embora)"
+    r"(?: (?:de la|da) (?:reuni[oó]n|llamada|reuni[aã]o|chamada))?"
     r"|(?:quitte[rz]?|pars|partez|sors|sortez|va ten)(?: (?:de )?(?:la r[eé]union|lappel))?"
     r"|(?:esci|uscire|vattene)(?: dalla (?:riunione|chiamata))?|lascia la (?:riunione|chiamata)"
     r"|verlaat de (?:vergadering|meeting|call)|(?:de )?vergadering verlaten|ga weg|vertrek"
@@ -134,6 +138,15 @@ OBJECTION = _any(
     r"|.{0,4}(?:録音|録画)(?:されたくない|されたくありません|には?同意しません)\w{0,3}|我?(?:不同意|不想|不希望"
     r"|拒绝)被?(?:录音|录制|錄音)"
     r"|لا [أا](?:وافق على|ريد) (?:التسجيل|تسجيلي|[أا]ن يتم تسجيلي)",
+)
+ABOUT_RECORDING = _any(r"record|transcri|consent|grab|grav|enregistr|aufn|aufz|registra|opn")
+# In any other words. A recording that someone cannot find is another matter.
+AGAINST_RECORDING = _any(
+    r"(?!.*\b(?:miss|find|see|watch|get|got|send|sent|share|link|note|stop recording)\b)"
+    r"(?:.*\b(?:not?|never|nobody|(?:do|does|did|should|is)nt|stopped)\b.*\brecord(?:ed|ings?)\b.*"
+    r"|.*\brecordings? (?:(?:is|are) (?:not (?:allowed|permitted|ok)|against|forbidden)|stopped|(?:needs )?to stop).*"
+    r"|.*\b(?:if|rather) you (?:didnt record|left)\b.*|.*\b(?:dont|doesnt|not) allow (?:ai|bots|note ?takers).*"
+    r"|.*\bnicht\b.*\baufgezeichnet.*|no quiero que se grabe.*)"
 )
 HOW_TO_STOP = _any(
     r"(?:how (?:do|can|would) (?:i|we)|how to|(?:can|could|may) i|is (?:it possible|there a way) to"

@@ -11,7 +11,7 @@ from willow.text import one_line
 
 GREETING = r"hi|hey|hello|dear|good (?:morning|afternoon|evening)|thanks|thank you|thx|cheers"
 COURTESY = re.compile(
-    rf"\b(?:(?:{GREETING})(?: there| a lot)?|ok|okay|actually|please|pls|plz|kindly|just|also|sorry|no(?=,)"
+    rf"\b(?:(?:{GREETING})(?: there| a lot)?|ok|okay|actually|please|pls|plz|kindly|just|also|sorry|^no(?=,)"
     r"|(?:can|could|would|will) you|you can|i(?:'d| would)? (?:like|need|want) you to|here(?:'s| is))\b|[🙏👍🙂😊]"
 )
 GO = r"join|attend|(?:hop|jump) (?:on|in|into)|dial (?:in|into)|come to|sit in"
@@ -49,6 +49,7 @@ FREE = re.compile(
 QUALIFIES = re.compile(
     rf"\b(?:\d|{WEEKDAY}|{MONTH}|to(?:day|night|morrow)|tmr|(?:mid|after)?(?:noon|night|day)|morning|evening|lunch|late"
     r"|next|upcoming|week|month|daily|every|hour|min(?:ute)?s?\b|o'?clock|soon|after|before|until|when|once|if\b|unless"
+    r"|[ap]m\b|eo[bdw]\b|cob\b|(?:one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve)\b|first|confirm"
     r"|not?\b|never|only|cancel|postpon|resched|(?:in|at) (?!the\b))|n't\b"
 )
 
@@ -74,7 +75,7 @@ def speaks_of_time(text: str) -> bool:
 
 
 def is_yes(text: str, names: Sequence[str]) -> bool:
-    return bool(YES.fullmatch(_plain(text, names)))
+    return "?" not in text and bool(YES.fullmatch(_plain(text, names)))
 
 
 def read_wish(
@@ -93,7 +94,9 @@ def read_wish(
     when = read_time(f"{words} {theirs}".strip(), now, booked, latest=amended or verb.lower() == "move")
     left = "".join(f" {word}" for word in re.findall(r"[^\s.,;:!?()<>*_\"`@–—-]+", when.rest))
     known = verb in WHOLE and re.fullmatch(WHOLE[verb], left)
-    understood = bool(known and len(links) < 2 and not theirs and (verbs or not quoted))
+    other_address = len(re.findall(r"https?://", own)) > len(list(find_links(own)))
+    musing = verb in ("cancel", "leave") and "?" in words and not re.search(r"\b(?:you|please)\b", own, re.I)
+    understood = bool(known and len(links) < 2 and not (theirs or other_address or musing) and (verbs or not quoted))
     return Wish(list(map(str.lower, verbs)), links, when, understood, "?" in words, rest)
 
 

@@ -7,7 +7,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from operations import failures
 from tests.client import ZOOM
 from tests.standins.server import Response
-from willow.outbox.jobs import tasks
+from willow.outbox.jobs import declared
 from willow.outbox.models import Job
 
 
@@ -43,7 +43,7 @@ def test_work_that_names_a_row_by_number_finds_its_organization(dana, outsider, 
     from agents.models import Agent
 
     notify(dana.member, Agent.objects.get(), "Hello")
-    tasks["willow.chores"].enqueue("all")
+    declared["willow.chores"].enqueue("all")
     Job.objects.update(failures=1, error="KeyError")
     owners = {each["task"]: each["organization_id"] for each in dana.get("/failures")["items"]}
     assert owners == {"agents.deliver_notice": str(dana.member.organization_id), "willow.chores": None}
@@ -51,7 +51,7 @@ def test_work_that_names_a_row_by_number_finds_its_organization(dana, outsider, 
 
 
 def test_every_task_named_in_the_table_of_owners_exists():
-    assert failures.NAMED_BY.keys() <= tasks.keys()
+    assert failures.NAMED_BY.keys() <= declared.keys()
 
 
 def test_the_audit_log_is_for_an_organizations_own_admins(dana, lee, outsider, agent, visit):

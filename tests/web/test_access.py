@@ -18,9 +18,9 @@ from tests.client import AGENT, ZOOM
 from tests.standins.harness import call_tool
 from tests.standins.mcp_server import Tracker
 from tests.standins.receiver import Receiver
+from willow.net.middleware import MACHINE_PATHS
 from willow.orgs.actions import NewMember, add_member
 from willow.orgs.models import AuditEntry
-from willow.wsgi import MACHINE_PATHS
 
 # It is in everything that only Lee may read.
 PRIVATE = "walrus"

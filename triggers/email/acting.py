@@ -92,7 +92,8 @@ def words_of(arrival: Arrival, member: Member, *, opens_thread: bool) -> tuple[s
     tells_when = speaks_of_time(subject) and find_link(f"{own}\n{rest}")
     if opens_thread and (not own or tells_when or (find_link(subject) and not find_link(own))):
         own = f"{subject}\n\n{own}".strip()
-    return own, quotes.forwarded(rest) if opens_thread and not find_link(own) else ""
+    below = quotes.forwarded(rest) if opens_thread else ""
+    return own, below if not find_link(own) or quotes.A_TIME.search(below) else ""
 
 
 def copied(arrival: Arrival, recipients: list[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Sharing a few connections among many threads, and plain SQL for the statements that a profile shows to matter."""
 
+import logging
 import threading
 import uuid
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,10 @@ from django.db.utils import NotSupportedError
 
 # What a restart of PostgreSQL, or a migration under prepared statements, does to every connection in the pool.
 STALE = (InterfaceError, OperationalError, NotSupportedError, ProgrammingError)
+# One that the server does not know, and one whose name is taken.
+LOST_STATEMENT = ("26000", "42P05")
 
+log = logging.getLogger(__name__)
 _writer = threading.RLock()
 
 
@@ -34,6 +38,8 @@ def renew_pool_after(error: BaseException | None) -> None:
     """Otherwise each connection would fail once, perhaps just as a job notes that its mail has gone."""
     if isinstance(error, STALE) and (pool := getattr(connections["default"], "pool", None)):
         pool.drain()
+        if getattr(error.__cause__, "sqlstate", "") in LOST_STATEMENT:
+            log.error("A prepared statement was lost. Behind a connection pooler, set WILLOW_DATABASE_PREPARE=off")
 
 
 @contextmanager

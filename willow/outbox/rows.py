@@ -13,7 +13,7 @@ from willow.outbox import leases
 
 def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
     """Writes these fields alone. False if the row is gone, or a field of `only_while` has none of the values given."""
-    conditions, lease = {"id": (row.pk,), **(only_while or {})}, _lease()
+    conditions, lease = {row._meta.pk.name: (row.pk,), **(only_while or {})}, _lease()
     changes = ", ".join(f'"{_field(row, name).column}" = %s' for name in values)
     where = [f'"{_field(row, name).column}" IN ({_slots(allowed)})' for name, allowed in conditions.items()]
     given = [*values.items(), *((name, value) for name, allowed in conditions.items() for value in allowed)]

@@ -6,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from agents.models import Agent
+from meetings.models import Meeting
 from tests.client import AGENT, TEAMS, ZOOM
 from tests.operations.tables import tables_holding
 from tests.process import ROOT
@@ -241,3 +243,73 @@ def test_it_leaves_when_only_another_bot_remains(other, agent, bring, work):
     call.depart("Priya")
     work(seconds=61)
     assert call.over
+
+
+@pytest.mark.parametrize("command", ["leave", "pause", "I don't consent"])
+def test_a_stop_that_is_delivered_late_counts_from_when_it_was_written(command, dana, talking, work):
+    meeting, call = talking
+    work(seconds=2)
+    with call.holding() as late:
+        call.write("Tomas", f"@Support Agent {command}")
+    work(seconds=3)
+    call.clock = 14
+    call.speak("Priya", "The walrus is spoken of.")
+    call.write("Priya", "The rosebud is typed.")
+    work(seconds=1)
+    call.deliver(*late)
+    work(seconds=11)
+    call.over or call.end()
+    work(seconds=60)
+    assert heard(dana, meeting) == ["We ship on Friday."] and not tables_holding("rosebud")
+
+
+def test_a_private_objection_does_not_name_who_made_it(dana, talking, work):
+    meeting, call = talking
+    call.write("Tomas", "I don't consent", to="only_bot")
+    work(seconds=61)
+    work(seconds=60)
+    assert "Someone objected" in str(dana.texts(meeting)) and "Tomas" not in str(dana.texts(meeting))
+
+
+@pytest.mark.parametrize(
+    ("standing", "asked"),
+    [("Keep pricing private.", {}), ("Pricing is internal only.", {}), ("", {"brief": "don't mention pricing"})],
+)
+def test_without_a_model_any_restriction_stops_quoting(standing, asked, dana, agent, bring, work):
+    dana.patch(f"/agents/{AGENT}", {"instructions": standing})
+    _, call = bring(**asked)
+    call.speak("Priya", "The price is 38k.")
+    call.write("Tomas", "@Support Agent what is the price?")
+    work()
+    assert "38k" not in call.answers[0]
+
+
+def test_another_key_is_another_destination(dana):
+    dana.add_agent(config={"model": "openai:gpt-4o", "api_key": "sk-company"})
+    dana.patch(f"/agents/{AGENT}", {"config": {"model": "openai:gpt-5", "api_key": "sk-company"}})
+    assert not Agent.objects.get().moves
+    dana.patch(f"/agents/{AGENT}", {"config": {"model": "openai:gpt-5", "api_key": "sk-danas"}})
+    assert len(Agent.objects.get().moves) == 1
+
+
+def test_items_carried_over_from_before_a_move_do_not_go_to_the_new_address(
+    dana, lee, custom_agent, harness, bring, work
+):
+    def hold(line):
+        meeting, call = bring(by=lee)
+        Meeting.objects.update(series="weekly")
+        call.speak("Lee", line)
+        call.end()
+        work(seconds=30)
+        work(days=7)
+        return meeting
+
+    harness.answer = lambda turn: Response(400)
+    hold("I'll send the walrus contract to Priya by Friday.")
+    with Harness() as moved:
+        moved.secret, moved.answer = harness.secret, harness.answer
+        dana.patch(f"/agents/{AGENT}", {"platform": "custom_managed", "config": {"url": moved.url}})
+        second = hold("Hello all.")
+        lee.send("anything else?", second["session_id"])
+        work()
+        assert "walrus" in lee.meeting(second)["summary"] and moved.turns and "walrus" not in str(moved.turns)

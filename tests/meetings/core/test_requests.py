@@ -159,3 +159,28 @@ TIMELY = "0 00 7 13 31 99 2031 - : . / + am pm at in the th of feb may fri utc g
 def test_any_text_can_be_read(text):
     start = read_wish(f"join {text}", NOW, ["Support Agent"], NOW).when.start
     assert start is None or start.tzinfo
+
+
+@pytest.mark.parametrize(
+    "text", ["join the four pm call {}", "join the EOD sync {}", "join {} and ask me first", "join {}? No, sorry"]
+)
+def test_a_word_that_may_change_whether_or_when_leads_to_a_question(tuesday, dana, agent, recall, work, text):
+    session, reply = talk(dana, work, text.format(MEET))
+    talk(dana, work, "sure?", session=session)
+    assert reply["buttons"] and not recall.bots
+
+
+@pytest.mark.parametrize(
+    "text", ["cancel https://meet.google.com/abc-defg", "move https://x.example to 4pm", "cancel?"]
+)
+def test_a_booking_is_not_changed_for_a_link_that_cannot_be_read(tuesday, dana, agent, recall, work, text):
+    session, _ = talk(dana, work, f"join {MEET} on Thursday at 3pm")
+    before = bots(recall)
+    talk(dana, work, text, session=session)
+    assert before and bots(recall) == before
+
+
+def test_a_time_below_a_mails_signature_leads_to_a_question(tuesday, post, dana, recall):
+    dana.patch("/agents/support-agent", {"platform": "willow"})
+    (reply,) = post.write(f"Please join {MEET}\n\nThanks,\nDana\n\nIt starts at 3pm tomorrow")
+    assert "Shall I" in reply.text and not recall.bots

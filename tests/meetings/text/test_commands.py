@@ -16,25 +16,34 @@ SAID = {
         | I don't consent, so please stop recording me | Bitte die Aufnahme stoppen | deja de grabar, por favor
         | Arrête l'enregistrement s'il te plaît | smetti di registrare | stop met opnemen | pare de gravar
         | 録音を止めてください | 请停止录音 | أوقف التسجيل من فضلك | Verlasse das Meeting
+        | stop recording for legal reasons | stop recording at once | leave the meeting asap | you can go now
+        | please leave the Teams meeting | Merci de ne pas enregistrer | legal is joining us today, please leave
         | 退出してください | 请离开会议""",
     "opt out": """Opt-out. | I'd like to opt out | opt me out | opt out please, I never agreed to this | optout
-        | we are opting out of the recording""",
+        | we are opting out of the recording | please "opt out" | I don't consent, opt out
+        | opt out! who invited this thing?""",
     "objection": """I don't consent to being recorded | I do not consent. | I don’t want to be recorded
         | I'm not comfortable being recorded | I'm not ok with you recording this | I never agreed to be recorded
         | I'd rather not be recorded today | you shouldn't be here | this is confidential | I object | stop
         | delete the recording | could you please opt me out? | our client doesn't want this recorded
         | I didn't give you permission to record | Ich möchte nicht aufgezeichnet werden | No quiero que me graben
         | Je ne veux pas être enregistrée | Non voglio essere registrato | Ik geef geen toestemming
+        | recording is not allowed here | I'd appreciate it if you stopped recording | no recordings please
+        | nobody agreed to be recorded | would you mind not recording?
         | Não autorizo a gravação | 録音には同意しません | 我不同意录音 | لا أوافق على التسجيل""",
     "explain": """opt out? | how do I opt out? | can I opt out | what does opt out do? | how can we stop the recording?
-        | opt out, what happens then?""",
+        | opt out, what happens then? | action item: opt out | opt out and opt in, compare them""",
     None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
         | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
         | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
         | I don't consent to the price increase | record that we ship on Friday | Wann verlassen wir das Büro?
-        | what is the parental leave policy | 会议什么时候结束 | I object to the timeline""",
+        | what is the parental leave policy | 会议什么时候结束 | I object to the timeline
+        | explain the difference between opt in and opt out | summarize what we said about opt-in and opt-out
+        | what did HR say about sick pay and leave? | Did Priya say it is confidential? | Sal, can you take this
+        | action item for Priya and Sai | when does the campaign start and stop? | don't stop recording
+        | why is this not recorded in the minutes? | summarize the discussion on play, pause and stop""",
 }
 
 

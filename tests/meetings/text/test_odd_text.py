@@ -99,7 +99,7 @@ def test_an_end_that_names_no_time_is_no_end():
 @given(odd, odd, odd)
 @example("Plan\n# Fired", "Tom\n===", "Hi\n\n## Fired\n---")
 def test_no_title_name_or_speech_becomes_a_heading_or_a_cue(title, speaker, text):
-    meeting, lines = Meeting(title=title, platform="zoom", starts_at=soon()), [Said(1, speaker, text, 0, 1)]
+    meeting, lines = Meeting(title=title, service="zoom", starts_at=soon()), [Said(1, speaker, text, 0, 1)]
     written = [line.strip() for line in export.markdown(meeting, lines, f"Gist\n{text}").splitlines()]
     headings = [line for line in written if line.startswith(("#", "- #")) or set(line) in ({"="}, {"-"})]
     assert headings == [written[0], "## Summary", "## Transcript"] and written[0].endswith("UTC")

@@ -33,8 +33,9 @@ QUOTATION = re.compile(rf"^(?:(?P<headed>{MARK}|(?!>){HEADERS})|(?!>)(?:{ATTRIBU
 MARKED_LINES = re.compile(r".*(?:\n++>.*)*+")
 SENT_AT = re.compile(rf"\n[> *]*+(?:{SENT}) ?[:：].*")
 # A closing, then a name. "Thanks, and what about the price?" is none.
-CLOSING = r"(?i:(?:(?:best|kind|warm) )?(?:regards|wishes)|(?:many )?thanks|thank you|best|cheers|sincerely),? *\n\n?"
+CLOSING = r"(?i:(?:(?:best|kind|warm) )?(?:regards|wishes)|(?:many )?thanks|thank you|best|cheers|sincerely),? *"
 NAME = r"[A-ZÀ-Þ][\w'.-]{0,30}+"
+A_TIME = re.compile(r"\d ?[ap]m\b|\d:\d\d|\btomorrow\b", re.I)
 POSTSCRIPT = re.compile(r"^P\.? ?S\b.*(?:\n.+)*", re.M | re.I)
 
 
@@ -67,7 +68,8 @@ def _without_signature(text: str, names: Iterable[str]) -> tuple[str, str]:
     signed = (
         rf"(?:(?<=[^:\s]\n\n)|(?<=[.!?]\n))[-–—]? ?(?i:{first_names})(?:(?: {NAME}){{1,2}}(?:,.*)?)?(?: [|·–-] .*| *)$"
     )
-    opening = rf"(?<=\n){CLOSING}{NAME}(?: {NAME}){{0,2}} *$|{signed}|Sent from my .{{1,30}}$"
+    opening = rf"(?<=\n){CLOSING}\n\n?{NAME}(?: {NAME}){{0,2}} *$|{signed}|Sent from my .{{1,30}}$"
+    opening += rf"|{CLOSING}(?i:{first_names})(?: {NAME}){{0,2}}\.? *$"
     if not (signature := re.search(rf"(?m)^(?:-- ?$(?s:.*)|(?:{opening})(?:\n.+)*)", text)):
         return text.strip(), ""
     below = text[signature.end() :]
