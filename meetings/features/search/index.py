@@ -68,7 +68,7 @@ def passages(lines: Sequence[Said], readers: Iterable[UUID]) -> Iterator[tuple[l
     size = 0
     for line in lines:
         tokens = tokens_of(f"{line.speaker} {line.text}")
-        held[line.id], size = " ".join(tokens), size + len(tokens)
+        held[line.id], size = " ".join(tokens) or "0", size + len(tokens)  # PostgreSQL refuses an empty word
         if line is lines[-1] or (len(held) > 1 and size >= PASSAGE_TOKENS):
             yield list(held), BETWEEN.join([*held.values(), audience])
             held, size = {line.id: held[line.id]}, len(tokens)
