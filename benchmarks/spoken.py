@@ -17,11 +17,11 @@ NAMES = ("Support Agent", "Willow", "Notetaker", "Assistant", "Juniper", "Max", 
 WORDS_AN_HOUR = 150 * 60
 
 
-def labelled(read):
+def labelled(read, form):
     cases = list(map(json.loads, (Path(__file__).parent / "cases/speech.jsonl").read_text().splitlines()))
     for label, alone in [("By name", False), ("Alone with the agent", True)]:
         chosen = [case for case in cases if case.get("alone", False) == alone]
-        fired = [case["addressed"] for case in chosen if read(case["agent_name"], case["text"], alone=alone)]
+        fired = [case["addressed"] for case in chosen if read(case["agent_name"], form(case["text"]), alone=alone)]
         right, asked = sum(fired), sum(case["addressed"] for case in chosen)
         print(
             f"{label}, {len(chosen)} lines: precision {right / len(fired):.2f} ({right}/{len(fired)}), "
@@ -52,7 +52,9 @@ def main():
     django.setup()
     from meetings.features.spoken_questions.questions import read_speech
 
-    labelled(read_speech)
+    for heading, form in ("As written:", str), ("In lower case, without punctuation:", bare):
+        print(heading)
+        labelled(read_speech, form)
     if options.qmsum:
         false_triggers(read_speech, options.qmsum)
 

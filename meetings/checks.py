@@ -1,6 +1,5 @@
 from django.conf import settings
 
-from meetings.bots.deadlines import status_webhooks_mark
 from meetings.providers.base import providers
 from willow.doctor import Finding
 from willow.models import Mark
@@ -11,7 +10,10 @@ def check_provider() -> Finding:
         return Finding("broken", f"There is no provider called {settings.MEETING_PROVIDER}.", "Check WILLOW_PROVIDER.")
     provider = providers[settings.MEETING_PROVIDER]
     finding = provider.check()
-    if finding.state == "ok" and not Mark.last(status_webhooks_mark(provider)):
+    if finding.state == "ok" and not Mark.last(provider.mark("status-webhooks")):
+        if Mark.last(provider.mark("bad-signature")):
+            what = "Webhooks have been refused, and no status has come that was signed with the secret that is set."
+            return Finding("broken", what, f"Check {provider.name.upper()}_WEBHOOK_SECRET.")
         return Finding(
             "ok",
             f"{finding.detail} No status webhook has arrived yet, so Willow asks instead.",

@@ -14,7 +14,7 @@ from agents.models import Role, Turn
 from agents.tools.gateway import Tool
 from agents.triggers import trigger_kinds
 from agents.turns import mark_read
-from meetings.core import access, booking, controls, status
+from meetings.core import access, booking, controls, spoken_language, status
 from meetings.core.context import meeting_of
 from meetings.core.destinations import open_to
 from meetings.models import Meeting, State
@@ -39,6 +39,7 @@ class Join(Input):
     template: Text | None = Field(
         None, max_length=60, description="For the notes, if the member named one: stand-up, sales-call and so on"
     )
+    language: spoken_language.ForOneMeeting | None = None
 
 
 class WhichMeeting(Input):
@@ -89,6 +90,7 @@ def _join(turn: Turn, arguments: Join) -> str:
             join_at=join_at,
             brief=arguments.brief or "",
             template=arguments.template or "",
+            language=arguments.language or "",
         )
         # Looked for afterwards, since the call may end while this waits for its lock.
         if over := _over_since(turn, request.meeting):

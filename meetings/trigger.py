@@ -1,10 +1,12 @@
 from typing import Any
 
+from django.conf import settings as django_settings
+
 from agents.models import Agent, Message, Trigger
 from agents.platform import platforms
 from agents.triggers import TriggerKind
 from meetings.chat import sending
-from meetings.core import eligibility, templates
+from meetings.core import eligibility, spoken_language, templates
 from willow.errors import Forbidden
 from willow.orgs.models import Member
 
@@ -25,10 +27,12 @@ class MeetingsTrigger(TriggerKind):
         if settings["limit_minutes"] > allowed and not actor.is_admin:
             raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
         templates.require_known(agent.organization_id, settings["template"])
+        spoken_language.require_known(settings["language"], django_settings.MEETING_PROVIDER)
         return settings
 
     def choices(self, agent: Agent) -> dict[str, list[tuple[str, str]]]:
-        return {"template": templates.choices(agent.organization_id)}
+        languages = spoken_language.choices(eligibility.settings_of(agent).language)
+        return {"template": templates.choices(agent.organization_id), "language": languages}
 
     def describe(self, trigger: Trigger) -> dict[str, Any]:
         return super().describe(trigger) | self.block_context(trigger.agent, trigger)

@@ -5,8 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from meetings.bots import events, unstored
-from meetings.bots.deadlines import status_webhooks_mark
-from meetings.providers.base import Status, providers
+from meetings.providers.base import BadSignature, Status, providers
 from willow.database import disk
 from willow.errors import Refusal
 from willow.models import Mark
@@ -21,6 +20,9 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         provider = providers[provider_name]
         event = provider.read_webhook(request)
     except Refusal as refusal:
+        # For `willow doctor`, and once only, since anyone can send these.
+        if isinstance(refusal, BadSignature) and not Mark.last(provider.mark("bad-signature")):
+            Mark.touch(provider.mark("bad-signature"))
         return refusal_response(refusal)
     if event:
         try:
@@ -29,6 +31,6 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
             unstored.on_refused(event)
             return refusal_response(full)
         unstored.on_stored(event)
-        if isinstance(event.what, Status) and not Mark.last(status_webhooks_mark(provider)):
-            Mark.touch(status_webhooks_mark(provider))
+        if isinstance(event.what, Status) and not Mark.last(provider.mark("status-webhooks")):
+            Mark.touch(provider.mark("status-webhooks"))
     return json_response({})

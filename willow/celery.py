@@ -18,7 +18,7 @@ QUEUES = {
     "chat": 512,  # these wait for a model or a harness, as do the next two
     "turns": 256,
     "summaries": 256,
-    "endings": 16,  # each may hold a whole download
+    "endings": 8,  # each may hold a whole download, and keeps the processor from the room's answers
     "mail": 16,  # anyone can send a flood of it
     "default": 64,
 }

@@ -1,4 +1,6 @@
+import time
 from datetime import datetime, timedelta
+from itertools import takewhile
 from typing import Any, Literal
 from uuid import UUID
 
@@ -8,12 +10,12 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from agents.access import find_agent
 from agents.sessions import own_session
-from meetings.core import access, booking, controls
+from meetings.core import access, booking, controls, spoken_language
 from meetings.models import Meeting, Request, State
 from meetings.summary import editing, writing
 from meetings.text.services import Service
 from meetings.transcript import export
-from meetings.transcript.lines import as_data, lines_of
+from meetings.transcript.lines import as_data, growing_since, lines_of
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
 from willow.errors import NotFound, Refusal
@@ -34,6 +36,7 @@ class NewMeeting(Input):
     room_brief: booking.RoomBrief = ""
     title: Line = Field("", max_length=300)
     template: Text = Field("", max_length=60, description="For the notes; its series' or the agent's unless given")
+    language: spoken_language.ForOneMeeting = ""
     session_id: UUID | None = Field(None, description="Where the summary goes; a new session unless given")
 
 
@@ -141,6 +144,7 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
             room_brief=body.room_brief,
             title=body.title,
             template=body.template,
+            language=body.language,
         )
     return Status(201, _show(asked.meeting, member, session.pk, readable=access.may_read(member, asked.meeting)))
 
@@ -225,7 +229,11 @@ def get_transcript(request: ApiRequest, meeting_id: UUID, query: Query[Transcrip
     """Whole, unless `after` or `limit` is given; `next_cursor` is then the next `after`."""
     meeting = access.find_meeting(request.auth, meeting_id)
     access.require_read(request.auth, meeting)
-    lines = lines_of(meeting)
+    began, lines = time.time(), lines_of(meeting)
+    if query.format == "json" and meeting.state in Meeting.OPEN:
+        # A reader that goes on from the last id would miss whatever joined that line afterwards.
+        growing = growing_since(meeting, began)
+        lines = list(takewhile(lambda line: line.id not in growing or line.id == query.after, lines))
     if query.after:
         ids = [line.id for line in lines]
         if query.after not in ids:

@@ -7,8 +7,10 @@ from django.utils import timezone
 from agents.models import DeliveryState, Message
 from meetings.bots.deadlines import catch_up
 from meetings.bots.events import lock_bot
+from meetings.bots.improving import improve
 from meetings.chat import receiving
 from meetings.core import lifecycle
+from meetings.core.eligibility import settings_of
 from meetings.models import Bot, Collection, Meeting, State
 from meetings.providers.base import Provider
 from meetings.transcript.merging import Merge
@@ -23,6 +25,8 @@ def tidy(bot: Bot, provider: Provider) -> datetime | None:
         return None
     if not bot.collected and not bot.meeting.erased:
         return _collect(bot, provider)
+    if bot.collection == Collection.IMPROVING and not bot.meeting.erased:
+        return improve(bot, provider)
     if bot.recording_since and not _is_settled(bot.meeting):
         return timezone.now() + timedelta(minutes=10)  # the meeting wakes it sooner
     if bot.remote_id:
@@ -57,7 +61,8 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
             current.meeting.wake()
         if recording.pending:
             return now + min(max(age / 10, timedelta(seconds=3)), timedelta(minutes=10))
-        current.finish_collecting()
+        again = provider.can_improve(current) and settings_of(current.meeting.agent).transcribe_again
+        current.finish_collecting(improve=again)
     return now
 
 

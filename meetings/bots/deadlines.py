@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from meetings.bots import notice
 from meetings.bots.events import apply_status, lock_bot, lose_hearing, store_captions
 from meetings.chat import receiving
 from meetings.chat.sending import how_to_stop, say_if_possible
@@ -14,11 +15,14 @@ from meetings.core import controls, lifecycle, status
 from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers import endings
 from meetings.providers.base import ALONE_SECONDS, Provider, Status, providers
+from meetings.text.services import HOW_TO_ADMIT
 from willow.models import Mark
 from willow.outbox.jobs import Retry
 from willow.outbox.transactions import atomic
 
 TELL_OF_WAITING = timedelta(seconds=30)
+# How long a host who has refused recording may still allow it.
+SECOND_THOUGHTS = timedelta(seconds=30)
 WARNING = timedelta(minutes=5)
 # The provider's own time-outs end a wait before this. A bot still outside by then has been forgotten.
 ARRIVAL_PATIENCE = timedelta(minutes=35)
@@ -30,12 +34,8 @@ PAUSE_RETRY_SECONDS = 3
 log = logging.getLogger(__name__)
 
 
-def status_webhooks_mark(provider: Provider) -> str:
-    return f"status-webhooks:{provider.name}"
-
-
 def watch(bot: Bot, provider: Provider) -> datetime:
-    pause_again_at = _try_pause(bot, provider)
+    tell_again_at, pause_again_at = notice.tell_room(bot), _try_pause(bot, provider)
     if bot.check_at and bot.check_at <= timezone.now():
         _ask_provider(bot, provider)
     with atomic():
@@ -44,7 +44,7 @@ def watch(bot: Bot, provider: Provider) -> datetime:
             return timezone.now()
         if not current.check_at:
             current.set(check_at=_next_check(current, provider))
-        next_times = [current.check_at, pause_again_at, *_meet_deadlines(current)]
+        next_times = [current.check_at, tell_again_at, pause_again_at, *_meet_deadlines(current)]
     if warning := _warning_due(current):
         current.set(warned_room=True)
         say_if_possible(current, "warning", warning)
@@ -55,7 +55,7 @@ def _next_check(bot: Bot, provider: Provider) -> datetime:
     """Often until the provider's status webhooks have been seen, since they are set up by hand."""
     if provider.joins_at_once:
         return timezone.now() + timedelta(hours=0 if bot.stage == Stage.BOOKED else 1)
-    pushed = Mark.last(status_webhooks_mark(provider)) is not None
+    pushed = Mark.last(provider.mark("status-webhooks")) is not None
     outside = bot.stage < Stage.RECORDING
     seconds = (60 if outside else 300) if pushed else (5 if outside else 10)
     if provider.loses_events:
@@ -116,15 +116,30 @@ def _meet_deadlines(bot: Bot) -> Iterator[datetime | None]:
             yield bot.stage_at + TELL_OF_WAITING
         else:
             bot.set(told_waiting=True)
-            text = f"{meeting.agent.name} is in the waiting room. Someone in the call needs to admit it."
+            text = f"{meeting.agent.name} is in the waiting room. {HOW_TO_ADMIT[meeting.service]}"
             lifecycle.tell(lifecycle.bringers_requests(meeting), text, buttons=status.buttons(meeting))
 
-    if bot.stage < Stage.RECORDING:
+    if bot.stage < Stage.RECORDING and bot.ending == endings.Ending.RECORDING_REFUSED:
+        yield from _await_second_thoughts(bot, now)
+    elif bot.stage < Stage.RECORDING:
         if now > max(meeting.starts_at, bot.created_at) + ARRIVAL_PATIENCE:
             ending = endings.Ending.NOT_ADMITTED if bot.stage == Stage.WAITING else endings.Ending.NOT_LAUNCHED
             lifecycle.give_up(meeting, endings.explain(bot.ending or ending, ""))
     elif meeting.state == State.LIVE:
         yield from _meet_deadlines_in_call(bot, now)
+
+
+def _await_second_thoughts(bot: Bot, now: datetime) -> Iterator[datetime]:
+    """A bot that may not record cannot read the chat either, so nobody could tell it to leave."""
+    if not bot.leave_at:
+        bot.set(leave_at=now + SECOND_THOUGHTS)
+    if now < (leave_at := bot.leave_at or now):
+        yield leave_at
+    else:
+        lifecycle.dismiss_bots(
+            bot.meeting, "The host did not allow recording, so I've recorded nothing and am leaving."
+        )
+        lifecycle.give_up(bot.meeting, endings.explain(bot.ending, bot.ending_code))
 
 
 def _meet_deadlines_in_call(bot: Bot, now: datetime) -> Iterator[datetime | None]:
@@ -204,8 +219,9 @@ def _apply_pause(bot: Bot, provider: Provider) -> None:
         bot.set(paused_at=now if until else None, switching_since=None)
         if until and (current := lock_bot(bot.pk)):
             current.hear_again()
+    deaf = "I can't hear you" + " or read the chat" * (not provider.reads_chat_while_paused)
     text = (
-        f"Paused for {_in_words(until - now)}. Until then I can't hear you or read the chat."
+        f"Paused for {_in_words(until - now)}. Until then {deaf}."
         if until
         else f"I'm recording again. {how_to_stop(bot)}"
     )

@@ -20,11 +20,13 @@ from meetings.providers.base import (
     RecordingChanged,
     Speech,
     Status,
+    posts_notice_on_joining,
     providers,
 )
 from meetings.providers.endings import Ending
 from meetings.text.mentions import bare_name
-from willow.database.connection import execute, is_sqlite, select
+from meetings.transcript import hearing
+from willow.database.connection import is_sqlite, select
 from willow.database.loading import load
 from willow.outbox import rows
 from willow.outbox.transactions import atomic
@@ -33,6 +35,8 @@ from willow.text import digest
 MAX_BOTS = 3
 # A provider gives up on a live feed after a minute of failed deliveries.
 DEAFENING_OUTAGE = timedelta(seconds=60)
+# Those who were in the call before the bot are reported as arriving along with it.
+ALREADY_THERE = timedelta(seconds=2)
 STATES = {Stage.JOINING: State.JOINING, Stage.WAITING: State.WAITING, Stage.RECORDING: State.LIVE}
 
 # Sent with `bot_id`, `meeting_id` and `fingerprint` when a line of a `followed` meeting is stored or revised.
@@ -78,7 +82,9 @@ def lock_bot(bot_id: UUID) -> Bot | None:
 
 
 def _note_recording(bot: Bot, change: RecordingChanged) -> None:
-    if change.transcript_id:
+    if change.error:
+        bot.set(transcription_error=change.error)
+    if change.transcript_id and not bot.collected:
         bot.set(announced_transcript=change.transcript_id)
     if bot.stage < Stage.ENDED:
         bot.set(check_at=timezone.now())  # the news of its end may have been lost
@@ -92,27 +98,20 @@ def _fingerprint(event: BotEvent, speech: Speech) -> str:
 
 
 def _store_line_at_once(event: BotEvent, speech: Speech) -> bool:
-    """Nearly every event is speech for a bot that is recording: one statement, no lock and no task."""
+    """Nearly every event is speech for a bot that is recording, which needs no lock and no task."""
     if event.bot_id is None or speech.start is None:
         return False
-    stored = execute(
-        """INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish)
-           SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset" FROM meetings_bot
-           WHERE id = %s AND remote_id = %s AND stage = %s AND orders = 'attend' AND unwanted = '[]'
-           ON CONFLICT DO NOTHING RETURNING (
-               SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
-               WHERE b.id = %s AND m.followed)""",
-        [
-            *(_fingerprint(event, speech), speech.speaker, speech.text),
-            *(speech.start, max(speech.finish or 0, speech.start)),
-            *(event.bot_id, event.remote_id, Stage.RECORDING.value, event.bot_id),
-        ],
+    hearing_all = "remote_id = %s AND stage = %s AND orders = 'attend' AND unwanted = '[]'"
+    values = [event.remote_id, Stage.RECORDING.value]
+    return _announce(
+        event.bot_id, hearing.store(event.bot_id, speech, _fingerprint(event, speech), hearing_all, values)
     )
-    if stored and (followed := stored[0][0]):
-        line_heard.send(
-            None, bot_id=event.bot_id, meeting_id=UUID(str(followed)), fingerprint=_fingerprint(event, speech)
-        )
-    return bool(stored)
+
+
+def _announce(bot_id: UUID, heard: hearing.Heard | None) -> bool:
+    if heard and heard.followed:
+        line_heard.send(None, bot_id=bot_id, meeting_id=heard.followed, fingerprint=heard.fingerprint)
+    return bool(heard)
 
 
 def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movement) -> None:
@@ -136,16 +135,8 @@ def _apply_live(bot: Bot, event: BotEvent, what: Speech | Caption | Chat | Movem
         store_captions(bot, [what])
     elif not bot.has_final_transcript:
         start = (now - (bot.recording_since or now)).total_seconds() if what.start is None else what.start
-        line = Line(
-            meeting=meeting,
-            fingerprint=_fingerprint(event, what),
-            speaker=what.speaker,
-            text=what.text,
-            start=start + bot.offset,
-            finish=max(what.finish or 0, start) + bot.offset,
-        )
-        if not bot.is_unwanted(line.start, line.finish) and rows.insert_if_new(line) and meeting.followed:
-            line_heard.send(None, bot_id=bot.pk, meeting_id=meeting.pk, fingerprint=line.fingerprint)
+        if not bot.is_unwanted(start + bot.offset, max(what.finish or 0, start) + bot.offset):
+            _announce(bot.pk, hearing.store(bot.pk, what._replace(start=start), _fingerprint(event, what)))
 
 
 def store_captions(bot: Bot, captions: list[Caption]) -> None:
@@ -180,6 +171,9 @@ def apply_status(bot: Bot, status: Status) -> None:
     before = (bot.stage, bot.ending, bot.recording_since)
     if status.stage == Stage.RECORDING and not bot.recording_since:
         _start_recording(bot, at)
+    if status.ending == Ending.RECORDING_REFUSED and bot.recording_since and at > bot.recording_since and bot.wanted:
+        lifecycle.stop(meeting, endings.REVOKED, farewell="The host has stopped my recording, so I'm leaving.")
+        bot.refresh_from_db(fields=["orders"])
     if status.ending and _explains_better(bot, status.ending):
         bot.set(ending=status.ending, ending_code=status.code)
     if advanced := status.stage > bot.stage:
@@ -206,10 +200,10 @@ def _start_recording(bot: Bot, at: datetime) -> None:
     if not meeting.joined_at:
         rows.update(meeting, joined_at=at)
     bot.set(recording_since=at, offset=max((at - (meeting.joined_at or at)).total_seconds(), 0))
-    if not meeting.erased:
+    if not meeting.erased and posts_notice_on_joining(meeting):
         sending.record_notice(bot, at)
     if bot.ending == Ending.RECORDING_REFUSED:
-        bot.set(ending="", ending_code="")  # the host changed their mind
+        bot.set(ending="", ending_code="", leave_at=None)  # the host changed their mind
 
 
 def _explains_better(bot: Bot, ending: Ending) -> bool:
@@ -252,8 +246,14 @@ def people_seen(bot: Bot) -> list[tuple[str, bool]]:
 def _note_movement(bot: Bot, movement: Movement) -> None:
     if bot.stopped_at and not bot.wanted and movement.at > bot.stopped_at:
         return
+    is_new = not bot.presence.filter(participant=movement.participant).exists()
     rows.insert_if_new(Presence(meeting=bot.meeting, bot=bot, **vars(movement)))
-    people = [present for _, present in people_seen(bot)]
+    seen = people_seen(bot)
+    people = [present for _, present in seen]
+    late = movement.at > (bot.recording_since or movement.at) + ALREADY_THERE
+    if is_new and late and (movement.name, True) in seen and not bot.latecomer_at:
+        bot.set(latecomer_at=timezone.now())
+        bot.wake()
     alone = bool(people) and not any(people)
     if alone != bool(bot.alone_since):
         bot.set(alone_since=timezone.now() if alone else None)

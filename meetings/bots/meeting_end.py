@@ -78,6 +78,8 @@ def _said_it_is_late(meeting: Meeting) -> bool:
 
 def _why_nothing_heard(meeting: Meeting, bots: list[Bot]) -> str:
     last = next((bot for bot in reversed(bots) if bot.ending), bots[-1])
+    if error := next(filter(None, (bot.transcription_error for bot in bots)), None):
+        return endings.NOT_TRANSCRIBED.format(code=error)
     if _said_it_is_late(meeting) and not any(bot.has_final_transcript for bot in bots):
         return endings.NO_TRANSCRIPT
     if not meeting.joined_at and last.ending == endings.Ending.FINISHED:

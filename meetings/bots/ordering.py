@@ -63,6 +63,8 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
             return now + timedelta(seconds=1)
         if now + IMMINENT < meeting.starts_at < now + provider.least_lead:
             return meeting.starts_at - IMMINENT
+        if meeting.starts_at > now + provider.longest_lead:
+            return meeting.starts_at - provider.longest_lead
         if later := pacing.wait_for("create", meeting):
             return later
         bot.meeting = meeting

@@ -65,7 +65,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         return  # the live feed had it, perhaps under a rounder time
 
     at = chat.at or timezone.now()
-    stopped = meeting.state == State.CANCELLED or bot.was_stopped(at)
+    stopped = meeting.state == State.CANCELLED or bool(bot.paused_at and at >= bot.paused_at) or bot.was_stopped(at)
     line = ChatLine(meeting=meeting, fingerprint=fingerprint, at=at, private=chat.private or stopped)
     if not line.private:
         line.sender, line.text = chat.sender, reading.text

@@ -47,6 +47,10 @@ def notice(bot: Bot) -> str:
     return defuse(f"{shorten(opening, room_left)} {required}" if room_left > 10 else required)
 
 
+def notice_for_latecomers(bot: Bot) -> str:
+    return defuse(f"For those who have just come: I'm an AI, and I'm recording this call for notes. {how_to_stop(bot)}")
+
+
 def how_to_stop(bot: Bot) -> str:
     mention = f"@{shorten(bot.name, 100)}"
     return f"To stop me, write {mention} leave or pause. To erase everything from this call, write {mention} opt out."

@@ -94,7 +94,7 @@ def _join(turn: Turn, wish: Wish) -> Reply:
     check_link(given[0], settings.MEETING_PROVIDER)
     if wish.when.names_a_day and not wish.when.start:
         return offers.ask(turn, f"At what time? {EXAMPLE}")
-    joins = [offers.join(turn, link, wish.when.start or turn.created_at) for link in given]
+    joins = [offers.join(turn, link, wish.when.start or turn.created_at, wish.language) for link in given]
     return offers.do_or_ask(turn, joins, sure=wish.understood and wish.when.sure and bool(wish.links))
 
 

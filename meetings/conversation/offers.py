@@ -11,6 +11,7 @@ from agents.models import Turn
 from agents.tools import gateway
 from meetings.core.status import local_time
 from meetings.models import Meeting, State
+from meetings.text.languages import name_of
 from meetings.text.links import Link
 from meetings.text.times import JUST_STARTED
 from meetings.tools import links_given
@@ -31,9 +32,12 @@ def room_of(link: Link) -> str:
     return digest(link.service, link.room)
 
 
-def join(turn: Turn, link: Link, start: datetime) -> Offer:
-    label = f"Join the {link.service.label} call {_said(turn, start, 'at')}"
-    return {"label": label, "tool": "join_meeting", "room": room_of(link), "with": {"join_at": start.isoformat()}}
+def join(turn: Turn, link: Link, start: datetime, language: str) -> Offer:
+    label = f"Join the {link.service.label} call {_said(turn, start, 'at')}" + (
+        language and f", in {name_of(language)}"
+    )
+    arguments = {"join_at": start.isoformat(), "language": language}
+    return {"label": label, "tool": "join_meeting", "room": room_of(link), "with": arguments}
 
 
 def move(turn: Turn, meeting: Meeting, start: datetime) -> Offer:

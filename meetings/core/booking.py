@@ -1,5 +1,6 @@
 """Asking for the agent to be in a call, and changing or withdrawing that. Every trigger comes through here."""
 
+import re
 from datetime import datetime, timedelta
 from typing import Annotated
 from uuid import UUID
@@ -12,12 +13,13 @@ from agents.access import require_use
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Session
-from meetings.core import lifecycle, limits, status, templates
+from meetings.core import lifecycle, limits, spoken_language, status, templates
 from meetings.core.eligibility import settings_of, why_not_bring
 from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
+from meetings.text.languages import name_of
 from meetings.text.links import Link, find_link, why_no_link
-from meetings.text.services import CHAT_LIMITS
+from meetings.text.services import CHAT_LIMITS, Service
 from willow.database.loading import load
 from willow.errors import Conflict, Refusal
 from willow.orgs import audit
@@ -59,6 +61,7 @@ def request_join(
     title: str = "",
     series: str = "",
     template: str = "",
+    language: str = "",
     provider: str = "",
 ) -> Request:
     """`link` must be one that the member gave or confirmed. Asking twice changes nothing."""
@@ -79,9 +82,12 @@ def request_join(
                 meeting.save(update_fields=["template", "room_brief"])
             if member.pk == meeting.bringer_id and meeting.state == State.SCHEDULED:
                 _correct_passcode(meeting, link)
+            if language not in ("", meeting.language) and member.pk == meeting.bringer_id:
+                _change_language(meeting, language)
             return _add_request(meeting, session, member, brief)
         limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
+        spoken_language.require_known(language or chosen.language, provider, link.service)
         meeting = Meeting(
             organization_id=agent.organization_id,
             agent=agent,
@@ -94,7 +100,7 @@ def request_join(
             url=link.url,
             room=_room(link),
             provider=provider,
-            language=chosen.language,
+            language=language or chosen.language,
             limit_minutes=chosen.limit_minutes,
             starts_at=starts_at,
             state=State.SCHEDULED if starts_at > timezone.now() else State.JOINING,
@@ -143,6 +149,7 @@ def reschedule(request: Request, *, join_at: datetime | None, link: Link | None 
             title=meeting.title,
             series=meeting.series,
             template=meeting.template * (meeting.template in templates.available(meeting.organization_id)),
+            language=meeting.language,
             provider=meeting.provider,
         )
 
@@ -160,7 +167,9 @@ def confirmation(request: Request) -> str:
     """What the agent tells the member who asked."""
     meeting = request.meeting
     if meeting.bringer_id == request.member_id:
-        return f"{status.describe(meeting, request.member)} I'll send the summary here afterwards."
+        spoken = meeting.language != settings_of(meeting.agent).language
+        language = f" I'll listen for {name_of(meeting.language)}." if spoken and meeting.language != "auto" else ""
+        return f"{status.describe(meeting, request.member)}{language} I'll send the summary here afterwards."
     return (
         f"{meeting.bringer.display_name} is already bringing me. {status.describe(meeting, request.member)} "
         "The notes go to them, and I've asked them whether to share with you."
@@ -182,8 +191,21 @@ def check_link(link: Link, provider: str) -> None:
             f"I can't join {link.service.label} calls: bots have no chat there, "
             "so people could not be told of the recording or stop it."
         )
+    if link.service == Service.MICROSOFT_TEAMS and re.search(r"@thread\.(tacv2|skype)", link.room):
+        raise Refusal(
+            "I can't join a Teams channel meeting: bots have no chat there, so people could not be told of the "
+            "recording or stop it. Ask the organizer for a meeting outside the channel."
+        )
     if why := providers[provider].why_unsupported(link):
         raise Refusal(why)
+
+
+def _change_language(meeting: Meeting, language: str) -> None:
+    if meeting.state != State.SCHEDULED:
+        raise Conflict("The language cannot change once the agent has set out. Take it out, and ask again.")
+    spoken_language.require_known(language, meeting.provider, meeting.service)
+    meeting.language = language
+    lifecycle.rebook(meeting)
 
 
 def _lock_agent(agent_id: UUID, member: Member) -> Agent:

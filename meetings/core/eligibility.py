@@ -5,6 +5,7 @@ from pydantic import Field
 from agents.access import may_use, trigger_settings
 from agents.models import Agent
 from agents.platform import platforms, uses_run_gateway
+from meetings.core import spoken_language
 from willow.orgs.models import Member
 from willow.text import Line, Text
 from willow.validation import Input
@@ -16,8 +17,8 @@ DEFAULT_LIMIT_MINUTES = 120
 class MeetingSettings(Input):
     language: str = Field(
         "en",
-        pattern=r"^(auto|[a-z]{2,3}(-[A-Za-z]{2,4})?)$",
-        description="A code such as en or de, or auto. Only English is heard within seconds.",
+        pattern=f"^({spoken_language.PATTERN})$",
+        description="What is spoken, unless a meeting is booked in another.",
     )
     limit_minutes: int = Field(
         DEFAULT_LIMIT_MINUTES, ge=1, le=720, title="Time limit", description="Minutes of recording before it leaves."
@@ -30,6 +31,11 @@ class MeetingSettings(Input):
     template: Text = Field("general", max_length=60, description="For its notes, unless a meeting or series has one.")
     notes_language: Line = Field(
         "", max_length=40, description="Such as en or German. Empty for the language that was spoken."
+    )
+    transcribe_again: bool = Field(
+        True,
+        title="Transcribe again after the call",
+        description="Gets names and punctuation right. Recall.ai charges for it, and Attendee does not offer it.",
     )
     ask_aloud: bool = Field(
         False, title="Answer spoken questions", description="Say its name and a question, and it answers in the chat."

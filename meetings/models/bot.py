@@ -40,6 +40,7 @@ class Collection(models.TextChoices):
 
     AWAITED = "awaited"
     TRANSCRIPT = "transcript"  # the final transcript, with more to come, such as the chat
+    IMPROVING = "improving"  # all there is so far, while the audio is transcribed again
     ALL = "all"
     NO_TRANSCRIPT = "no_transcript"  # all there was; the live lines stand
 
@@ -72,6 +73,8 @@ class Bot(models.Model):
     order_key = models.UUIDField(default=uuid.uuid4)
     ordered_at = models.DateTimeField(null=True)  # set first, so from then on the provider may have a bot
     told_waiting = models.BooleanField(default=False)
+    told_room_at = models.DateTimeField(null=True)  # of the recording, most recently
+    latecomer_at = models.DateTimeField(null=True)  # someone has come since
     warned_room = models.BooleanField(default=False)
     paused_at = models.DateTimeField(null=True)
     switching_since = models.DateTimeField(null=True)  # it was told to pause or resume, with no answer yet
@@ -89,6 +92,7 @@ class Bot(models.Model):
     unwanted = models.JSONField(default=list)
     collection = models.CharField(max_length=20, choices=Collection.choices, default=Collection.AWAITED)
     announced_transcript = models.CharField(max_length=100, blank=True)  # the provider's id, from its webhook
+    transcription_error = models.CharField(max_length=100, blank=True)  # the provider's code
     redone_transcript = models.CharField(max_length=100, blank=True)  # the provider's id for a second try
     recording_deleted_at = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -111,10 +115,11 @@ class Bot(models.Model):
 
     @property
     def has_final_transcript(self) -> bool:
-        return self.collection in (Collection.TRANSCRIPT, Collection.ALL)
+        return self.collection in (Collection.TRANSCRIPT, Collection.IMPROVING, Collection.ALL)
 
-    def finish_collecting(self) -> None:
-        self.set(collection=Collection.ALL if self.has_final_transcript else Collection.NO_TRANSCRIPT)
+    def finish_collecting(self, *, improve: bool = False) -> None:
+        whole = Collection.IMPROVING if improve else Collection.ALL
+        self.set(collection=whole if self.has_final_transcript else Collection.NO_TRANSCRIPT)
         self.meeting.wake()
 
     def wake(self) -> None:
@@ -145,7 +150,9 @@ class Bot(models.Model):
         if self.meeting.joined_at:
             end = self._seconds_in(until) if until else FOR_GOOD
             self.set(unwanted=[*self.unwanted, (self._seconds_in(since), end)])
-            self.meeting.lines.filter(start__gte=self._seconds_in(since), start__lt=end).delete()
+            begin = self._seconds_in(since)
+            joined_later = models.Q(grows_until__isnull=False, finish__gt=begin)
+            self.meeting.lines.filter(models.Q(start__gte=begin) | joined_later, start__lt=end).delete()
             typed = self.meeting.chat.filter(from_agent=False, at__gt=since)
             (typed.filter(at__lt=until) if until else typed).update(private=True, sender="", text="", gist="")
 

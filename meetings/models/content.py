@@ -14,8 +14,15 @@ class Line(models.Model):
     text = models.TextField()
     start = models.FloatField()
     finish = models.FloatField()
+    # For a line that began unfinished: until when, in Unix seconds, more words may join it.
+    grows_until = models.FloatField(null=True)
 
     class Meta:
+        indexes = [
+            models.Index(
+                fields=["meeting", "grows_until"], condition=models.Q(grows_until__isnull=False), name="growing"
+            )
+        ]
         constraints = [models.UniqueConstraint(fields=["meeting", "fingerprint"], name="one_line_per_event")]
 
 

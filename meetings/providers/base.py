@@ -1,20 +1,22 @@
 """The provider seam: put a bot in a call, and turn what the provider says into Willow's events."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.http import HttpRequest
 
-from meetings.models import Bot, Stage
+from meetings.models import Bot, Meeting, Stage
 from meetings.providers.endings import Ending
 from meetings.text.links import Link
+from meetings.text.services import Service
 from meetings.transcript.lines import Speech as Speech
 from willow.doctor import Finding
 from willow.errors import NotFound, Refusal
 from willow.outbox.jobs import Retry
 from willow.registry import Registry
+from willow.text import digest
 
 WAITING_ROOM_SECONDS = 600
 ALONE_SECONDS = 60
@@ -77,6 +79,7 @@ class RecordingChanged:
     """The final transcript may be ready."""
 
     transcript_id: str = ""  # of one that is
+    error: str = ""  # the provider's code for why there will be none
 
 
 @dataclass(frozen=True)
@@ -95,6 +98,11 @@ class Recording:
     passages: Sequence[Sequence[Speech]] | None = None
     chat: Sequence[Chat] = ()
     pending: bool = False  # more is still being processed
+
+
+def posts_notice_on_joining(meeting: Meeting) -> bool:
+    """In Teams the chat may be closed to the bot, so there Willow posts the notice itself, to see whether it can."""
+    return meeting.service != Service.MICROSOFT_TEAMS
 
 
 class BadSignature(Refusal):
@@ -130,8 +138,12 @@ class Provider:
     joins_at_once = False
     # True when it drops a webhook that fails and carries on, so that Willow has to read what it may have missed.
     loses_events = False
+    # Whether `opt out` still reaches Willow during a pause.
+    reads_chat_while_paused = False
     # It cannot keep a booking made closer to the start than this, so such a bot is ordered when it is due.
     least_lead = timedelta(0)
+    # Nor one made further ahead than this.
+    longest_lead = timedelta(days=10 * 365)
 
     def why_unready(self) -> str | None:
         """What the operator must set before a bot can be sent."""
@@ -142,6 +154,21 @@ class Provider:
 
     def check(self) -> Finding:
         raise NotImplementedError
+
+    def webhook_secrets(self) -> list[str]:
+        return []
+
+    def mark(self, what: str) -> str:
+        """What was seen under another secret says nothing about this one."""
+        return f"{what}:{self.name}:{digest(*self.webhook_secrets())[:12]}"
+
+    def languages(self) -> Collection[str]:
+        """The codes to offer."""
+        return ["en"]
+
+    def transcribes(self, language: str, service: str | None) -> bool:
+        """Whether it has the language, in any region. With no service, on any."""
+        return True
 
     def hears_at_once(self, language: str) -> bool:
         """Whether the live transcript is seconds behind, rather than minutes."""
@@ -178,6 +205,13 @@ class Provider:
         raise NotImplementedError
 
     def recording(self, bot: Bot) -> Recording:
+        raise NotImplementedError
+
+    def can_improve(self, bot: Bot) -> bool:
+        return False
+
+    def better_transcript(self, bot: Bot, terms: Sequence[str]) -> Recording:
+        """Orders a second transcript at the first call, and reads it at the others. `terms` are spelt right."""
         raise NotImplementedError
 
     def delete_recording(self, bot: Bot) -> None:

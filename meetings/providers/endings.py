@@ -25,6 +25,8 @@ class Ending(StrEnum):
     UNSUPPORTED = auto()
     PROVIDER_SETUP = auto()
     NOT_LAUNCHED = auto()
+    OUT_OF_CREDIT = auto()
+    NO_CAPTIONS = auto()
 
 
 # These can follow a recording, so what was heard must be looked for first. The rest mean it never got in.
@@ -35,6 +37,8 @@ MAY_HAVE_HEARD = {
     Ending.REMOVED,
     Ending.CRASHED,
     Ending.UNKNOWN,
+    Ending.OUT_OF_CREDIT,
+    Ending.NO_CAPTIONS,
 }
 
 NOTHING_HEARD = (
@@ -47,6 +51,8 @@ NEVER_RECORDED = (
 
 TRANSCRIPT_IS_LATE = "The provider's transcript is late. The summary will follow when it comes."
 
+REVOKED = "The host withdrew permission to record."
+NOT_TRANSCRIBED = "The provider could not transcribe the call ({code}), so there is no summary; tell Willow's operator."
 NO_TRANSCRIPT = "The provider never delivered the transcript, so there is no summary; tell Willow's operator."
 
 SENTENCES = {
@@ -77,6 +83,8 @@ SENTENCES = {
     Ending.UNSUPPORTED: "Bots cannot attend this kind of call; use an ordinary meeting instead.",
     Ending.PROVIDER_SETUP: "The provider's account is not set up for this call ({code}); tell Willow's operator.",
     Ending.NOT_LAUNCHED: "The provider did not start a bot in time; ask again.",
+    Ending.OUT_OF_CREDIT: "The provider's account ran out of credit; ask Willow's operator to top it up.",
+    Ending.NO_CAPTIONS: "The call's captions could not be turned on, so nothing was heard; ask the host to allow them.",
 }
 
 

@@ -23,6 +23,8 @@ def gaps_in(meeting: Meeting, bots: list[Bot]) -> list[str]:
             b.deaf and b.orders == Orders.DISMISSED for b in bots
         ),
         "The bot dropped out early, so this may be partial.": ended & {endings.Ending.CRASHED, endings.Ending.UNKNOWN},
+        "The provider ran out of credit, so the rest was missed.": endings.Ending.OUT_OF_CREDIT in ended,
+        "The provider failed to transcribe some of the call.": any(bot.transcription_error for bot in bots),
         "The agent was removed from the call, so the rest was missed.": endings.Ending.REMOVED in ended,
         "The agent left at its time limit, so the rest was missed.": endings.Ending.TIME_LIMIT in ended,
         "Recording was paused for part of the call.": meeting.paused_seconds or any(bot.paused_at for bot in bots),

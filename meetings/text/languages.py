@@ -4,6 +4,7 @@ Each table has a row for German, Spanish, French, Italian, Dutch, Portuguese, Ja
 """
 
 import re
+from functools import cache
 
 import regex
 
@@ -54,3 +55,20 @@ def in_another_language(text: str) -> bool:
     english = sum(word in ENGLISH for word in spoken)
     other = sum(word in SMALL_WORDS or not word.isascii() for word in spoken)
     return other > english or (len(spoken) > 5 and english < len(spoken) / 20)
+
+
+def name_of(code: str) -> str:
+    if code == "auto":
+        return "Detect it"
+    from babel import Locale
+
+    language, _, region = code.partition("-")
+    name = Locale("en").languages.get(language, f"“{language}”")
+    return f"{name} ({region})" if region else str(name)
+
+
+@cache
+def codes_by_name() -> dict[str, str]:
+    from babel import Locale
+
+    return {name.casefold(): code for code, name in Locale("en").languages.items() if len(code) == 2}

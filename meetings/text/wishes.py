@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from meetings.text.languages import codes_by_name
 from meetings.text.links import Link, find_links, without_links
 from meetings.text.times import MONTH, WEEKDAY, When, read_time
 from willow.text import one_line
@@ -46,6 +47,7 @@ FREE = re.compile(
     r"\b(?:the|this|our|my) (?:[\w-]+ ){0,3}?(?:call|meeting|sync|stand-?up|review|demo|interview|zoom|meet|teams)\b"
     r"(?: call| meeting)?|\b(?:and|to) (?:take|watch|listen|note|find out|ask|send|summari[sz]e|record)\b[^.,;:!?]*"
 )
+IN_LANGUAGE = re.compile(r"\b(?:(?:it(?:'s|'ll be| is| will be) )?in|(?:we|they)(?:'ll)? speak) ([a-z]{4,})\b")
 QUALIFIES = re.compile(
     rf"\b(?:\d|{WEEKDAY}|{MONTH}|to(?:day|night|morrow)|tmr|(?:mid|after)?(?:noon|night|day)|morning|evening|lunch|late"
     r"|next|upcoming|week|month|daily|every|hour|min(?:ute)?s?\b|o'?clock|soon|after|before|until|when|once|if\b|unless"
@@ -64,6 +66,8 @@ class Wish(NamedTuple):
     is_question: bool
     # What follows the first verb.
     rest: str
+    # What the call is held in, if they said.
+    language: str = ""
 
     @property
     def verb(self) -> str:
@@ -89,6 +93,10 @@ def read_wish(
     found = list(re.finditer(rf"\b(?:{VERB})" if links else rf"(?:^|[.,;:!?])[^\w.,;:!?]*+(?:{VERB})", words))
     verbs = [str(each.lastgroup) for each in found]
     verb, rest = (verbs[0], words[found[0].end() :]) if found else ("", "")
+    language = ""
+    if (named := IN_LANGUAGE.search(words)) and links and not re.search("notes|summar", words):
+        language = codes_by_name().get(named[1], "")
+        words = words.replace(named[0], " ") if language else words
     if verb == "join":
         words = FREE.sub(lambda free: free[0] if QUALIFIES.search(free[0]) else " ", words)
     when = read_time(f"{words} {theirs}".strip(), now, booked, latest=amended or verb.lower() == "move")
@@ -97,7 +105,7 @@ def read_wish(
     other_address = len(re.findall(r"https?://", own)) > len(list(find_links(own)))
     musing = verb in ("cancel", "leave") and "?" in words and not re.search(r"\b(?:you|please)\b", own, re.I)
     understood = bool(known and len(links) < 2 and not (theirs or other_address or musing) and (verbs or not quoted))
-    return Wish(list(map(str.lower, verbs)), links, when, understood, "?" in words, rest)
+    return Wish(list(map(str.lower, verbs)), links, when, understood, "?" in words, rest, language)
 
 
 def _plain(text: str, names: Sequence[str]) -> str:

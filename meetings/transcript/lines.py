@@ -31,6 +31,10 @@ def lines_of(meeting: Meeting) -> list[Said]:
     return list(map(Said._make, select(sql, [meeting.pk])))
 
 
+def growing_since(meeting: Meeting, moment: float) -> set[int]:
+    return set(meeting.lines.filter(grows_until__gt=moment).values_list("pk", flat=True))
+
+
 def are_current(lines: Sequence[Said], meeting: Meeting) -> bool:
     """Whether none has come, gone or grown since they were read. Reading them again would hold a lock for longer."""
     sql = "SELECT count(*), sum(id), sum(length(text)) FROM meetings_line WHERE meeting_id = %s"

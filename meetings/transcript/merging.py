@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from django.db import connection
 
@@ -34,7 +34,8 @@ class Merge:
             ]
         self.changes = _compare([line for line in self.lines if since <= line.start < until], bot, passages)
 
-    def store(self, bot: Bot) -> None:
+    def store(self, bot: Bot, keep: Collection[int] = ()) -> None:
+        """Lines in `keep` stay, even if their words are now elsewhere."""
         holds = self.span == _span(bot) and are_current(self.lines, bot.meeting)  # a late line may have come meanwhile
         holds &= len(self.corrections) == len(bot.meeting.corrections) and self.unwanted == list(
             map(tuple, bot.unwanted)
@@ -45,11 +46,11 @@ class Merge:
         with connection.cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
             cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
         if replaced:
-            Line.objects.filter(pk__in=replaced).delete()
+            Line.objects.filter(pk__in=set(replaced) - set(keep)).delete()
         Line.objects.bulk_create(
             Line(
                 meeting_id=bot.meeting_id,
-                fingerprint=digest("final", bot.pk, number),
+                fingerprint=digest("final", bot.pk, bot.collection, number),
                 speaker=run[0].speaker,
                 text=corrections.speech(" ".join(word.text for word in run), merge.corrections),
                 start=run[0].start or 0,

@@ -15,6 +15,9 @@ from tests.client import AGENT, MEET, TEAMS, ZOOM
 from tests.process import ROOT, Installation, eventually, free_port
 from tests.standins.harness import obliging
 from tests.standins.recall import Recall
+from tests.standins.receiver import Receiver
+from tests.standins.server import Response
+from willow.celery import QUEUES
 
 
 def from_request_to_deletion(dana, recall, url, mention="@Support Agent when do we ship?"):
@@ -23,7 +26,7 @@ def from_request_to_deletion(dana, recall, url, mention="@Support Agent when do 
     call = recall.bots[eventually(lambda: set(recall.bots) - known).pop()].admit()
     call.speak("Priya", "We decided to ship on Friday.")
     call.write("Tomas", mention)
-    assert "Friday" in eventually(lambda: call.answers)[0]
+    assert "ship on friday" in eventually(lambda: call.answers)[0].lower()
     call.end()
     eventually(lambda: call.media_deleted)
     (summary,) = dana.texts(session, kind="summary")
@@ -34,7 +37,7 @@ def test_a_zoom_a_meet_and_a_teams_meeting_go_from_request_to_deletion(installat
     installation.serve()
     dana = installation.set_up()
     dana.add_agent()
-    installation.recall.echoes, installation.recall.repeats = True, 2
+    installation.recall.echoes, installation.recall.repeats, installation.recall.fragments = True, 2, 1
     from_request_to_deletion(dana, installation.recall, ZOOM)
     from_request_to_deletion(dana, installation.recall, MEET)
     from_request_to_deletion(dana, installation.recall, TEAMS, "<p><at>Support Agent</at>&nbsp;when do we ship?</p>")
@@ -46,7 +49,7 @@ def test_a_zoom_a_meet_and_a_teams_meeting_go_from_request_to_deletion(installat
         assert "Another Willow" in installation.run("serve", "--port", str(free_port()), check=False).stderr
     assert installation.kill(signal.SIGTERM) == [0]
     log = installation.log.read_text()
-    assert not any(word in log for word in ("Traceback", "Friday", "s3cretPasscode", dana.key))
+    assert not any(word in log for word in ("Traceback", "riday", "s3cretPasscode", dana.key))
 
 
 def test_exactly_one_summary_arrives_after_sigkill_in_mid_call_and_just_after_it(installation, harness):
@@ -113,3 +116,23 @@ def test_the_compose_files_commands_run_a_meeting_as_plain_processes(tmp_path):
         probe = services["web"]["healthcheck"]["test"][-1].replace("8000", str(willow.port))
         subprocess.run([sys.executable, "-c", probe], env=willow.variables, check=True)
         assert set(willow.kill(signal.SIGTERM)) == {os.EX_OK}
+
+
+def test_a_dead_receiver_holds_only_its_organizations_share_of_threads(installation):
+    installation.serve()
+    over, share = threading.Event(), QUEUES["default"] // 2
+    dana, kim = installation.set_up(), installation.set_up("Globex", "kim@globex.example")
+    dana.add_agent(), kim.add_agent()
+    with Receiver() as dead:
+        dead.handle = lambda request: over.wait(60) and Response(500)
+        for number in range(10):
+            dana.post("/webhooks", {"url": f"{dead.url}/{number}", "events": ["meeting.joined"]})
+        for number in range(7):
+            dana.book(f"https://zoom.us/j/1234567890{number}")
+        eventually(lambda: len(installation.recall.bots) == 7)
+        for call in list(installation.recall.bots.values()):
+            call.admit()
+        eventually(lambda: len(dead.requests) >= share - 2)
+        from_request_to_deletion(kim, installation.recall, MEET)
+        assert len(dead.requests) <= share
+        over.set()

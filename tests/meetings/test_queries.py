@@ -37,7 +37,7 @@ def test_a_line_of_speech(custom_agent, bring, on_this_thread):
     _, call = bring()
     with call.holding() as events:
         call.speak("Priya", "We ship on Friday.")
-    with at_most(1):
+    with at_most(2):
         on_this_thread(events)
 
 

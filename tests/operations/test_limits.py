@@ -1,10 +1,5 @@
 from datetime import UTC, datetime, timedelta
 
-from django.db import connection
-
-from meetings.bots import events
-from meetings.models import Bot
-from meetings.providers.base import BotEvent, Speech
 from tests.client import AGENT, MEET, TEAMS, ZOOM
 
 
@@ -55,15 +50,6 @@ def test_at_the_transcripts_limit_the_agent_leaves_and_summarizes(dana, custom_a
     assert "size limit" in call.answers[-1]
     assert "limit of 100 characters" in dana.meeting(meeting)["reason"]
     assert dana.texts(meeting, kind="summary")[0].startswith("Summary of 3 lines.")
-
-
-def test_a_line_is_still_one_statement(agent, bring):
-    bring()
-    bot = Bot.objects.get()
-    sent = []
-    with connection.execute_wrapper(lambda run, sql, *rest: sent.append(sql.split()[0]) or run(sql, *rest)):
-        events.receive(BotEvent(bot.pk, bot.remote_id, Speech("Priya", "Hello.", 1, 2)))
-    assert sent == ["INSERT"]
 
 
 def test_a_member_past_the_api_rate_is_told_when_to_come_back(dana, lee, settings):

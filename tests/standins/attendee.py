@@ -4,7 +4,7 @@ import base64
 import json
 import re
 import uuid
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode
 
 from tests.standins.attendee_call import FINAL, Call, is_sendable, refuse
@@ -13,15 +13,24 @@ from tests.standins.server import Response, StandIn
 MEETING_URLS = {
     "zoom": r"https://([\w-]+\.)*zoom\.(us|com)/[^?]*\d",
     "google_meet": r"https://meet\.google\.com/[a-z]{3}-[a-z]{4}-[a-z]{3}",
-    "microsoft_teams": r"https://teams\.(microsoft|live)\.com/(l/meetup-join/|meet/\d+\?p=)",
+    "microsoft_teams": r"https://teams\.(microsoft|live)\.com/(l/meetup-join/.*\?context=.*Tid.*Oid|meet/\d+\?p=)",
 }
 CREATE_FIELDS = {
     *("meeting_url", "bot_name", "join_at", "deduplication_key", "metadata", "webhooks", "bot_chat_message"),
     *("recording_settings", "transcription_settings", "zoom_settings", "automatic_leave_settings"),
+    *("bot_image", "google_meet_settings", "teams_settings"),
 }
 TIMEOUTS = {
     *("waiting_room_timeout_seconds", "wait_for_host_to_start_meeting_timeout_seconds", "max_uptime_seconds"),
     *("only_participant_in_meeting_timeout_seconds", "silence_timeout_seconds", "silence_activate_after_seconds"),
+}
+# Part of each closed list.
+CAPTIONS = {
+    *(
+        ("google_meet_language", code)
+        for code in ("de-DE", "fr-FR", "pt-BR", "cmn-Hans-CN", "iw-IL", "sw", "nb-NO", "ja-JP")
+    ),
+    *(("teams_language", code) for code in ("de-de", "de-ch", "fr-fr", "pt-br", "zh-cn", "zh-tw", "da-dk", "ja-jp")),
 }
 TRIGGERS = {"bot.state_change", "chat_messages.update", "transcript.update", "participant_events.join_leave"}
 
@@ -81,17 +90,17 @@ class Attendee(StandIn):
         join_at = datetime.fromisoformat(body["join_at"]) if "join_at" in body else None
         leave, hooks = dict(body.get("automatic_leave_settings", {})), body.get("webhooks", [])
         keywords, metadata = leave.pop("bot_keywords", []), body.get("metadata", {"none": ""})
+        captions = body.get("transcription_settings", {}).get("meeting_closed_captions", {})
         sound = {
             "non_field_errors": body.keys() <= CREATE_FIELDS and None not in body.values(),
             "meeting_url": platform,
             "bot_name": is_sendable(body["bot_name"], 255),
-            "join_at": not join_at or join_at > datetime.now(UTC),
+            "join_at": not join_at or datetime.now(UTC) < join_at < datetime.now(UTC) + timedelta(days=3 * 365),
             "metadata": {type(value) for value in metadata.values()} == {str} and len(json.dumps(metadata)) <= 1000,
             "webhooks": all(hook["url"].startswith("https://") and set(hook["triggers"]) <= TRIGGERS for hook in hooks),
             "bot_chat_message": is_sendable(body.get("bot_chat_message", {"message": "none"})["message"]),
             "recording_settings": body.get("recording_settings", {}).get("format", "mp4") in ("mp4", "mp3", "none"),
-            "transcription_settings": platform != "zoom"
-            or "meeting_closed_captions" not in body.get("transcription_settings", {}),
+            "transcription_settings": not captions or (platform != "zoom" and captions.items() <= CAPTIONS),
             "automatic_leave_settings": leave.keys() <= TIMEOUTS
             and all(isinstance(seconds, int) and seconds > 0 for seconds in leave.values())
             and isinstance(keywords, list),

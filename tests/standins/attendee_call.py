@@ -3,6 +3,7 @@
 import base64
 import hmac
 import json
+import re
 import time
 import uuid
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from datetime import UTC, datetime, timedelta
 
 import urllib3
 
-from tests.standins.recall_call import CHAT_LIMITS, http, now
+from tests.standins.recall_call import CHAT_LIMITS, answers_among, http, now
 from tests.standins.server import Response
 
 FINAL = ("ended", "fatal_error", "data_deleted")
@@ -22,6 +23,8 @@ STATES = {
     "recording_resumed": "joined_recording",
     "recording_paused": "joined_recording_paused",
     "recording_permission_denied": "joined_recording_permission_denied",
+    "began_joining_breakout_room": "joining_breakout_room",
+    "joined_breakout_room": "joined_recording",
     "leave_requested": "leaving",
     "left_meeting": "post_processing",
     "meeting_ended": "post_processing",
@@ -52,7 +55,7 @@ class Call:
         self.events = []
         self.transcript, self.chat = [], []  # each entry with the time that `updated_after` goes by
         self.sent = []  # every chat message of the bot, as {"to", "message"}
-        self.deleted = False
+        self.deleted, self.chat_is_open = False, True
         self._people, self._held, self._last_ms = {}, None, 0
 
     @property
@@ -71,9 +74,7 @@ class Call:
 
     @property
     def answers(self):
-        """What it said to the room after its notice, without "On it"."""
-        said = [each["message"] for each in self.sent[1:] if each["to"] == "everyone"]
-        return [message for message in said if not message.startswith("On it.")]
+        return answers_among(self.sent)
 
     # What happens in the call
 
@@ -111,7 +112,8 @@ class Call:
             self.notify("transcript.update", {**entry, "transcription": {"transcript": heard_as or text}})
 
     def write(self, name, text, to="everyone"):
-        if self.state == "joined_recording":
+        while_paused = self.order["recording_settings"].get("record_chat_messages_when_paused")
+        if self.state == "joined_recording" or (while_paused and self.state == "joined_recording_paused"):
             seconds = int(time.time())
             message = {"id": f"msg_{uuid.uuid4().hex[:16]}", "text": text, "to": to, **self._person("sender", name)}
             message |= {"timestamp": seconds, "timestamp_ms": seconds * 1000, "additional_data": {}}
@@ -135,8 +137,8 @@ class Call:
         if self.state == "post_processing" and self.attendee.transcribes_at_once:
             self.finish_transcript()
 
-    def finish_transcript(self):
-        self.status("post_processing_completed")
+    def finish_transcript(self, **metadata):
+        self.status("post_processing_completed", **metadata)
 
     # How events are delivered
 
@@ -198,11 +200,13 @@ class Call:
         return self.end("left_meeting")
 
     def api_send_chat_message(self, body):
-        if not self.state.startswith("joined_") or not is_sendable(body["message"]):
+        if not self.state.startswith("joined_") or not is_sendable(body["message"]) or not self.chat_is_open:
             return refuse("Cannot send this chat message")
         assert len(body["message"]) <= CHAT_LIMITS[self.platform], "The call would drop it without a word"
         to = body["to_user_uuid"] if body["to"] == "specific_user" and self.platform == "zoom" else "everyone"
         for part in body["message"].splitlines() if self.platform == "microsoft_teams" else [body["message"]]:
+            if self.platform == "microsoft_teams" and re.search(r"(?i)<\s*(p|br|a|b|i)[\s>/]", part):
+                part = re.sub(r"<[^>]*>?", "", part)  # it is pasted as HTML
             self.sent.append({"to": to, "message": part})
             if (echoes := self.attendee.echoes) and to == "everyone":
                 self.write(echoes if isinstance(echoes, str) else self.name, part)

@@ -1,6 +1,7 @@
 """Recall.ai's API, written from its documentation. A test plays the call through `Call` (see recall_call.py)."""
 
 import base64
+import io
 import re
 import time
 import uuid
@@ -8,7 +9,9 @@ from collections import defaultdict, deque
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urlencode, urlsplit
 
-from tests.standins.recall_call import Call
+from PIL import Image
+
+from tests.standins.recall_call import LANGUAGES, Call
 from tests.standins.server import Response, StandIn
 
 MEETING_URLS = {
@@ -16,10 +19,19 @@ MEETING_URLS = {
     "google_meet": r"https://meet\.google\.com/[a-z]{3}-[a-z]{4}-[a-z]{3}",
     "microsoft_teams": r"https://(teams\.(microsoft\.com|live\.com)|gov\.teams\.microsoft\.us)/(l/meetup-join|meet)/",
 }
-CREATE_FIELDS = {"meeting_url", "bot_name", "join_at", "metadata", "recording_config", "chat", "automatic_leave"}
+CREATE_FIELDS = {
+    *("meeting_url", "bot_name", "join_at", "metadata", "recording_config", "chat", "automatic_leave"),
+    *("automatic_video_output", "google_meet", "zoom"),
+}
 LIVE_EVENTS = r"transcript\.(data|partial_data)|participant_events\.(join|leave|update|chat_message|speech_o(n|ff))"
 MINIMUMS = {"in_call_recording_timeout": 1, "waiting_room_timeout": 30, "in_call_not_recording_timeout": 1}
 RATES = {("POST", "create"): 120, ("GET", "list"): 60}
+
+
+def is_camera_picture(given):
+    picture = Image.open(io.BytesIO(base64.b64decode(given["b64_data"])))
+    shape = (given["kind"], picture.format, picture.width * 9)
+    return shape == ("jpeg", "JPEG", picture.height * 16) and len(given["b64_data"]) <= 1_835_008
 
 
 def refuse(status, code, **headers):
@@ -39,6 +51,9 @@ class Recall(StandIn):
         self.repeats = 1  # how many times each webhook is delivered
         self.retries = 0  # of a delivery that fails, a second apart
         self.transcribes_at_once = True
+        self.fragments = 0  # words to a live event, in lower case without punctuation, as Recall's fast mode has them
+        self.mishears = {}  # what that mode makes of these words
+        self.transcribers = set()  # other vendors whose keys are in the dashboard
         self.no_bots_free = 0  # how many creates get 507
         self.page_size = 2
         self.limits_rates = True
@@ -105,7 +120,15 @@ class Recall(StandIn):
         platform = next(
             (name for name, form in MEETING_URLS.items() if re.match(form, body.get("meeting_url", ""))), None
         )
-        if not platform or not self._is_valid(body):
+        if not platform:
+            return Response(400, {"meeting_url": [f"{body.get('meeting_url')} is not a meeting URL"]})
+        for name, options in body["recording_config"]["transcript"]["provider"].items():
+            known = (
+                options.get("language_code") in LANGUAGES if name == "recallai_streaming" else name in self.transcribers
+            )
+            if not known or (options.get("mode") == "prioritize_low_latency" and "key_terms" in options):
+                return Response(400, {"recording_config": {"transcript": {"provider": {name: ["Not valid"]}}}})
+        if not self._is_valid(body):
             return Response(400, {"non_field_errors": ["Invalid bot"]})
         join_at = datetime.fromisoformat(body["join_at"]) if "join_at" in body else None
         if join_at and join_at < datetime.now(UTC):
@@ -127,6 +150,7 @@ class Recall(StandIn):
         greeting = body.get("chat", {}).get("on_bot_join")
         return (
             body.keys() <= CREATE_FIELDS
+            and all(map(is_camera_picture, body.get("automatic_video_output", {}).values()))
             and 1 <= len(body.get("bot_name", "x")) <= 100
             and all(isinstance(value, str) and len(value) <= 500 for value in body.get("metadata", {}).values())
             and "recallai_async" not in recording.get("transcript", {}).get("provider", {})

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import hmac
 import json
+import re
 import time
 import uuid
 from contextlib import contextmanager
@@ -14,6 +15,9 @@ import urllib3
 from tests.standins.server import Response
 
 CHAT_LIMITS = {"zoom": 4096, "google_meet": 500, "microsoft_teams": 4096}
+LANGUAGES = """auto bg ca cs da de el en en_au en_uk en_us es et fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro
+    ru sk sv th tr uk vi zh""".split()  # noqa: SIM905
+
 http = urllib3.PoolManager(maxsize=64, retries=False, timeout=15)
 
 
@@ -39,6 +43,12 @@ def refuse(status, code):
     return Response(status, {"code": code, "detail": code.replace("_", " ")})
 
 
+def answers_among(sent):
+    """What it said to the room, but for its notices. "On it" is left out, since a busy machine can bring it about."""
+    said = [each["message"] for each in sent if each["to"] == "everyone"]
+    return [each for each in said if not each.startswith("On it.") and "I'm recording this call for notes" not in each]
+
+
 class Call:
     def __init__(self, recall, remote_id, platform, order, join_at):
         self.recall, self.id, self.platform, self.order, self.join_at = recall, remote_id, platform, order, join_at
@@ -47,6 +57,8 @@ class Call:
         self.sent = []  # every chat message of the bot, as {"to", "message"}
         self.deleted = self.media_deleted = self.recorded = False
         self.transcript_state, self.clock = "processing", 0.0
+        self.streamed, self.second_order, self.second_state = [], None, None
+        self.chat_is_open = True
         self._people, self._held = {}, None
 
     @property
@@ -59,9 +71,7 @@ class Call:
 
     @property
     def answers(self):
-        """What it said to the room after its notice. "On it" is left out, since a busy machine can bring it about."""
-        said = [each["message"] for each in self.sent[1:] if each["to"] == "everyone"]
-        return [message for message in said if not message.startswith("On it.")]
+        return answers_among(self.sent)
 
     # What happens in the call
 
@@ -82,7 +92,8 @@ class Call:
         self.recorded = True
         self.status("in_call_recording")
         if greeting := self.order.get("chat", {}).get("on_bot_join"):
-            assert not self.api_send_chat_message({"to": greeting["send_to"], "message": greeting["message"]})
+            refused = self.api_send_chat_message({"to": greeting["send_to"], "message": greeting["message"]})
+            assert not (refused and self.chat_is_open)
         return self
 
     def speak(self, name, text, *, heard_as=None):
@@ -90,7 +101,14 @@ class Call:
         start, self.clock = self.clock, self.clock + len(text.split()) * 0.4 + 1
         if self.code == "in_call_recording":
             self.passages.append(self._passage(name, text, start))
-            self.live("transcript.data", self._passage(name, heard_as or text, start))
+            if size := self.recall.fragments:
+                heard_as = " ".join(
+                    self.recall.mishears.get(word, word) for word in re.findall(r"[\w']+", text.lower())
+                )
+            heard = self._passage(name, heard_as or text, start)
+            self.streamed.append(heard if size else self.passages[-1])
+            for first in range(0, len(heard["words"]), size) if size else [0]:
+                self.live("transcript.data", {**heard, "words": heard["words"][first:][: size or None]})
 
     def write(self, name, text, to="everyone"):
         self._participant_event("chat_message", name, {"text": text, "to": to})
@@ -204,17 +222,16 @@ class Call:
 
     def artifact(self, name):
         state = self.transcript_state if name == "transcript" else "done" if self.over else "processing"
-        state = "deleted" if self.media_deleted else state
+        state = "deleted" if self.media_deleted else (name == "redone" and self.second_state) or state
         field = "participant_events_download_url" if name == "events" else "download_url"
         url = f"{self.recall.url}/files/{self.id}/{name}?token=signed" if state == "done" else None
         return {"id": f"{name}_{self.id}", "status": {"code": state, "sub_code": None}, "data": {field: url}}
 
     def download(self, name):
-        return (
-            refuse(404, "gone")
-            if self.media_deleted
-            else Response(200, self.events if name == "events" else self.passages)
-        )
+        # The call's own transcript is only what was streamed.
+        streamed = self.streamed if self.recall.fragments else self.passages
+        files = {"events": self.events, "transcript": streamed, "redone": self.passages}
+        return refuse(404, "gone") if self.media_deleted else Response(200, files[name])
 
     def cancel(self):
         if self.changes or not self.join_at or self.join_at < datetime.now(UTC) + timedelta(minutes=10):
@@ -239,6 +256,8 @@ class Call:
     def api_send_chat_message(self, body):
         if refusal := self._refuse_unless("in_call_recording", "in_call_not_recording"):
             return refusal
+        if not self.chat_is_open:
+            return refuse(400, "chat_disabled")
         to = body.get("to", "everyone")
         too_long = len(body["message"].encode("utf-16-le")) // 2 > CHAT_LIMITS[self.platform]
         if too_long or not body["message"] or (to != "everyone" and self.platform != "zoom"):
@@ -255,8 +274,9 @@ class Call:
         return self._refuse_unless("in_call_not_recording") or self.status("in_call_recording")
 
     def api_create_transcript(self, body):
-        if not self.over or "recallai_async" not in body["provider"]:
+        if not self.over or body["provider"].get("recallai_async", {}).get("language_code") not in LANGUAGES:
             return refuse(400, "invalid")
+        self.second_order = body
         return Response(200, self.artifact("redone"))
 
     def api_delete_media(self, body):

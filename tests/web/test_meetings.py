@@ -132,7 +132,7 @@ def test_a_finished_meeting_has_anchors_a_receipt_and_downloads(dana, member, fi
     page, line = member.get(path), dana.get(f"{path}/transcript")["items"][0]
     assert f'id="line-{line["id"]}"' in page.html
     assert re.search(
-        r"notice posted Today, .* Tom: when do we launch\? .* Dana, through API Recording deleted Today, ", page.text
+        r"Recording notice Today, .* Tom: when do we launch\? .* Dana, through API Recording deleted Today, ", page.text
     )
     assert "<v Priya>We decided" in member.get(f"{path}/download.vtt").html
     assert re.search(r"(?s)## Summary.*Thursday.*## Transcript.*\*\*Priya\*\*", member.get(f"{path}/download.md").html)

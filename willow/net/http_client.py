@@ -191,12 +191,13 @@ def send(
     url: str,
     *,
     trusted: bool = False,
+    follow: bool = True,
     body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
     timeout: float = 20,
     max_bytes: int = MEGABYTE,
 ) -> Answer:
-    """`trusted` is for addresses that the operator set. Only those follow redirects."""
+    """`trusted` is for addresses that the operator set. Only those `follow` redirects."""
     release_connection()
     deadline, address = time.monotonic() + timeout, urlsplit(url)
     login = address.username and unquote(f"{address.username}:{address.password or ''}")
@@ -208,7 +209,7 @@ def send(
             headers={**urllib3.make_headers(user_agent="Willow", basic_auth=login or None), **(headers or {})},
             timeout=urllib3.Timeout(connect=min(timeout, 10), read=timeout),
             retries=REDIRECTS_ONLY,
-            redirect=trusted,
+            redirect=trusted and follow,
             preload_content=False,
         )
         received = bytearray()

@@ -26,7 +26,7 @@ MAX_FAILURES = 450
 
 log = logging.getLogger(__name__)
 
-# By the worker's name.
+# By queue. Queues that one worker serves have its threads in common.
 _shares: dict[str, Shares] = {}
 # The threads that a stop waits for. Unlike `leases.held`, it has those that are just claiming a job.
 working: set[int] = set()
@@ -78,12 +78,12 @@ declared: dict[str, job] = {}
 
 @signals.worker_init.connect
 def _share_out(sender: Any, **_: object) -> None:
-    _shares[sender.hostname] = Shares(sender.concurrency)
+    _shares.update(dict.fromkeys(sender.app.amqp.queues.consume_from, Shares(sender.concurrency)))
 
 
 def _task(task: Any, argument: str, owner: str) -> None:
     # For each kind of job apart, so that an organization's dead receiver does not keep its own bots from leaving.
-    shares, share = _shares.get(task.request.hostname) or Shares(1), (owner, task.name)
+    shares, share = _shares[task.request.delivery_info["routing_key"]], (owner, task.name)
     key: str | None = f"{task.name}:{argument}"
     if not shares.take(share, f"{task.name}:{argument}"):
         return

@@ -45,9 +45,19 @@ RECALL_API_KEY = env.text("RECALL_API_KEY")
 RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
 RECALL_REGION = env.text("RECALL_REGION")
 RECALL_BASE_URL = env.address("RECALL_BASE_URL")
+RECALL_TRANSCRIBER = env.text("RECALL_TRANSCRIBER")
+RECALL_TRANSCRIBER_OPTIONS = env.json_object("RECALL_TRANSCRIBER_OPTIONS") or (
+    {"model": "nova-3", "language": "{language}"} if RECALL_TRANSCRIBER == "deepgram_streaming" else {}
+)
+RECALL_GOOGLE_LOGIN_GROUP_ID = env.text("RECALL_GOOGLE_LOGIN_GROUP_ID")
+RECALL_ZOOM_ZAK_URL = env.address("RECALL_ZOOM_ZAK_URL")
 ATTENDEE_API_KEY = env.text("ATTENDEE_API_KEY")
 ATTENDEE_WEBHOOK_SECRETS = env.items("ATTENDEE_WEBHOOK_SECRET")
 ATTENDEE_BASE_URL = env.address("ATTENDEE_BASE_URL")
+ATTENDEE_SIGN_IN = env.items("ATTENDEE_SIGN_IN")
+if unknown := set(ATTENDEE_SIGN_IN) - {"google_meet", "teams"}:
+    raise SystemExit(f"ATTENDEE_SIGN_IN takes google_meet and teams, not {', '.join(unknown)}.")
+ATTENDEE_ZOOM_USER_ID = env.text("ATTENDEE_ZOOM_USER_ID")
 # Calls a minute, for all processes together; 0 is no limit.
 PROVIDER_RATES = {
     "recall": {

@@ -89,7 +89,8 @@ def index_meeting(meeting_id: str) -> datetime | None:
     finished = Meeting.objects.only("bringer_id", "ended_at").filter(pk=meeting_id, erased=False, state__in=OVER)
     if not (meeting := finished.first()):
         return None
-    awaited = meeting.bots.filter(collection__in=Collection.unfinished(), recording_since__isnull=False).exists()
+    coming = (*Collection.unfinished(), Collection.IMPROVING)
+    awaited = meeting.bots.filter(collection__in=coming, recording_since__isnull=False).exists()
     fresh = list(passages(lines_of(meeting), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}))
     with atomic():
         if lifecycle.lock(meeting_id).erased:

@@ -1,6 +1,7 @@
 """Hears questions in the live transcript, and hands each to the chat's own path as a mention by its speaker."""
 
-from datetime import timedelta
+import time
+from datetime import UTC, datetime, timedelta
 from html import escape
 from uuid import UUID
 
@@ -22,6 +23,7 @@ from willow.outbox.transactions import atomic
 # A transcriber cuts speech at every breath. Lines of one speaker that are this close may be one question.
 BREATH_SECONDS = 4
 MAX_LINES = 4
+LONGEST_SECONDS = 15
 SENTENCE_ENDS = ("?", ".", "!")
 
 
@@ -48,22 +50,26 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
 
 
 @job("meetings.answer_aloud", queue="chat", max_pause=10)
-def answer_aloud(argument: str) -> None:
+def answer_aloud(argument: str) -> datetime | None:
     bot_id, line_id = argument.split(":")
     with atomic():
         bot = events.lock_bot(UUID(bot_id))
         if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting, on=True).first()):
-            return
+            return None
         first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()
+        latest = bot.meeting.lines.filter(grows_until__gt=time.time())
+        if first and (growing := latest.filter(speaker=first.speaker, start__lt=first.start + LONGEST_SECONDS).first()):
+            return datetime.fromtimestamp(growing.grows_until or 0, UTC)
         if first and (question := _whole_question(Company(bot, first), first)):
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
             # A provider takes time to obey a pause. The room can still say no meanwhile.
             if bot.meeting.paused_until and not read_command(question):
-                return
+                return None
             text = f"@{bot.name} {question}"
             if bot.meeting.service == Service.MICROSOFT_TEAMS:
                 text = escape(text, quote=False)
             receiving.receive(bot, Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None), f"line {first.pk}")
+    return None
 
 
 def _whole_question(room: "Company", first: Line) -> str | None:

@@ -51,6 +51,12 @@ REPORTED = re.compile(
 NOT_CALLING = re.compile(
     r"\b(?:bot|agent|assistant|note ?taker|tool|thing|one|ai|called|named?|friend|colleague|or|and)\W*$"
 )
+TAKES_AN_OBJECT = re.compile(
+    rf"\b(?:{AUX}|a|an|the|this|our|my|your|their|his|her|to|of|for|with|without|from|by|at|in|on|about|than|as|if|not"
+    r"|use|uses|using|used|tell|told|give|gave|let|invite|add|remove|call|see|seen|know|met|hear|try|tried|need|want"
+    r"|trust|think|mute|thank|be|\w+ed|who's|that's|it's|where's|what's) $"
+)
+TO_A_LISTENER = re.compile(rf" (?:(?:can|could|would|will) you|(?:tell|remind|give|show) (?:us|me)|{OPEN_QUESTION})\b")
 CALLING_LAST = re.compile(r"\b(?:(?:do|did|would) you (?:think|say|reckon|suggest)|please|for (?:us|me)) $")
 CHECKING_IN = re.compile(r"(?:,|^)\s*+(?:right|okay|ok|yeah|no|huh|you know|you see|\w+n't (?:it|we|they|you))\?$")
 
@@ -65,6 +71,8 @@ def read_speech(agent_name: str, text: str, *, alone: bool = False, others: Coll
             continue
         before, after = SENTENCE_END.split(said[: words[first].start()])[-1], said[words[end - 1].end() :]
         if question := _called_first(before, after) or _called_last(before, after):
+            return question
+        if not re.search("[,.?!]", said) and (question := _called_without_punctuation(before, after)):
             return question
     return next(_unaddressed(said), None) if alone else None
 
@@ -99,6 +107,15 @@ def _called_last(before: str, after: str) -> str | None:
         return None
     asks = REQUEST.match(sentence) or ("?" in after[:10] and re.match(rf"{LEAD}(?:{AUX}|{WH}|any\w*)\b", sentence))
     return f"{question}{'?' * ('?' in after[:10])}" if asks else None
+
+
+def _called_without_punctuation(before: str, after: str) -> str | None:
+    """Nothing sets the name off, so it counts only where the word before it could not take it as its object."""
+    if not before or TAKES_AN_OBJECT.search(before.lower()) or REPORTED.search(before) or NOT_CALLING.search(before):
+        return None
+    if not after:
+        return before.strip() if SURE_REQUEST.match(before.lower()) else None
+    return after.strip() if TO_A_LISTENER.match(after.lower()) else None
 
 
 def _ends_asking(sentence: str) -> bool:

@@ -8,16 +8,20 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, items, loaded, text
+from meetings.providers.fields import dig, items, loaded, log_refusal, text
 from willow.net import http_client
 
 HOSTED = "https://app.attendee.dev"
 MAX_ANSWER_BYTES = 200 * http_client.MEGABYTE  # a transcript comes whole
+REDIRECTED = (
+    "Attendee redirected the request; ask the operator to use its https address in ATTENDEE_BASE_URL, "
+    "or to set DJANGO_SSL_REQUIRE=false at Attendee."
+)
 BAD_KEY = "Attendee did not accept Willow's key; ask the operator to check ATTENDEE_API_KEY and ATTENDEE_BASE_URL."
 
 
 def base_url() -> str:
-    return (settings.ATTENDEE_BASE_URL or HOSTED).removesuffix("/api/v1")
+    return (settings.ATTENDEE_BASE_URL or HOSTED).partition("/api/v1")[0]
 
 
 def call(method: str, path: str, body: object = None, *, expect: Collection[int] = ()) -> http_client.Answer:
@@ -25,9 +29,15 @@ def call(method: str, path: str, body: object = None, *, expect: Collection[int]
     headers = {"Authorization": f"Token {settings.ATTENDEE_API_KEY}", "Content-Type": "application/json"}
     url, data = f"{base_url()}/api/v1{path}", None if body is None else orjson.dumps(body, option=orjson.OPT_UTC_Z)
     try:
-        answer = http_client.send(method, url, trusted=True, body=data, headers=headers, max_bytes=MAX_ANSWER_BYTES)
+        answer = http_client.send(
+            method, url, trusted=True, follow=False, body=data, headers=headers, max_bytes=MAX_ANSWER_BYTES
+        )
     except http_client.Unanswered as why:
         raise ProviderDown(f"Attendee failed: {why}", did_nothing=why.never_sent) from None
+    if 400 <= answer.status < 500:
+        log_refusal("Attendee", method, path, answer)
+    if 300 <= answer.status < 400:
+        raise ProviderRefused(REDIRECTED)
     why_not = f"Attendee answered {answer.status}"
     if answer.status == 400 and b"Error ID:" in answer.body:  # which is how it reports a fault of its own
         raise ProviderDown("Attendee had an internal error")

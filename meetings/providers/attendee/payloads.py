@@ -39,6 +39,10 @@ SUB_TYPES = {
     "unpublished_zoom_app": Ending.PROVIDER_SETUP,
     "zoom_app_cannot_join_anonymously": Ending.PROVIDER_SETUP,
     "authorized_user_not_in_meeting_timeout_exceeded": Ending.PROVIDER_SETUP,
+    "out_of_credits": Ending.OUT_OF_CREDIT,
+    "zoom_meeting_status_failed": Ending.CRASHED,
+    "zoom_sdk_internal_error": Ending.CRASHED,
+    "auto_leave_could_not_enable_closed_captions": Ending.NO_CAPTIONS,
     "bot_not_launched": Ending.NOT_LAUNCHED,
     "auto_leave_only_participant_in_meeting": Ending.NOBODY_CAME,
     "auto_leave_max_uptime_exceeded": Ending.TIME_LIMIT,
@@ -102,7 +106,8 @@ def event(payload: dict[str, Any]) -> BotEvent | None:
             who = text(dig(data, "participant_uuid"), 100)
             what = Movement(who, _name(data, "participant"), kind == "join", _time(data) or timezone.now())
         case "bot.state_change" if kind == "post_processing_completed":
-            what = RecordingChanged()
+            errors = items(dig(data, "event_metadata", "transcription_errors"))
+            what = RecordingChanged(error=", ".join(dict.fromkeys(map(code, errors)))[:100])
         case "bot.state_change":
             removed = bool(dig(data, "event_metadata", "remover_name"))
             what = status(kind, dig(data, "event_sub_type"), dig(data, "created_at"), removed=removed)

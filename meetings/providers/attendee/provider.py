@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from meetings.models import Bot, Stage
-from meetings.providers.attendee import client, order, payloads, webhooks
+from meetings.providers.attendee import captions, client, order, payloads, webhooks
 from meetings.providers.base import (
     BotEvent,
     Caption,
@@ -18,7 +18,7 @@ from meetings.providers.base import (
     Status,
 )
 from meetings.providers.endings import Ending
-from meetings.providers.fields import code, dig, items, loaded, moment, text
+from meetings.providers.fields import dig, items, loaded, moment, refused_fields, text
 from meetings.text.links import Link
 from meetings.text.services import Service
 from willow.doctor import Finding, has_public_address
@@ -36,6 +36,8 @@ class Attendee(Provider):
     name = "attendee"
     label = "Attendee"
     loses_events = True
+    reads_chat_while_paused = True
+    longest_lead = timedelta(days=2 * 365)
     least_lead = timedelta(minutes=2)
 
     def why_unready(self) -> str | None:
@@ -59,6 +61,16 @@ class Attendee(Provider):
             return Finding("broken", f"{str(why_not).rstrip('.')}.", "See docs/attendee.md.")
         return Finding("ok", f"Attendee at {client.base_url()}.")
 
+    def webhook_secrets(self) -> list[str]:
+        return list(settings.ATTENDEE_WEBHOOK_SECRETS)
+
+    def languages(self) -> set[str]:
+        return {"auto", *(captions.language_of(each) for codes in captions.CODES.values() for each in codes)}
+
+    def transcribes(self, language: str, service: str | None) -> bool:
+        services = [service] if service in captions.CODES else captions.CODES
+        return language == "auto" or any(captions.nearest(language, each) for each in services if each)
+
     def read_webhook(self, request: HttpRequest) -> BotEvent | None:
         return webhooks.read_webhook(request)
 
@@ -71,12 +83,10 @@ class Attendee(Provider):
             raise ProviderDown("Attendee has the bot already", 0)  # the next try finds it
         if dig(loaded(answer.body), "join_at") and join_at and join_at < timezone.now() + self.least_lead:
             raise ProviderDown("Attendee took the start to be past", did_nothing=True)
-        fields = (
-            ", ".join(map(code, loaded(answer.body)))
-            if isinstance(loaded(answer.body), dict) and not error
-            else "order"
+        fields = ", ".join(refused_fields(answer.body)) or "it named no field"
+        otherwise = (
+            f"Attendee did not accept the order for a bot ({fields}); check the link, or tell Willow's operator."
         )
-        otherwise = f"Attendee did not accept the bot's {fields}; check the link and the agent's language."
         raise ProviderRefused(next((why for word, why in PROJECT_TROUBLES.items() if word in error), otherwise))
 
     def find(self, bot: Bot) -> str | None:
@@ -90,9 +100,9 @@ class Attendee(Provider):
 
     def heard_since(self, bot: Bot, since: datetime | None) -> tuple[list[Caption], list[Chat]]:
         query = {"updated_after": since.isoformat()} if since else {}
-        captions = map(payloads.caption, items(client.read(_path(bot, "/transcript"), **query)))
+        lines = map(payloads.caption, items(client.read(_path(bot, "/transcript"), **query)))
         chat = map(payloads.chat, client.read_all(_path(bot, "/chat_messages"), **query))
-        return list(filter(None, captions)), list(chat)
+        return list(filter(None, lines)), list(chat)
 
     def withdraw(self, bot: Bot) -> bool:
         if bot.stage < Stage.JOINING and (gone := client.call("DELETE", _path(bot), expect=[400, 404])).status != 400:
@@ -111,7 +121,10 @@ class Attendee(Provider):
             if bot.meeting.service != Service.ZOOM:
                 return  # elsewhere it would go to everyone
             body |= {"to": "specific_user", "to_user_uuid": to}
-        client.call("POST", _path(bot, "/send_chat_message"), body)
+        if not client.call("POST", _path(bot, "/send_chat_message"), body, expect=[400]).ok:
+            if _state(bot) in ("joining_breakout_room", "leaving_breakout_room"):
+                raise ProviderDown("The bot is between rooms", 2, did_nothing=True)
+            raise ProviderRefused("Attendee would not post it.")
 
     def set_paused(self, bot: Bot, paused: bool) -> None:
         answer = client.call("POST", _path(bot, "/pause_recording" if paused else "/resume_recording"), expect=[400])
@@ -123,10 +136,10 @@ class Attendee(Provider):
         # The state first: only what is read after it became final is whole.
         if (state := _state(bot)) in (None, "data_deleted"):
             return Recording()
-        captions, chat = self.heard_since(bot, None)
+        lines, chat = self.heard_since(bot, None)
         if state not in FINAL:
             return Recording(None, chat, pending=True)
-        return Recording([[each.as_speech(bot.recording_since or captions[0].at)] for each in captions], chat)
+        return Recording([[each.as_speech(bot.recording_since or lines[0].at)] for each in lines], chat)
 
     def delete_recording(self, bot: Bot) -> None:
         refused = client.call("POST", _path(bot, "/delete_data"), expect=[400, 404]).status == 400

@@ -7,7 +7,7 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, loaded, text
+from meetings.providers.fields import dig, loaded, log_refusal, text
 from willow.net import http_client
 
 REGIONS = ("us-west-2", "us-east-1", "eu-central-1", "ap-northeast-1")
@@ -39,6 +39,8 @@ def call(
         headers["Idempotency-Key"] = str(key)
     data = None if body is None else orjson.dumps(body, option=orjson.OPT_UTC_Z)
     answer = _send(method, f"{base_url()}/api/v1{path}", body=data, headers=headers, max_bytes=8 * http_client.MEGABYTE)
+    if 400 <= answer.status < 500:
+        log_refusal("Recall.ai", method, path, answer)
     if answer.ok or answer.status in expect:
         return answer
     why = f"Recall.ai answered {answer.status}"

@@ -1,4 +1,5 @@
 import re
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlsplit
@@ -9,13 +10,15 @@ from django.http import HttpRequest
 from meetings.models import Bot, Stage
 from meetings.providers import base, endings
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
-from meetings.providers.fields import METADATA_KEY, dig, items, loaded, text
-from meetings.providers.recall import client, payloads, recordings, webhooks
+from meetings.providers.fields import METADATA_KEY, dig, items, loaded, refused_fields, text
+from meetings.providers.recall import client, payloads, recordings, transcribers, webhooks
+from meetings.providers.tile import tile
 from meetings.text.chat import shorten
 from meetings.text.commands import MAX_PAUSE
 from meetings.text.links import Link
 from meetings.text.services import CHAT_LIMITS, Service
 from willow.doctor import Finding, has_public_address
+from willow.net.http_client import Answer
 
 RETENTION_HOURS = 72
 LIVE_EVENTS = ["transcript.data", *(f"participant_events.{name}" for name in ("chat_message", "join", "leave"))]
@@ -39,6 +42,10 @@ class Recall(Provider):
     def why_unsupported(self, link: Link) -> str | None:
         if (urlsplit(link.url).hostname or "").endswith("zoomgov.com"):
             return "Recall.ai cannot join Zoom for Government calls."
+        if link.room.startswith("/lookup/"):
+            return "Recall.ai cannot join a Meet call by its nickname; send the link with its code."
+        if urlsplit(link.url).hostname == "teams.microsoft.us":
+            return "Recall.ai cannot join Teams calls at teams.microsoft.us; send the link from the invitation."
         return None
 
     def check(self) -> Finding:
@@ -51,7 +58,16 @@ class Recall(Provider):
         return Finding("ok", f"Recall.ai at {client.base_url()}.")
 
     def hears_at_once(self, language: str) -> bool:
-        return language.partition("-")[0] == "en"
+        return transcribers.is_english(language) or bool(settings.RECALL_TRANSCRIBER)
+
+    def webhook_secrets(self) -> list[str]:
+        return list(settings.RECALL_WEBHOOK_SECRETS)
+
+    def languages(self) -> list[str]:
+        return [code for code in transcribers.LANGUAGES if "_" not in code] + ["ar"] * bool(settings.RECALL_TRANSCRIBER)
+
+    def transcribes(self, language: str, service: str | None) -> bool:
+        return bool(transcribers.own_code(language) or settings.RECALL_TRANSCRIBER)
 
     def read_webhook(self, request: HttpRequest) -> BotEvent | None:
         return webhooks.read_webhook(request)
@@ -59,30 +75,22 @@ class Recall(Provider):
     def create(self, bot: Bot, join_at: datetime | None) -> str:
         answer = client.call("POST", "/bot/", self._bot_body(bot, join_at), key=bot.order_key, expect=[400])
         if answer.status == 400:
-            blocked = client.code_of(answer) == "teams_blacklisted_tenant"
-            raise ProviderRefused(
-                endings.SENTENCES[endings.Ending.BOTS_BLOCKED]
-                if blocked
-                else "Recall.ai did not accept this link or the agent's language; check both, then ask again."
-            )
+            raise ProviderRefused(_why_not_created(answer))
         if not (remote_id := text(dig(loaded(answer.body), "id"), 100)):
             raise ProviderDown("Recall.ai's answer held no bot")
         return remote_id
 
     def _bot_body(self, bot: Bot, join_at: datetime | None) -> dict[str, Any]:
         meeting = bot.meeting
-        streaming = (
-            {"mode": "prioritize_low_latency", "language_code": "en"}
-            if self.hears_at_once(meeting.language)
-            else {"mode": "prioritize_accuracy", "language_code": meeting.language}
-        )
+        picture = {"kind": "jpeg", "b64_data": tile(bot.name)}
+        greeting = {"send_to": "everyone", "message": bot.notice, "pin": meeting.service == Service.GOOGLE_MEET}
         return {
             "meeting_url": meeting.url,
             "bot_name": bot.name,
             **({"join_at": join_at} if join_at else {}),
             "metadata": {METADATA_KEY: str(bot.pk)},
             "recording_config": {
-                "transcript": {"provider": {"recallai_streaming": streaming}},
+                "transcript": transcribers.live(meeting.language),
                 "video_mixed_mp4": None,  # left out, it is on
                 "audio_mixed_mp3": {},
                 "retention": {"type": "timed", "hours": RETENTION_HOURS},
@@ -90,13 +98,9 @@ class Recall(Provider):
                     {"type": "webhook", "url": f"{settings.BASE_URL}/hooks/recall", "events": LIVE_EVENTS}
                 ],
             },
-            "chat": {
-                "on_bot_join": {
-                    "send_to": "everyone",
-                    "message": bot.notice,
-                    "pin": meeting.service == Service.GOOGLE_MEET,  # where latecomers see no earlier chat
-                }
-            },
+            **({"chat": {"on_bot_join": greeting}} if base.posts_notice_on_joining(meeting) else {}),
+            **_sign_in(meeting.service),
+            "automatic_video_output": {"in_call_recording": picture},
             "automatic_leave": {
                 "in_call_recording_timeout": meeting.limit_minutes * 60,
                 "in_call_not_recording_timeout": MAX_PAUSE.seconds + 300,
@@ -165,6 +169,14 @@ class Recall(Provider):
             return Recording(pending=bool(bot.recording_since) and not _is_done(remote))
         return recordings.read(bot, found, heard_at_once=self.hears_at_once(bot.meeting.language))
 
+    def can_improve(self, bot: Bot) -> bool:
+        """Not if the first transcript failed, and was made from the audio already."""
+        return not bot.redone_transcript and bool(transcribers.own_code(bot.meeting.language))
+
+    def better_transcript(self, bot: Bot, terms: Sequence[str]) -> Recording:
+        found = [] if bot.redone_transcript else items(dig(client.read(_path(bot)), "recordings"))
+        return recordings.again(bot, found, terms)
+
     def delete_recording(self, bot: Bot) -> None:
         if client.call("POST", _path(bot, "delete_media/"), expect=[400, 404]).status != 400:
             return
@@ -173,6 +185,24 @@ class Recall(Provider):
         kept = [each for each in items(dig(remote, "recordings")) if dig(each, "status", "code") != "deleted"]
         if remote and (kept or (bot.recording_since and not _is_done(remote))):
             raise ProviderDown("Recall.ai is still processing the bot")
+
+
+def _sign_in(service: str) -> dict[str, Any]:
+    """For Teams it is set in Recall's dashboard."""
+    if service == Service.GOOGLE_MEET and settings.RECALL_GOOGLE_LOGIN_GROUP_ID:
+        return {"google_meet": {"google_login_group_id": settings.RECALL_GOOGLE_LOGIN_GROUP_ID}}
+    if service == Service.ZOOM and settings.RECALL_ZOOM_ZAK_URL:
+        return {"zoom": {"zak_url": settings.RECALL_ZOOM_ZAK_URL}}
+    return {}
+
+
+def _why_not_created(answer: Answer) -> str:
+    if client.code_of(answer) == "teams_blacklisted_tenant":
+        return endings.SENTENCES[endings.Ending.BOTS_BLOCKED]
+    if (fields := refused_fields(answer.body)) == ["meeting_url"]:
+        return "Recall.ai did not accept this link; copy it again from the invitation."
+    named = ", ".join(fields) or client.code_of(answer) or "it named no field"
+    return f"Recall.ai did not accept the order for a bot ({named}); tell Willow's operator."
 
 
 def _for_firewall(text: str) -> str:

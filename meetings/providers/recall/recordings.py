@@ -1,5 +1,6 @@
 """Reads the transcript and chat of a bot that has left. Any part of a recording may be null, for now or for good."""
 
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 from urllib.parse import quote
@@ -9,7 +10,7 @@ from django.utils import timezone
 from meetings.models import Bot
 from meetings.providers.base import ProviderDown, Recording, Speech
 from meetings.providers.fields import dig, loaded, moment, text
-from meetings.providers.recall import client, payloads
+from meetings.providers.recall import client, payloads, transcribers
 from meetings.transcript.lines import has_lines
 
 # How long a transcript that Recall does not list is expected, by whether anything may have been said.
@@ -30,6 +31,16 @@ def read(bot: Bot, recordings: list[Any], *, heard_at_once: bool) -> Recording:
         later = ((moment(dig(recording, "started_at")) or began) - began).total_seconds() if began else 0
         passages += [[_moved(word, later) for word in words] if later else words for words in part.passages or ()]
     return Recording(passages if any(part.passages is not None for part in parts) else None, chat, pending)
+
+
+def again(bot: Bot, recordings: list[Any], terms: Sequence[str]) -> Recording:
+    """Willow pauses but never stops, so a bot with several recordings is rare, and keeps the transcript that it has."""
+    if not bot.redone_transcript and len(recordings) == 1:
+        _transcribe_again(bot, recordings[0], terms)
+    transcript = _by_id(bot.redone_transcript)
+    if url := _link(transcript):
+        return Recording([payloads.words(passage) for passage in client.download(url)])
+    return Recording(pending=transcript is not None and _state(transcript) not in ("failed", "deleted"))
 
 
 def _moved(word: Speech, seconds: float) -> Speech:
@@ -83,9 +94,9 @@ def _by_id(transcript_id: str) -> object:
     return None if transcript_id in ("", REFUSED) else client.read(f"/transcript/{quote(transcript_id, safe='')}/")
 
 
-def _transcribe_again(bot: Bot, recording: object) -> None:
+def _transcribe_again(bot: Bot, recording: object, terms: Sequence[str] = ()) -> None:
     """From the audio. With no idempotency key: a second transcript does no harm, and a replayed failure would."""
-    body = {"provider": {"recallai_async": {"language_code": "auto"}}}
+    body = transcribers.afterwards(bot.meeting.language, terms)
     path = f"/recording/{quote(text(dig(recording, 'id')), safe='')}/create_transcript/"
     answer = client.call("POST", path, body, expect=[400, 404])
     bot.set(redone_transcript=text(dig(loaded(answer.body), "id"), 100) or REFUSED)

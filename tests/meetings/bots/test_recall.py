@@ -102,7 +102,7 @@ def test_a_second_bot_from_one_order_is_dismissed(dana, agent, recall, bring, wo
 
 @pytest.mark.parametrize(
     ("status", "words"),
-    [(401, "RECALL_API_KEY"), (402, "out of credit"), (403, "firewall"), (400, "did not accept this link")],
+    [(401, "RECALL_API_KEY"), (402, "out of credit"), (403, "firewall"), (400, "did not accept the order")],
 )
 def test_a_refused_order_is_explained_and_not_repeated(dana, agent, recall, work, status, words):
     recall.fail("POST", "/bot/$", Response(status, b"<html>"))
@@ -119,7 +119,7 @@ def test_the_bringer_is_told_once_after_30_seconds_in_the_waiting_room(dana, age
     assert dana.meeting(meeting)["state"] == "waiting" and not dana.messages(meeting)
     work(seconds=3)
     work(minutes=2)
-    assert ["admit" in text for text in dana.texts(meeting)] == [True]
+    assert ["Admit" in text for text in dana.texts(meeting)] == [True]
 
 
 @pytest.mark.parametrize(
@@ -213,6 +213,7 @@ def test_the_final_transcript_corrects_and_fills_in_and_keeps_line_ids(dana, age
     with call.holding():
         call.speak("Tom", "This line was lost.")
     call.speak("Priya", "Yes.")
+    work(seconds=4)
     before = dana.transcript(meeting)
     call.end()
     work()

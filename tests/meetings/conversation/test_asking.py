@@ -227,10 +227,11 @@ def test_an_admin_sees_stops_and_deletes_a_meeting_but_does_not_read_it(dana, le
     assert "rosebud" not in str(lee.messages(meeting))
 
 
-def test_the_transcript_pages_and_downloads_as_text(dana, agent, bring):
+def test_the_transcript_pages_and_downloads_as_text(dana, agent, bring, work):
     meeting, call = bring()
     for text in ("One.", "<b>Two</b> --> *2*", "Three."):
         call.speak("A <i>", text)
+    work(seconds=4)
     path = f"/meetings/{meeting['id']}/transcript"
     first = dana.get(f"{path}?limit=2")
     assert [line["text"] for line in dana.get(f"{path}?after={first['next_cursor']}")["items"]] == ["Three."]

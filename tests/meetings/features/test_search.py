@@ -123,6 +123,7 @@ def test_words_are_found_in_scripts_without_spaces_or_vowels(dana, agent, hold):
 def test_meetings_in_those_scripts_are_indexed_again_on_upgrade(dana, agent, hold, work):
     hold("田中: 予算を決めましょう。")
     hold(*PRICING)
+    work(minutes=10)
     Passage.objects.all().delete()
     import_module("meetings.features.search.migrations.0004_index_again").index_again(apps, None)
     work()

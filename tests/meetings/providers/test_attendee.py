@@ -116,7 +116,7 @@ def test_the_order_asks_for_audio_its_own_webhook_and_the_language(dana, provide
         {"deepgram": {"language": "de"}},
     ]
     order = next(iter(provider.bots.values())).order
-    assert order["recording_settings"] == {"format": "mp3"}
+    assert order["recording_settings"] == {"format": "mp3", "record_chat_messages_when_paused": True}
     assert order["webhooks"][0]["url"] == "https://willow.example/hooks/attendee"
 
 

@@ -31,7 +31,7 @@ def test_one_status_is_kept_up_to_date_and_what_needs_a_person_is_new(slack, rec
     call.knock()
     work(minutes=3)
     assert "in the waiting room" in status["text"]
-    assert "needs to admit it" in slack.texts(thread)[2]
+    assert "Admit" in slack.texts(thread)[2]
     call.end("timeout_exceeded_waiting_room")
     work(seconds=30)
     assert "not in the" in status["text"]

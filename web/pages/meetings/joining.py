@@ -11,7 +11,7 @@ from pydantic import Field, NaiveDatetime
 
 from agents.access import find_agent, visible_agents
 from agents.models import Access
-from meetings.core import access, booking, templates
+from meetings.core import access, booking, spoken_language, templates
 from meetings.core.eligibility import TRIGGER, why_ineligible
 from meetings.providers.base import providers
 from triggers.web_chat.sessions import page_session
@@ -30,6 +30,7 @@ class Join(Input):
     join_at: NaiveDatetime | None = Field(None, title="Time", json_schema_extra={"widget": "datetime-local"})
     title: Line = Field("", max_length=300, description="Optional. For finding it later.")
     template: Text = Field("", max_length=60, description="For the notes.")
+    language: spoken_language.ForOneMeeting = Field("", description="What is spoken in the call.")
     brief: booking.Brief = Field(
         "", description="Optional, and kept from the room. What the agent should look out for."
     )
@@ -48,6 +49,7 @@ def join(request: PageRequest) -> HttpResponse:
     form = Form(Join, request, _initial(request))
     form.offer("agent", agents)
     form.offer("template", [("", "The agent's own"), *templates.choices(member.organization_id)])
+    form.offer("language", [("", "The agent's own"), *spoken_language.choices()])
     form.fields["join_at"].help = f"In {member.time_zone}. Leave it empty to join now."
     if form.submitted:
         with form, atomic():
@@ -66,6 +68,7 @@ def join(request: PageRequest) -> HttpResponse:
                 room_brief=new.room_brief,
                 title=new.title,
                 template=new.template,
+                language=new.language,
             ).meeting
             if meeting.bringer_id == member.pk:
                 return redirect("meeting", meeting.pk)

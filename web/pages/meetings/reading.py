@@ -1,8 +1,10 @@
 """A meeting's page, from before the call until after it."""
 
+import time
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -77,7 +79,7 @@ def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
     """A page that asks for an update, and is still in the same state, gets only the lines that it lacks."""
     after = request.headers.get("Willow-After", "")[:18]
     if updating := after.isdecimal() and request.headers.get("Willow-Phase") == meeting.state:
-        fresh = meeting.lines.filter(pk__gt=after).order_by("start", "pk")
+        fresh = meeting.lines.filter(Q(pk__gt=after) | Q(grows_until__gt=time.time() - 10)).order_by("start", "pk")
         lines = list(map(Said._make, fresh.values_list(*Said._fields)))
     else:
         lines = lines_of(meeting)

@@ -7,6 +7,7 @@ from agents.models import DeliveryState, Message, Turn
 from agents.triggers import trigger_kinds
 from meetings.core.destinations import went_to
 from meetings.models import Meeting
+from meetings.providers.base import posts_notice_on_joining, providers
 from willow.orgs.models import AuditEntry
 
 
@@ -24,7 +25,10 @@ def receipt(meeting: Meeting) -> dict[str, Any]:
     mailing = any(copy.released_at and not copy.settled for copy in copies)
     kept = len(deletions) < len(recorded)
     return {
-        "notices": [bot.recording_since for bot in recorded],
+        "notices": [bot.recording_since for bot in recorded if bot.told_room_at or posts_notice_on_joining(meeting)],
+        "recorded": bool(recorded),
+        "provider": providers[meeting.provider].label,
+        "keeps_answers": meeting.provider == "attendee",
         "asked": asked.values_list("author_name", "text"),
         "destinations": went_to(meeting),
         "tools": Counter(call["tool"] for call in calls).most_common(),

@@ -1,0 +1,52 @@
+"""Has the audio transcribed again after the call, which is far more accurate than the live transcript."""
+
+import logging
+import re
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from meetings.bots.events import lock_bot
+from meetings.models import Bot, Collection, Meeting
+from meetings.providers.base import Provider, ProviderRefused
+from meetings.summary import vocabulary, writing
+from meetings.transcript.merging import Merge
+from willow.outbox.transactions import atomic
+
+# The recording is kept until then.
+PATIENCE = timedelta(hours=6)
+MAX_TERMS = 200
+
+log = logging.getLogger(__name__)
+
+
+def improve(bot: Bot, provider: Provider) -> datetime:
+    now, meeting = timezone.now(), bot.meeting
+    later = now + min(max((now - bot.stage_at) / 10, timedelta(seconds=10)), timedelta(minutes=10))
+    try:
+        better = provider.better_transcript(bot, _terms(meeting)) if now < bot.stage_at + PATIENCE else None
+    except ProviderRefused as why:
+        log.warning("Bot %s keeps its live transcript: %s", bot.pk, why)
+        better = None
+    if better and better.pending:
+        return later
+    merge = Merge(bot, better.passages) if better and better.passages else None
+    with atomic():
+        if not (current := lock_bot(bot.pk)) or current.meeting.erased:
+            return now
+        if merge and writing.is_awaited(current.meeting):
+            return later  # its quotes must be checked against the words that they were taken from
+        if merge:
+            merge.store(current, keep=_cited(current.meeting))
+        current.set(collection=Collection.ALL)
+    return now
+
+
+def _terms(meeting: Meeting) -> list[str]:
+    people = {*meeting.presence.values_list("name", flat=True), *meeting.lines.values_list("speaker", flat=True)}
+    names = sorted(name for name in people if not name.startswith("Participant"))
+    return list(dict.fromkeys([meeting.agent.name, *names, *vocabulary.terms_of(meeting.organization_id)]))[:MAX_TERMS]
+
+
+def _cited(meeting: Meeting) -> set[int]:
+    return set(map(int, re.findall(r"'line_id': (\d+)", repr([meeting.notes, meeting.left_out]))))

@@ -1,0 +1,57 @@
+"""Stores live speech. A transcriber may send it word by word, so a fragment joins the line that it goes on from."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+from uuid import UUID
+
+from meetings.text.words import is_finished
+from meetings.transcript.lines import Speech
+from willow.database.connection import execute
+
+# A longer silence begins a new line. Without punctuation, that is the only sign of a sentence's end.
+PAUSE_SECONDS = 0.8
+LINE_CHARS = 200
+# How long an unfinished line waits for more, and how long a provider may go on repeating an event.
+GROWS_SECONDS = 3
+REPEATS_SECONDS = 300
+
+FOLLOWED = """(SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
+               WHERE b.id = %s AND m.followed)"""
+EXTEND = f"""
+UPDATE meetings_line SET text = text || ' ' || %s, finish = %s + (SELECT "offset" FROM meetings_bot WHERE id = %s),
+                         grows_until = %s
+WHERE grows_until > %s AND id = (
+    SELECT max(line.id) FROM meetings_bot bot JOIN meetings_line line ON line.meeting_id = bot.meeting_id
+    WHERE bot.id = %s AND {{bot}} AND grows_until > %s AND speaker = %s AND length(text) < {LINE_CHARS}
+      AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS} AND %s + "offset" > finish)
+RETURNING fingerprint, {FOLLOWED}"""
+# A repeat of a fragment that has joined a line is known by its time and its words.
+BEGIN = f"""
+INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish, grows_until)
+SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset", %s FROM meetings_bot bot
+WHERE id = %s AND {{bot}} AND NOT EXISTS (
+    SELECT 1 FROM meetings_line line WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s
+      AND start <= %s + "offset" AND finish >= %s + "offset" AND replace(text, %s, '') <> text)
+ON CONFLICT DO NOTHING RETURNING fingerprint, {FOLLOWED}"""
+
+
+class Heard(NamedTuple):
+    fingerprint: str
+    # The meeting's id, if anyone follows it.
+    followed: UUID | None
+
+
+def store(
+    bot_id: UUID, speech: Speech, fingerprint: str, only_if: str = "true", values: Sequence[object] = ()
+) -> Heard | None:
+    """None for a repeat, or if the bot does not meet the SQL condition `only_if`. It needs no lock."""
+    speaker, text, start, now = speech.speaker, speech.text, speech.start or 0, time.time()
+    finish, finished = max(speech.finish or 0, start), is_finished(text)
+    extending = [text, finish, bot_id, now if finished else now + GROWS_SECONDS, now]
+    stored = execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, finish, bot_id])
+    if not stored:
+        line = [fingerprint, speaker, text, start, finish, None if finished else now + GROWS_SECONDS]
+        repeat = [now - REPEATS_SECONDS, speaker, start, finish, text]
+        stored = execute(BEGIN.format(bot=only_if), [*line, bot_id, *values, *repeat, bot_id])
+    return next((Heard(line, followed and UUID(str(followed))) for line, followed in stored), None)
