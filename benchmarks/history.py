@@ -118,15 +118,16 @@ def fill_live(count, lines_each):
 
     from meetings.bots.ordering import tend_bot
     from meetings.models import Bot, Meeting, Stage
+    from meetings.providers.base import providers
     from willow.models import Mark
 
     now = timezone.now()
     began = now - timedelta(seconds=lines_each * 3.6)
+    # In parts: a server that cannot write for a minute takes that for an outage, and replaces every bot.
+    ids = [each.pk for first in range(0, count, 250) for each in fill(min(250, count - first), lines_each)]
     with transaction.atomic():
-        meetings = fill(count, lines_each)
-        ids = [meeting.pk for meeting in meetings]
         Meeting.objects.filter(pk__in=ids).update(state="live", starts_at=began, joined_at=began, ended_at=None)
-        Mark.touch("status-webhooks:recall")
+        Mark.touch(providers["recall"].mark("status-webhooks"))
         # Not before the stand-in has been told of these bots, however long their lines took to store.
         bots, first_check = list(Bot.objects.filter(meeting__in=ids)), timezone.now() + timedelta(seconds=20)
         for number, bot in enumerate(bots):

@@ -5,6 +5,7 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from meetings.bots import events, unstored
+from meetings.features.trial_call import shapes
 from meetings.providers.base import BadSignature, Status, providers
 from willow.database import disk
 from willow.errors import Refusal
@@ -33,4 +34,5 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         unstored.on_stored(event)
         if isinstance(event.what, Status) and not Mark.last(provider.mark("status-webhooks")):
             Mark.touch(provider.mark("status-webhooks"))
+    shapes.keep(request.body, event)
     return json_response({})

@@ -50,6 +50,7 @@ PAGES = [
     "web.pages.search",
     "web.pages.signin",
     "web.pages.tools",
+    "web.pages.trial_call",
     "web.pages.webhooks",
 ]
 

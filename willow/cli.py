@@ -16,7 +16,7 @@ usage: willow COMMAND [options]
   rehearse   play a transcript through the meeting path, with no real call
   bridge     connect an agent on this computer to a live meeting
   explain    show how Willow reads a link, a mention or a question
-  doctor     check each configured service
+  doctor     check each configured service, or try a real call
   health     say whether a role on this machine is well
   backup     write the whole database to one file
   restore    fill an empty database from a backup

@@ -14,7 +14,7 @@ from meetings.transcript.merging import Merge
 from willow.outbox.transactions import atomic
 
 # The recording is kept until then.
-PATIENCE = timedelta(hours=6)
+PATIENCE = timedelta(minutes=15)
 MAX_TERMS = 200
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ log = logging.getLogger(__name__)
 
 def improve(bot: Bot, provider: Provider) -> datetime:
     now, meeting = timezone.now(), bot.meeting
-    later = now + min(max((now - bot.stage_at) / 10, timedelta(seconds=10)), timedelta(minutes=10))
+    later = now + timedelta(seconds=10) + min((now - bot.stage_at) / 20, timedelta(seconds=30))
     try:
         better = provider.better_transcript(bot, _terms(meeting)) if now < bot.stage_at + PATIENCE else None
     except ProviderRefused as why:

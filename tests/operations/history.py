@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.client import AGENT, ZOOM
+from tests.client import AGENT, TEAMS, ZOOM
 from tests.standins.cursor import Cursor
 from tests.standins.harness import call_tool
 from tests.standins.letters import PRIYA
@@ -142,6 +142,7 @@ def _do_other_things(story, cursor, settings):
     work()
     settings.MODEL = ""
 
+    story.browser.post("/settings/set-up/calls", {"url": TEAMS, "agent": AGENT})
     rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
     work()
     story.browser.post(f"{rehearsal}/play", {"sample": "1"})  # left unplayed, so that some work is owed

@@ -112,6 +112,7 @@ INSTALLED_APPS = [
     "meetings.features.bridge",
     "meetings.features.webhooks",
     "meetings.features.search",
+    "meetings.features.trial_call",
     "triggers.calendar",
     "triggers.email",
     "triggers.slack",

@@ -112,5 +112,5 @@ def test_without_a_second_transcript_the_first_stands_and_the_recording_still_go
     call.speak("Priya", DECIDED)
     call.second_state = "failed" if how == "failed" else "processing"
     call.end()
-    work(seconds=30), work(hours=7 * (how == "never"))
+    work(seconds=30), work(minutes=15 * (how == "never"))
     assert call.media_deleted and "castrol" in heard(dana, meeting)[0] and bool(call.second_order) == (how != "off")
