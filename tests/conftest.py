@@ -209,9 +209,17 @@ def bring(dana, recall, work):
     return bring
 
 
+@pytest.fixture(scope="session")
+def migrated(tmp_path_factory):
+    """Migrating takes longer than most tests of real processes do, so they copy this one's empty tables."""
+    with Installation(tmp_path_factory.mktemp("migrated")) as willow:
+        willow.run("migrate")
+        yield willow
+
+
 @pytest.fixture
-def installation(tmp_path):
+def installation(tmp_path, migrated):
     """Willow as real processes, not yet started, with Recall's stand-in as `.recall`."""
-    with Recall() as recall, Installation(tmp_path, **recall.environment()) as willow:
+    with Recall() as recall, Installation(tmp_path, like=migrated, **recall.environment()) as willow:
         recall.status_url, recall.retries, willow.recall = f"{willow.url}/hooks/recall", 30, recall
         yield willow

@@ -1,6 +1,7 @@
 """Runs the `willow` command as real processes, on a database of their own."""
 
 import json
+import shutil
 import signal
 import socket
 import subprocess
@@ -17,6 +18,7 @@ from tests import environment
 from tests.client import Client
 
 ROOT = Path(__file__).parent.parent
+MANAGE = (sys.executable, ROOT / "manage.py")
 
 
 _claims = []
@@ -49,9 +51,10 @@ def eventually(condition, seconds=45, every=0.05):
 
 
 class Installation:
-    """Use it as a context manager. `shared` puts it on PostgreSQL and Redis."""
+    """Use it as a context manager. `shared` puts it on PostgreSQL and Redis; `like` has a database to copy."""
 
-    def __init__(self, folder, *, shared=environment.SHARED, command=(sys.executable, ROOT / "manage.py"), **variables):
+    def __init__(self, folder, *, shared=environment.SHARED, command=MANAGE, like=None, **variables):
+        self.like = like
         self.folder, self.shared, self.command, self.port = Path(folder), shared, command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes, self.log = [], self.folder / "log.txt"
@@ -68,7 +71,10 @@ class Installation:
             self.variables.update(REDIS_URL=environment.REDIS, WILLOW_REDIS_PREFIX=f"{self.name}:")
 
     def __enter__(self):
-        self._administer(f"CREATE DATABASE {self.name}")
+        self._administer(f"CREATE DATABASE {self.name}" + (f" TEMPLATE {self.like.name}" if self.like else ""))
+        if self.like and not self.shared:
+            (self.folder / "data").mkdir(mode=0o700, exist_ok=True)
+            shutil.copy(self.like.folder / "data/willow.sqlite3", self.folder / "data")
         return self
 
     def __exit__(self, failure, *_):
