@@ -9,6 +9,7 @@ from django.conf import settings
 
 from agents.triggers import Undeliverable
 from willow.database.connection import release_connection
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
 
 if TYPE_CHECKING:
@@ -64,7 +65,7 @@ def call(token: str, method: str, *, timeout: int = TIMEOUT_SECONDS, **arguments
     try:
         response = getattr(web_client(token, timeout), method.replace(".", "_"))(**arguments)
     except SlackApiError as error:
-        raise _failure(error.response) from None
+        raise _failure(method, error.response) from None
     except (OSError, HTTPException):
         raise Retry("Slack did not answer.") from None
     return {**response.data, "granted": _header(response, "x-oauth-scopes")}
@@ -74,9 +75,10 @@ def _header(response: Any, name: str) -> str:
     return next((str(value) for key, value in response.headers.items() if key.lower() == name), "")
 
 
-def _failure(response: Any) -> Exception:
+def _failure(method: str, response: Any) -> Exception:
     data = getattr(response, "data", None)
     code, status = data.get("error", "") if isinstance(data, dict) else "", getattr(response, "status_code", 500)
+    log_refusal("Slack", method, status, data)
     if status == 429 or code in BUSY:
         wait = _header(response, "retry-after")
         return Busy("Slack asked Willow to wait.", int(wait) if wait.isdecimal() else None)

@@ -24,6 +24,7 @@ from urllib3.exceptions import ConnectTimeoutError, NewConnectionError
 from willow.database.connection import release_connection
 from willow.errors import Refusal
 from willow.net import web_threads
+from willow.net.refusals import log_refusal
 from willow.text import Text
 
 MEGABYTE = 1024 * 1024
@@ -231,4 +232,7 @@ def send(
         if isinstance(getattr(error, "reason", error), ConnectTimeoutError):
             raise Unanswered("it could not be reached", never_sent=True) from None
         raise Unanswered("it did not answer") from None
+    if not trusted and 400 <= answer.status < 500:
+        # By its host alone, since the rest of a user's address may be a secret.
+        log_refusal(address.hostname or "", method, answer.status, answer.body)
     return answer

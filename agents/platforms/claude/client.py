@@ -10,6 +10,7 @@ from anthropic.resources.beta import AsyncBeta
 from agents.platform import PlatformError
 from willow.errors import Refusal
 from willow.net.event_loop import public_client, wait_for
+from willow.net.refusals import log_refusal
 
 T = TypeVar("T")
 
@@ -40,10 +41,9 @@ def call(request: Awaitable[T]) -> T:
 
     try:
         return wait_for(send(), TIMEOUT_SECONDS)
-    except anthropic.NotFoundError:
-        raise NotThere from None
     except anthropic.APIStatusError as error:
-        raise PlatformError.for_status(error.status_code) from None
+        log_refusal("Claude Managed Agents", error.request.method, error.status_code, error.body)
+        raise (NotThere() if error.status_code == 404 else PlatformError.for_status(error.status_code)) from None
     except (anthropic.APIError, TimeoutError) as error:
         if isinstance(error.__cause__, Refusal):
             raise error.__cause__ from None
