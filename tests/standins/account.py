@@ -1,12 +1,16 @@
 """What the Google and Microsoft stand-ins share: one account's mail and calendar."""
 
+import email
 import time
 import uuid
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from email.utils import parseaddr
+
+import dkim
 
 from tests.client import MEET
-from tests.standins.letters import DANA
+from tests.standins.letters import DANA, dkim_records
 from tests.standins.server import StandIn
 
 PAGE = 2
@@ -21,6 +25,7 @@ class Appointment:
     slot: datetime | None = None
     sequence: int = 0
     cancelled: bool = False
+    body: str = ""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     updated: datetime = field(default_factory=lambda: datetime.now(UTC))
 
@@ -32,6 +37,18 @@ class Appointment:
         vars(self).update(fields, updated=datetime.now(UTC), sequence=self.sequence + 1)
 
 
+@dataclass
+class Checked:
+    sender: str
+    spf: str
+    dmarc: str
+    domain: str
+
+
+def _public_key(name, timeout):
+    return dkim_records().get(name.decode(), "").encode()
+
+
 class Account(StandIn):
     address = "notes@acme.example"
 
@@ -41,7 +58,13 @@ class Account(StandIn):
         self.sent, self.appointments = [], []
         self.oldest_state, self.revoked = 0, False
 
-    def deliver(self, raw):
+    def deliver(self, raw, sender="bounces@mail.example", spf="pass", internal=False):
+        """`sender` is the envelope's. A mail from inside the organization is not checked."""
+        domain = parseaddr(email.message_from_bytes(raw)["From"])[1].partition("@")[2]
+        signature = dkim.DKIM(raw)
+        signed = b"DKIM-Signature" in raw and signature.verify(dnsfunc=_public_key) and signature.domain.decode()
+        dmarc = "pass" if domain in (signed, spf == "pass" and sender.partition("@")[2]) else "fail"
+        raw = self.as_stored(raw, None if internal else Checked(sender, spf, dmarc, domain))
         self.inbox.append((f"m{len(self.inbox)}_{uuid.uuid4().hex[:6]}", raw, time.time()))
 
     def expire_sync_state(self):

@@ -24,6 +24,17 @@ class Google(Account):
         key["private_key"] = letters.pem("service account").decode()
         return {"way": "google", "address": self.address, "google_key": json.dumps(key)}
 
+    def as_stored(self, raw, checked):
+        if not checked:
+            return raw
+        header = (
+            "Authentication-Results: mx.google.com;\r\n"
+            ' dkim=pass header.i=@mail.example header.b="a/b+c";\r\n arc=pass (spf=pass spfdomain=acme.example);\r\n'
+            f" spf={checked.spf} (google.com: domain of {checked.sender} designates 192.0.2.1 as permitted sender)"
+            f" smtp.mailfrom={checked.sender};\r\n dmarc={checked.dmarc} (p=NONE) header.from={checked.domain}\r\n"
+        )
+        return header.encode() + raw
+
     def handle(self, request):
         if request.path == "/token":
             return self._token(dict(parse_qsl(request.body.decode())))
@@ -61,7 +72,11 @@ class Google(Account):
             return _page("messages", [{"id": each} for each, _, when in self.inbox[::-1] if when > after], query)
         if (request.method, path) == ("POST", "messages/send"):
             self.sent.append(letters.Sent(base64.urlsafe_b64decode(request.json["raw"])))
+            self.sent[-1].mail.replace_header("Message-ID", f"<CA{len(self.sent)}@mail.gmail.com>")
             return Response(200, {"id": f"sent{len(self.sent)}", "threadId": "t1"})
+        if (found := re.fullmatch(r"messages/sent(\d+)", path)) and query["format"] == "metadata":
+            header = {"name": "Message-Id", "value": self.sent[int(found[1]) - 1][query["metadataHeaders"]]}
+            return Response(200, {"payload": {"headers": [header]}})
         if not (raw := self.raw_of(path.removeprefix("messages/"))):
             return NOT_FOUND
         return Response(
@@ -94,6 +109,7 @@ def _as_json(each):
         "organizer": {"email": each.organizer},
         "start": {"dateTime": each.start.isoformat()},
         "end": {"dateTime": each.end.isoformat()},
+        "description": each.body,
         "conferenceData": {"entryPoints": [{"entryPointType": "video", "uri": each.url}]},
         **({"originalStartTime": {"dateTime": each.slot.isoformat()}} if each.slot else {}),
     }

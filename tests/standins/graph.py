@@ -1,6 +1,8 @@
 """Microsoft's sign-in and Graph, written from their documentation."""
 
 import base64
+import email
+import email.policy
 import re
 from datetime import UTC, datetime
 from urllib.parse import parse_qsl, unquote, urlencode
@@ -18,6 +20,25 @@ class Graph(Account):
     def trigger_settings(self):
         client = {"microsoft_tenant": TENANT, "microsoft_client_id": "willow", "microsoft_secret": "s3cret"}
         return {"way": "microsoft", "address": self.address, **client}
+
+    def as_stored(self, raw, checked):
+        """It is rebuilt, so no signature holds."""
+        mail = email.message_from_bytes(raw, policy=email.policy.compat32.clone(linesep="\r\n", max_line_length=0))
+        for part in mail.walk():
+            if not part.is_multipart():
+                part.set_payload(base64.encodebytes(part.get_payload(decode=True)).decode())
+                del part["Content-Transfer-Encoding"]
+                part["Content-Transfer-Encoding"] = "base64"
+        del mail["X-MS-Exchange-Organization-AuthAs"]
+        mail["X-MS-Exchange-Organization-AuthAs"] = "Anonymous" if checked else "Internal"
+        if not checked:
+            return mail.as_bytes()
+        header = (
+            f"Authentication-Results: spf={checked.spf} (sender IP is 192.0.2.1)\r\n"
+            f" smtp.mailfrom={checked.sender.rpartition('@')[2]}; dkim=none (message not signed)\r\n"
+            f" header.d=none;dmarc={checked.dmarc} action=none header.from={checked.domain};compauth=pass\r\n"
+        )
+        return header.encode() + mail.as_bytes()
 
     def handle(self, request):
         if not request.path.startswith("/v1.0/"):
@@ -90,7 +111,7 @@ def _as_json(each, request):
         "lastModifiedDateTime": each.updated.isoformat(),
         "organizer": {"emailAddress": {"address": each.organizer.title()}},
         "onlineMeeting": None,
-        "body": {"contentType": "html", "content": f'<a href="{each.url}">Join</a>'},
+        "body": {"contentType": "html", "content": f'<a href="{each.url}">Join</a> {each.body}'},
         "start": {"dateTime": f"{each.start.astimezone(UTC):%Y-%m-%dT%H:%M:%S}.0000000", "timeZone": "UTC"},
         "end": {"dateTime": f"{each.end.astimezone(UTC):%Y-%m-%dT%H:%M:%S}.0000000", "timeZone": "UTC"},
     }

@@ -49,6 +49,11 @@ def sign(raw, domain, *, key_of=None, **options):
     return dkim.sign(raw, b"s1", domain.encode(), pem(key_of or domain), **options) + raw
 
 
+def sign_as_exchange(raw, domain="acme.example"):
+    """Neither To nor Cc."""
+    return sign(raw, domain, include_headers=b"From:Date:Subject:Message-ID:Content-Type:MIME-Version".split(b":"))
+
+
 def letter(
     text="", *, by=DANA, to=(AGENT,), cc=(), subject="Hello", calendar=None, reply_to=None, signed=True, **headers
 ):

@@ -16,9 +16,10 @@ def hook(site, provider, password=PASSWORD, **request):
         return http.post(f"{site}/hooks/mail/{provider}/mime", auth=tuple(password.split(":")), timeout=30, **request)
 
 
-def to_sendgrid(site, raw, recipients=(letters.AGENT,), sender="bounces@mail.example"):
+def to_sendgrid(site, raw, recipients=(letters.AGENT,), sender="bounces@mail.example", spf="pass"):
     envelope = f'{{"from": "{sender}", "to": {list(recipients)}}}'.replace("'", '"')
-    hook(site, "sendgrid", files={"email": (None, raw), "envelope": (None, envelope)}).raise_for_status()
+    fields = {"email": (None, raw), "envelope": (None, envelope), "SPF": (None, spf)}
+    hook(site, "sendgrid", files=fields).raise_for_status()
 
 
 def soon(**delta):

@@ -44,7 +44,9 @@ class Ses:
         keys = {"AWS_ACCESS_KEY_ID": "testing", "AWS_SECRET_ACCESS_KEY": "testing", "AWS_EC2_METADATA_DISABLED": "true"}
         return {**keys, "AWS_DEFAULT_REGION": REGION, "AWS_ENDPOINT_URL": self.url}
 
-    def deliver(self, raw, recipients=(AGENT,), dmarc="GRAY", source="bounces@mail.example", repeats=1, in_s3=True):
+    def deliver(
+        self, raw, recipients=(AGENT,), dmarc="GRAY", sender="bounces@mail.example", spf="pass", repeats=1, in_s3=True
+    ):
         key = uuid.uuid4().hex
         action = (
             {"type": "S3", "bucketName": self.bucket, "objectKey": key}
@@ -52,8 +54,9 @@ class Ses:
             else {"type": "SNS", "encoding": "BASE64"}
         )
         receipt = {"recipients": list(recipients), "action": action, "dmarcVerdict": {"status": dmarc}}
-        receipt |= {f"{name}Verdict": {"status": "PASS"} for name in ("spf", "spam", "virus")}
-        notice = {"notificationType": "Received", "mail": {"messageId": key, "source": source}, "receipt": receipt}
+        receipt |= {f"{name}Verdict": {"status": "PASS"} for name in ("spam", "virus")}
+        receipt["spfVerdict"] = {"status": spf.upper()}
+        notice = {"notificationType": "Received", "mail": {"messageId": key, "source": sender}, "receipt": receipt}
         if in_s3:
             self.s3.put_object(Bucket=self.bucket, Key=key, Body=raw)
         else:

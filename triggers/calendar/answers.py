@@ -34,6 +34,11 @@ def _reply(invite: Invite, address: str) -> str:
     reply.add("uid", event.uid)
     reply["sequence"] = str(event.sequence)  # as received, even when it is beyond the standard's 32 bits
     reply.add("dtstamp", timezone.now())
+    # The standard lets a reply leave these out, but calendars' own replies have them.
+    reply.add("summary", event.title)
+    if event.start:
+        reply.add("dtstart", event.start)
+        reply.add("dtend", event.start + event.length)
     if event.slot:
         reply.add("recurrence-id", event.slot)
     reply.add("organizer", f"mailto:{invite.answer_to}")

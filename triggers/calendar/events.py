@@ -63,7 +63,9 @@ class Invite:
 
     method: str
     events: list[Event]
+    # Those invited to any of its events, and those invited to all of them.
     guests: frozenset[str]
+    attendees: frozenset[str]
     rooms: frozenset[str]
     # Where answers go. iCloud puts a relay here, and the organizer's own address beside it.
     answer_to: str

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import takewhile
+from itertools import chain, takewhile
 from typing import Protocol
 from urllib.parse import unquote
 
@@ -16,6 +16,8 @@ from django.utils import timezone
 
 from agents.models import Agent
 from meetings.models import Meeting
+from meetings.text.links import find_links
+from meetings.text.services import Service
 from triggers.calendar import attending, series, versions
 from triggers.calendar.events import Event
 from triggers.calendar.models import Booking, Invitation, Version
@@ -33,6 +35,7 @@ class Entry:
 
     id: str
     event: Event
+    body: str = ""
 
 
 class Calendar(Protocol):
@@ -74,11 +77,13 @@ def _changes(
     if not (model := schedule.whole or next(iter(schedule.changes.values()), None)):
         return
     expected = {each.slot: each for each in takewhile(lambda each: each.start < end, schedule.upcoming(now))}
-    seen = {each.event.slot: each.event for each in entries if _was_invited_to(each.event.slot, schedule)}
+    seen = {
+        each.event.slot: _as_known(each, invitation) for each in entries if _was_invited_to(each.event.slot, schedule)
+    }
     for slot in expected.keys() - seen.keys():
         gone = Event(uid=model.uid, sequence=ANY_SEQUENCE, stamp=now, slot=slot, cancelled=True)
         if slot in ids:
-            seen[slot] = moved.event if (moved := calendar.find(ids[slot])) else gone
+            seen[slot] = _as_known(moved, invitation) if (moved := calendar.find(ids[slot])) else gone
         elif entries and schedule.recurring:  # the series is there, and this occurrence is not
             seen[slot] = gone.model_copy(update={"stamp": max(each.event.stamp for each in entries)})
     for slot, event in seen.items():
@@ -92,12 +97,26 @@ def _was_invited_to(slot: datetime | None, schedule: Schedule) -> bool:
     )
 
 
+def _as_known(entry: Entry, invitation: Invitation) -> Event:
+    """With its link as the invitation has it, if the calendar only spells that another way."""
+    event = entry.event
+    same = (url for url in invitation.links if unquote(url) == unquote(event.url))
+    twins = (url for url in invitation.links if _are_one_teams_meeting(url, event.url, entry.body))
+    return event.model_copy(update={"url": next(chain(same, twins), event.url)})
+
+
+def _are_one_teams_meeting(known: str, shown: str, body: str) -> bool:
+    """Its short link and its long one share nothing, but Teams writes just those two into an event's body."""
+    rooms = {link.room for link in find_links(body) if link.service == Service.MICROSOFT_TEAMS}
+    is_pair = sorted(room.isdigit() for room in rooms) == [False, True]
+    return is_pair and rooms == {link.room for link in find_links(f"{known} {shown}")}
+
+
 def _difference(event: Event, expected: Occurrence | None, invitation: Invitation) -> Event | None:
     if event.cancelled or not event.start:
         return event if expected else None
-    # A link may be only in the mail's body, or be spelt another way here.
-    known = next((url for url in invitation.links if unquote(url) == unquote(event.url)), event.url)
-    url = known or (expected.url if expected else next(iter(invitation.links[-1:]), ""))
+    # A link may be only in the mail's body.
+    url = event.url or (expected.url if expected else next(iter(invitation.links[-1:]), ""))
     if expected and (expected.start, expected.url) == (event.start, url):
         return None
     return event.model_copy(update={"url": url})

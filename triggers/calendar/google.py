@@ -51,7 +51,7 @@ def _entry(item: dict[str, Any]) -> Entry | None:
         title=one_line(storable(item.get("summary", "")))[:300],
         url=first_link([item.get("location", ""), *video, item.get("hangoutLink", ""), item.get("description", "")]),
     )
-    return Entry(item["id"], event.during(start, end))
+    return Entry(item["id"], event.during(start, end), item.get("description", ""))
 
 
 def _time(written: dict[str, str]) -> datetime | None:

@@ -22,7 +22,7 @@ from triggers.email.models import Incoming, Letter, Mailbox, Thread
 from triggers.email.proof import Proof
 from triggers.email.reading import quotes
 from triggers.email.reading.body import Body
-from triggers.email.reading.headers import Mail
+from triggers.email.reading.headers import ADDRESS, Mail
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
@@ -96,8 +96,10 @@ def words_of(arrival: Arrival, member: Member, *, opens_thread: bool) -> tuple[s
     return own, below if not find_link(own) or quotes.A_TIME.search(below) else ""
 
 
-def copied(arrival: Arrival, recipients: list[str]) -> list[str]:
-    """Less agents and rooms."""
+def copied(arrival: Arrival, member: Member, recipients: list[str]) -> list[str]:
+    """With the attendees of the member's own event, and less agents and rooms."""
+    if (invite := arrival.invite) and invite.main.organizer == member.email:
+        recipients = [*recipients, *filter(ADDRESS.fullmatch, sorted(invite.attendees.difference(recipients)))]
     agents = {box.address for box in (*intake.mailboxes_for(recipients), *Mailbox.objects.filter(name__in=recipients))}
     left_out = {*agents, *(arrival.invite.rooms if arrival.invite else ()), parseaddr(settings.DEFAULT_FROM_EMAIL)[1]}
     return [each for each in recipients if each not in left_out and not each.endswith(".calendar.google.com")]
@@ -123,14 +125,14 @@ def _invite(arrival: Arrival, invite: Invite, member: Member, proof: Proof) -> N
     agent, mail = arrival.agent, arrival.mail
     if not all(event.cancelled for event in invite.events) and (why := why_not_bring(member, agent)):
         raise Refusal(why)
-    if len(proof.recipients) > MAX_COPIED:
+    if len(readers := copied(arrival, member, proof.recipients)) > MAX_COPIED:
         raise Refusal(f"It went to more than {MAX_COPIED} people, and I would have to mail the notes to each.")
     invitation = invitations.from_member(
         agent,
         arrival.mailbox.address,
         invite,
         member,
-        copied(arrival, proof.recipients),
+        readers,
         lambda: threads.session_in(threads.open_for(agent, mail), member),
     )
     if invitation:

@@ -73,7 +73,7 @@ def preview(member: Member, target: str) -> list[str]:
     if first := next(Schedule(arrival.invite.events).upcoming(timezone.now()), None):
         lines.append(f"Starts: {status.local_time(first.start, member)}")
     lines += [f"Link: {url}" for url in dict.fromkeys(event.url for event in arrival.invite.events if event.url)]
-    copied = acting.copied(arrival, mail.addresses("to", "cc"))
+    copied = acting.copied(arrival, member, mail.addresses("to", "cc"))
     return [*lines, f"Organizer: {arrival.invite.main.organizer or 'none'}", f"Copied: {', '.join(copied) or 'nobody'}"]
 
 

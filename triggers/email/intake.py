@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 
 from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import MAX_BYTES, MAX_HEADER_BYTES
+from triggers.email.reading.results import domain_of
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 from willow.text import digest, storable
@@ -30,11 +31,16 @@ def take(
     raw: bytes | None = None,
     source: dict[str, str] | None = None,
     dmarc_passed: bool = False,
+    spf_passed_for: str = "",
 ) -> None:
-    """Give the mail itself, or the `source` from which the mailbox's transport can fetch it."""
+    """Give the mail itself, or the `source` from which the mailbox's transport can fetch it.
+
+    `spf_passed_for` is the envelope's sender, if the provider says outside the mail that its SPF check passed.
+    """
     fields = {"raw": None if raw is None else pack(raw), "source": source or {}, "dmarc_passed": dmarc_passed}
+    defaults = {**fields, "spf_domain": storable(domain_of(spf_passed_for))[-254:]}
     with atomic():
-        incoming, new = Incoming.objects.get_or_create(mailbox=mailbox, key=digest(delivery_id), defaults=fields)
+        incoming, new = Incoming.objects.get_or_create(mailbox=mailbox, key=digest(delivery_id), defaults=defaults)
         if new:
             read_mail.enqueue(incoming.pk, owner=mailbox.agent.organization_id)
 

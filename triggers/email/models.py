@@ -50,7 +50,9 @@ class Incoming(models.Model):
     # Where its way fetches it from, unless it came whole. Then `raw` holds it, in base64.
     source = models.JSONField(default=dict)
     raw = EncryptedField(null=True)
-    dmarc_passed = models.BooleanField(default=False)  # by the provider's own word, never a header's
+    # These two are the provider's own word, never a header's.
+    dmarc_passed = models.BooleanField(default=False)
+    spf_domain = models.CharField(max_length=254, blank=True, default="")
     pending = models.BooleanField(default=True)
     # The same for a replay of the mail; set once it has been acted on, or held.
     fingerprint = models.CharField(max_length=32, blank=True, db_index=True)

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from functools import cache
@@ -11,6 +12,7 @@ from django.conf import settings
 from django.utils import timezone
 
 from triggers.email.reading.headers import Mail
+from triggers.email.reading.results import Results, domain_of
 from willow.database.connection import release_connection
 from willow.outbox.jobs import Retry
 from willow.text import digest
@@ -30,19 +32,25 @@ class Proof:
     identity: str  # the same for a replay
 
 
-def prove(mail: Mail, address: str, *, vouched_for: bool, guests: frozenset[str]) -> Proof | None:
-    """`vouched_for` is the provider's own verdict; `guests` are those whom the body invites. Raises Retry for DNS."""
+def prove(mail: Mail, address: str, results: Results, *, guests: frozenset[str]) -> Proof | None:
+    """`results` are the provider's own; `guests` are those whom the body invites. Raises Retry for DNS."""
     if not mail.author or mail.repeats_a_header:
         return None
     if any(len(each) > MAX_SIGNATURE_CHARS for each in mail.all("dkim-signature", unfolded=False)):
         return None
-    signatures = _own_signatures(mail)
-    if vouched_for:
-        # Its verdict may rest on any of the signatures, so only what they all cover is certain.
-        covered = COVERABLE.intersection(*(_covered(tags) for tags in signatures.values()))
-        return _proof(mail, address, guests, covered, next(iter(signatures.values()), {}))
-    for index, tags in list(signatures.items())[:MAX_SIGNATURES]:
-        if (proof := _proof(mail, address, guests, _covered(tags), tags)) and _verifies(mail, index):
+    domain, signatures = domain_of(mail.author), _signatures(mail)
+    # Exchange signs neither To nor Cc, so whoever got a mail could address it anew, and it would pass DKIM and DMARC.
+    # But they could not send it from the domain's own servers.
+    direct = frozenset({"to", "cc"} if f".{results.spf_domain}".endswith(f".{domain}") else ())
+    if results.vouched_for:
+        # Its verdict may rest on any signature of a related domain, so only what they all cover is certain.
+        related = [tags for tags in signatures.values() if _signer(tags).split(".")[-2:] == domain.split(".")[-2:]]
+        covered = COVERABLE.intersection(*map(_covered, related))
+        weakest = max(related, key=lambda tags: b"l" in tags, default={})
+        return _proof(mail, address, guests, covered | direct, weakest)
+    own = [(index, tags) for index, tags in signatures.items() if _signer(tags) == domain]
+    for index, tags in own[:MAX_SIGNATURES]:
+        if (proof := _proof(mail, address, guests, _covered(tags) | direct, tags)) and _verifies(mail, index):
             return proof
     return None
 
@@ -67,19 +75,19 @@ def _proof(
     return Proof(recipients, identity_of(mail) if named else digest(mail.author, tags.get(b"bh"), sent))
 
 
-def _own_signatures(mail: Mail) -> dict[int, dict[bytes, bytes]]:
-    """The tags of each signature by the From domain, by its place among all of them."""
+def _signatures(mail: Mail) -> dict[int, dict[bytes, bytes]]:
+    """The tags of each signature that can be read, by its place among all of them."""
     from dkim.util import InvalidTagValueList, parse_tag_value
 
     found = {}
     for index, written in enumerate(mail.all("dkim-signature")):
-        try:
-            tags = parse_tag_value(written.encode())
-        except InvalidTagValueList:
-            continue
-        if tags.get(b"d", b"").decode().lower() == mail.author.partition("@")[2]:
-            found[index] = tags
+        with suppress(InvalidTagValueList):
+            found[index] = parse_tag_value(written.encode())
     return found
+
+
+def _signer(tags: dict[bytes, bytes]) -> str:
+    return tags.get(b"d", b"").decode().lower()
 
 
 def _covered(tags: dict[bytes, bytes]) -> frozenset[str]:
@@ -101,7 +109,7 @@ def _verifies(mail: Mail, index: int) -> bool:
     # The library reads headers its own way, so it must be seen to have checked the signature that was judged here.
     tags = verifier.signature_fields
     same = {name: b"".join(value.split()) for name, value in tags.items()} == {
-        name: b"".join(value.split()) for name, value in _own_signatures(mail)[index].items()
+        name: b"".join(value.split()) for name, value in _signatures(mail)[index].items()
     }
     return same and tags[b"a"] != b"rsa-sha1" and "from" in _covered(tags)
 

@@ -107,10 +107,10 @@ def _prove(incoming: Incoming, arrival: Arrival, patience: timedelta) -> proof.P
     mailbox, mail = incoming.mailbox, arrival.mail
     if not arrival.body:
         return None  # too large or too tangled to check
-    vouched_for = incoming.dmarc_passed or transport_of(mailbox).vouches_for(mailbox, mail)
+    results = transport_of(mailbox).results(incoming, mail)
     guests = arrival.invite.guests if arrival.invite else frozenset()
     try:
-        return proof.prove(mail, mailbox.address, vouched_for=vouched_for, guests=guests)
+        return proof.prove(mail, mailbox.address, results, guests=guests)
     except Retry:
         if timezone.now() - incoming.received_at < patience:
             raise

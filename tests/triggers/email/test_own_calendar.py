@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from tests.client import MEET, ZOOM
+from tests.client import MEET, TEAMS, ZOOM
 from tests.standins.letters import PRIYA
 from tests.standins.post import booked, soon
 from tests.standins.server import Response
@@ -68,3 +68,16 @@ def test_a_mailed_cancellation_is_not_undone(by_account, recall):
     event.change(start=soon(hours=3))
     by_account.news()
     assert booked(recall) == []
+
+
+def test_a_teams_meetings_other_link_is_no_new_link(by_account, recall):
+    long = "https://teams.microsoft.com/l/meetup-join/19%3ameeting_YjM%40thread.v2/0?context=%7b%7d"
+    post, body = by_account, f"Join: {TEAMS}\nSystem reference: {long}"
+    event = post.outbox.add(UID, start := soon(hours=2), url=TEAMS, body=body)
+    post.invite(start, url=long)
+    event.change(start=(start := soon(hours=3)))
+    (moved,) = post.news()
+    assert "new link" not in moved.text and booked(recall) == [(start, long)]
+
+    event.change(url=TEAMS.replace("985", "111"))
+    assert "has a new link" in post.news()[0].text

@@ -3,6 +3,7 @@ import hashlib
 import hmac
 import json
 import re
+from datetime import timedelta
 
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
@@ -31,6 +32,8 @@ def test_invite_reschedule_cancel_and_summary_by_each_way(request, way, recall, 
     assert post.address in acceptance["From"] and acceptance.part("calendar").get_param("method") == "REPLY"
     answer = acceptance.part("calendar").get_content()
     assert answer.count("ATTENDEE") == 1 and f"ATTENDEE;PARTSTAT=ACCEPTED:mailto:{post.address}" in answer
+    times = {f"DTSTART:{letters.utc(start)}", f"DTEND:{letters.utc(start + timedelta(minutes=30))}"}
+    assert {*times, "SUMMARY:Pricing review"} <= set(answer.splitlines())
 
     forged = letters.sign(post.invitation(start, method="CANCEL", sequence=9, signed=False), "acme.example", key_of="x")
     (doubt,) = post.send(forged)
@@ -62,7 +65,7 @@ def test_invite_reschedule_cancel_and_summary_by_each_way(request, way, recall, 
 def test_ses_is_believed_only_on_its_own_dmarc_verdict_and_a_bad_notice_blocks_nothing(by_ses, dana):
     ses = by_ses.outbox
     ses.sqs.send_message(QueueUrl=ses.queue, MessageBody="not a notice")
-    ses.deliver(letter("bounced"), source="")
+    ses.deliver(letter("bounced"), sender="")
     claim = {"Authentication_Results": "amazonses.com; dmarc=pass header.from=acme.example"}
     ses.deliver(letter("claimed", signed=False, **claim), dmarc="PROCESSING_FAILED")
     ses.deliver(letter("vouched for", signed=False), dmarc="PASS", repeats=2)
@@ -147,6 +150,54 @@ def test_a_service_that_takes_no_calendar_part_gets_the_acceptance_as_an_attachm
     assert 'method="REPLY"' in attached["ContentType"] and b"PARTSTAT=ACCEPTED" in base64.b64decode(attached["Content"])
 
 
+class Resend(StandIn):
+    def handle(self, request):
+        return Response(200, {"id": "r1"})
+
+
+def test_resend_takes_the_acceptance(post, settings):
+    with Resend() as resend:
+        settings.EMAIL_BACKEND = "anymail.backends.resend.EmailBackend"
+        settings.ANYMAIL = {**settings.ANYMAIL, "RESEND_API_KEY": "t", "RESEND_API_URL": resend.url}
+        post.invite(soon(hours=1))
+    (attached,) = resend.requests[1].json["attachments"]
+    assert attached["filename"] == "reply.ics" and 'method="REPLY"' in attached["content_type"]
+
+
+class MailerSend(StandIn):
+    def __init__(self):
+        super().__init__()
+        self.taken = []
+
+    def handle(self, request):
+        if "headers" in request.json:
+            return Response(422, {"message": "Upgrade", "errors": {"headers": ["Not on your plan"]}})
+        self.taken.append(request.json)
+        return Response(202, headers={"X-Message-Id": "m1", "Content-Type": "text/html"})
+
+
+def test_mailersend_gets_no_header_that_its_plans_refuse_and_a_refusal_is_logged(post, settings, caplog):
+    with MailerSend() as service:
+        settings.EMAIL_BACKEND = "anymail.backends.mailersend.EmailBackend"
+        settings.ANYMAIL = {**settings.ANYMAIL, "MAILERSEND_API_TOKEN": "t", "MAILERSEND_API_URL": service.url}
+        post.write("hi", Message_ID="<1@a>")
+        service.fail("POST", "", Response(422, {"message": "The walrus", "errors": {"to.0.email": ["No walrus"]}}))
+        post.write("again")
+    assert [each["in_reply_to"] for each in service.taken] == ["<1@a>"]
+    assert "with 422 (no code); fields: errors.to.0.email" in caplog.text and "walrus" not in caplog.text
+
+
+def test_a_mail_that_gmail_took_is_not_sent_again_when_its_new_id_cannot_be_read(by_google, google):
+    google.fail("GET", "messages/sent", Response(500))
+    assert len(by_google.write("hi")) == 1 and by_google.news() == []
+
+
+def test_an_accounts_refusal_is_logged_by_its_code(by_account, caplog):
+    by_account.outbox.fail("POST", "send", Response(400, {"error": {"code": "BadRecipient", "message": "A walrus"}}))
+    by_account.write("hi")
+    assert "with 400 (BadRecipient)" in caplog.text and "walrus" not in caplog.text
+
+
 def test_an_account_is_read_through_paging_expired_state_and_throttling(by_account, work):
     account = by_account.outbox
     assert len(by_account.write("first")) == 1
@@ -200,11 +251,13 @@ def test_graph_s_token_goes_to_no_other_host(by_microsoft, graph, dana):
 
 
 def test_exchanges_mark_of_internal_mail_counts_only_when_chosen(by_microsoft, graph, dana):
-    internal = {"signed": False, "X_MS_Exchange_Organization_AuthAs": "Internal"}
-    assert "can't prove" in by_microsoft.write("hi", **internal)[0].text
+    def write(**envelope):
+        raw = letter("hi", to=[graph.address], signed=False, X_MS_Exchange_Organization_AuthAs="Internal")
+        return by_microsoft.send(raw, **envelope)[0].text
+
+    assert "can't prove" in write(internal=True)
     dana.put(TRIGGER, graph.trigger_settings() | {"trust_exchange": True})
-    assert "You asked: hi" in by_microsoft.write("hi", **internal)[0].text
-    assert "can't prove" in by_microsoft.write("hi", signed=False)[0].text
+    assert "You asked: hi" in write(internal=True) and "can't prove" in write()
 
 
 def test_addresses_are_unique_across_organizations(post, outsider, dana):

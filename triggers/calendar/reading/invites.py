@@ -53,6 +53,7 @@ def read_invite(data: bytes, *, sent: datetime, charset: str = "utf-8", bodies: 
         method,
         events,
         guests=frozenset(map(_address, guests)),
+        attendees=frozenset.intersection(*(frozenset(map(_address, each.all("ATTENDEE"))) for each in components)),
         rooms=frozenset(_address(each) for each in guests if each.parameter("CUTYPE").upper() in ("ROOM", "RESOURCE")),
         answer_to=_without_scheme(organizer.value),
         delegate=_without_scheme(organizer.parameter("SENT-BY")).lower(),

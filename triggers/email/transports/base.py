@@ -6,8 +6,9 @@ from django.core.mail import EmailMultiAlternatives
 
 from agents.triggers import Undeliverable
 from triggers.calendar.following import Calendar
-from triggers.email.models import Mailbox
+from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import Mail
+from triggers.email.reading.results import Results
 from willow.errors import Refusal
 from willow.registry import Registry
 
@@ -33,9 +34,9 @@ class Transport:
         """The untouched mail, or enough of it to be over the limit. None if it is gone."""
         raise NotImplementedError
 
-    def vouches_for(self, mailbox: Mailbox, mail: Mail) -> bool:
-        """Whether the service itself has authenticated the sender."""
-        return False
+    def results(self, incoming: Incoming, mail: Mail) -> Results:
+        """Only what the service that received the mail is known to have said itself."""
+        return Results(incoming.dmarc_passed, incoming.spf_domain)
 
     def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> str | None:
         """Returns the service's own Message-ID, if it says."""

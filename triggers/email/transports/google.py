@@ -2,6 +2,7 @@
 
 import base64
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache, lru_cache, partial
 from typing import Any
 
@@ -12,12 +13,16 @@ from django.core.mail import EmailMultiAlternatives
 from agents.triggers import Undeliverable
 from triggers.calendar.google import GoogleCalendar
 from triggers.email.composing import as_bytes
-from triggers.email.models import Mailbox
+from triggers.email.models import Incoming, Mailbox
+from triggers.email.reading.headers import Mail
+from triggers.email.reading.results import Results, passed_for
 from triggers.email.transports.base import MAX_PAGES, TIMEOUT_SECONDS, Account, Broken, seconds_to_wait
 from willow.database.connection import release_connection
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
 from willow.validation import Invalid
 
+GMAIL = "mx.google.com;"
 SCOPES = [
     f"https://www.googleapis.com/auth/{name}" for name in ("gmail.readonly", "gmail.send", "calendar.events.readonly")
 ]
@@ -55,10 +60,21 @@ class Google(Account):
         found = _execute(mailbox.trigger.settings, request)
         return base64.urlsafe_b64decode(found["raw"] + "==") if found else None
 
-    def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> None:
+    def results(self, incoming: Incoming, mail: Mail) -> Results:
+        """Gmail puts its own header on top of each mail from outside. The signature is still checked here."""
+        header = mail.header("authentication-results")
+        return Results(spf_domain=passed_for(header, "spf", "smtp.mailfrom") if header.startswith(GMAIL) else "")
+
+    def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> str | None:
+        settings, messages = mailbox.trigger.settings, _gmail("messages")
         raw = base64.urlsafe_b64encode(as_bytes(mail)).decode()
-        if not _execute(mailbox.trigger.settings, _gmail("messages").send(userId="me", body={"raw": raw})):
+        if not (sent := _execute(settings, messages.send(userId="me", body={"raw": raw}))):
             raise Undeliverable("Gmail did not take the mail.")
+        # Gmail replaces the Message-ID. The mail has gone, so a failure to learn the new one must not send it again.
+        with suppress(Retry, Broken, LookupError):
+            request = messages.get(userId="me", id=sent["id"], format="metadata", metadataHeaders="Message-ID")
+            return str((_execute(settings, request) or {})["payload"]["headers"][0]["value"])
+        return None
 
     def calendar(self, mailbox: Mailbox) -> GoogleCalendar:
         events = _collection("calendar", "v3", server_settings.EMAIL_GOOGLE_URL, "events")
@@ -94,12 +110,14 @@ def _execute(settings: dict[str, Any], request: Any) -> dict[str, Any] | None:
         status = error.status_code
         if status in (404, 410):
             return None
+        log_refusal("Google", request.methodId, status, error.content)
         if status >= 500 or status == 429 or (status == 403 and b"limitexceeded" in error.content.lower()):
             raise Retry(f"Google is busy ({status})", seconds_to_wait(error.resp.get("retry-after"))) from None
         raise Broken(
             f"Google refused ({status}). Check that its Gmail and Calendar APIs are on for this key."
         ) from None
     except RefreshError as error:
+        log_refusal("Google", "a sign-in", "an error", error.args[-1])
         if error.retryable:
             raise Retry("Google's sign-in is busy") from None
         raise Broken(

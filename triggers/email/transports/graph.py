@@ -13,6 +13,7 @@ from django.conf import settings as server_settings
 from triggers.email.reading.headers import MAX_BYTES
 from triggers.email.transports.base import TIMEOUT_SECONDS, Broken, seconds_to_wait
 from willow.database.connection import release_connection
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
 
 LOGIN = "https://login.microsoftonline.com"
@@ -50,6 +51,7 @@ class Graph:
             return bytes(body)
         if status in (404, 410) or b"syncstatenotfound" in body.lower():
             return None
+        log_refusal("Microsoft Graph", method, status, bytes(body))
         if status >= 500 or status in (408, 429):
             raise Retry(f"Microsoft is busy ({status})", seconds_to_wait(response.headers.get("Retry-After")))
         raise Broken(f"Microsoft refused ({status}). The app needs Mail.Read, Mail.Send and Calendars.Read here.")
@@ -66,6 +68,7 @@ class Graph:
         if answer.get("error") in ("temporarily_unavailable", "server_error"):
             raise Retry("Microsoft's sign-in is busy")
         if "access_token" not in answer:
+            log_refusal("Microsoft", "a sign-in", "an error", answer)
             raise Broken("Microsoft did not accept the client ID and secret. The secret may have expired.")
         return str(answer["access_token"])
 

@@ -1,6 +1,7 @@
 """A Microsoft 365 account, through Graph."""
 
 import base64
+import re
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
@@ -11,8 +12,9 @@ from django.utils import timezone
 from agents.triggers import Undeliverable
 from triggers.calendar.microsoft import MicrosoftCalendar
 from triggers.email.composing import as_bytes
-from triggers.email.models import Mailbox
+from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import Mail
+from triggers.email.reading.results import Results, domain_of, passed_for
 from triggers.email.transports.base import MAX_PAGES, Account, Broken
 from willow.outbox.jobs import Retry
 from willow.validation import Invalid
@@ -23,6 +25,8 @@ if TYPE_CHECKING:
 CREDENTIALS = ("microsoft_tenant", "microsoft_client_id", "microsoft_secret")
 # A delta also reports an old mail that someone has opened or flagged.
 STALE = timedelta(days=14)
+# Against the standard, it names no server.
+EXCHANGES_RESULTS = re.compile(r"spf=", re.I)
 
 
 class Microsoft(Account):
@@ -58,10 +62,20 @@ class Microsoft(Account):
     def fetch(self, mailbox: Mailbox, source: dict[str, str]) -> bytes | None:
         return _graph(mailbox.trigger.settings).call("GET", f"/messages/{quote(source.get('id', ''), safe='')}/$value")
 
-    def vouches_for(self, mailbox: Mailbox, mail: Mail) -> bool:
-        """Exchange removes this header from mail that comes from outside."""
+    def results(self, incoming: Incoming, mail: Mail) -> Results:
+        """Graph's copy of a mail is rebuilt, so its signature seldom holds and Exchange's own check has to do."""
+        # Exchange removes a sender's own copy of this header.
         marks = [each.lower() for each in mail.all("x-ms-exchange-organization-authas")]
-        return bool(mailbox.trigger.settings["trust_exchange"]) and marks == ["internal"]
+        domain, headers = domain_of(mail.author), mail.all("authentication-results")
+        if marks == ["internal"] and incoming.mailbox.trigger.settings["trust_exchange"]:
+            return Results(vouched_for=True, spf_domain=domain)
+        # It puts its results on top of each mail from outside, so a second header of that form shows a forgery.
+        of_its_form = [each for each in headers if EXCHANGES_RESULTS.match(each)]
+        if marks != ["anonymous"] or not headers or of_its_form != headers[:1]:
+            return Results()
+        # Its best guess is the same test, for a domain that publishes no policy.
+        vouched_for = passed_for(headers[0], "dmarc", "header.from", ("pass", "bestguesspass")) == domain
+        return Results(vouched_for, passed_for(headers[0], "spf", "smtp.mailfrom"))
 
     def send(self, mailbox: Mailbox, mail: EmailMultiAlternatives) -> None:
         # As MIME, since JSON allows no header that does not begin with "x-".

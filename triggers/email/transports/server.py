@@ -3,6 +3,8 @@
 import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from email.mime.text import MIMEText
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
@@ -15,8 +17,10 @@ from triggers.email.transports import ses
 from triggers.email.transports.base import Broken, Transport
 from willow import mail as outgoing
 from willow.database.connection import release_connection
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
 
+MAILERSEND = "anymail.backends.mailersend.EmailBackend"
 SES_BUSY = ("TooManyRequestsException", "LimitExceededException")
 
 
@@ -41,6 +45,9 @@ def send(mail: EmailMultiAlternatives) -> str | None:
     from anymail.exceptions import AnymailUnsupportedFeature
 
     release_connection()
+    if settings.EMAIL_BACKEND == MAILERSEND:  # most of its plans refuse a mail with any other header
+        mail = copy(mail)
+        mail.extra_headers = {name: value for name, value in mail.extra_headers.items() if name == "In-Reply-To"}
     with _failures():
         try:
             mail.send()
@@ -49,10 +56,18 @@ def send(mail: EmailMultiAlternatives) -> str | None:
                 raise
             # Services that rebuild a mail from fields take a calendar only as an attachment.
             mail.alternatives = []
-            mail.attach("reply.ics", *replies[0])
+            mail.attach(_as_attachment(str(replies[0][0])))
             mail.send()
     message_id = getattr(getattr(mail, "anymail_status", None), "message_id", None)
     return message_id if isinstance(message_id, str) else None
+
+
+def _as_attachment(calendar: str) -> MIMEText:
+    """As a part, whose type and parameters stay apart: Resend compares the type with the file's name."""
+    part = MIMEText(calendar, "calendar", "utf-8")
+    part.set_param("method", "REPLY")
+    part.add_header("Content-Disposition", "attachment", filename="reply.ics")
+    return part
 
 
 def connect() -> None:
@@ -76,7 +91,7 @@ def _failures() -> Iterator[None]:
     except smtplib.SMTPNotSupportedError:
         raise Broken("The mail server does not offer what EMAIL_SECURITY or EMAIL_HOST_USER asks for.") from None
     except AnymailAPIError as error:
-        raise _api(error.status_code, getattr(error.__cause__, "response", None)) from None
+        raise _api(error.status_code, getattr(error.__cause__, "response", None) or error.response) from None
     except (ImproperlyConfigured, ImportError):
         raise Broken("The operator must check EMAIL_BACKEND and EMAIL_ANYMAIL.") from None
     except AnymailError:
@@ -86,12 +101,15 @@ def _failures() -> Iterator[None]:
 
 
 def _smtp(code: int, lasting: type[Undeliverable]) -> Exception:
+    log_refusal("The mail server", "a mail", code)
     return lasting(f"The mail server refused ({code}).") if code >= 500 else Retry(f"The mail server is busy ({code})")
 
 
-def _api(status: int | None, from_ses: object) -> Exception:
-    if isinstance(from_ses, dict):
-        status = 429 if from_ses["Error"].get("Code") in SES_BUSY else from_ses["ResponseMetadata"]["HTTPStatusCode"]
+def _api(status: int | None, response: object) -> Exception:
+    if isinstance(response, dict):  # from SES
+        status = 429 if response["Error"].get("Code") in SES_BUSY else response["ResponseMetadata"]["HTTPStatusCode"]
+    if status:
+        log_refusal("The mail service", "a mail", status, getattr(response, "content", response))
     if status is None or status >= 500 or status in (408, 429):
         return Retry("The mail service is busy, or did not answer")
     return (Broken if status in (401, 403) else Undeliverable)(f"The mail service refused ({status}).")

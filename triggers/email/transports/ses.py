@@ -16,6 +16,7 @@ from django.utils import timezone
 from triggers.email import intake
 from triggers.email.reading.headers import MAX_BYTES
 from willow.database.connection import release_connection
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry, job
 
 log = logging.getLogger(__name__)
@@ -75,9 +76,10 @@ def _take(body: str) -> None:
             if action["encoding"].upper() == "BASE64"
             else notice["content"].encode()
         )
-    passed = receipt.get("dmarcVerdict", {}).get("status") == "PASS"
+    dmarc, spf = (receipt.get(name, {}).get("status") == "PASS" for name in ("dmarcVerdict", "spfVerdict"))
+    delivery_id, sender = notice["mail"]["messageId"], notice["mail"]["source"] if spf else ""
     for mailbox in intake.mailboxes_for(receipt["recipients"]):
-        intake.take(mailbox, notice["mail"]["messageId"], raw=raw, source=source, dmarc_passed=passed)
+        intake.take(mailbox, delivery_id, raw=raw, source=source, dmarc_passed=dmarc, spf_passed_for=sender)
 
 
 @contextmanager
@@ -88,6 +90,8 @@ def _calling(service: str) -> Iterator[Any]:
     try:
         yield _clients(settings.EMAIL_SQS_URL)[service]
     except ClientError as error:
+        status = error.response["ResponseMetadata"].get("HTTPStatusCode")
+        log_refusal(f"Amazon {service.upper()}", error.operation_name, status, error.response)
         raise Retry(f"Amazon {service.upper()} refused ({error.response['Error'].get('Code')})") from None
     except BotoCoreError as error:
         raise Retry(f"Amazon {service.upper()} could not be asked ({type(error).__name__})") from None

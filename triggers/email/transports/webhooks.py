@@ -36,6 +36,7 @@ class InboundMail:
     raw: bytes
     sender: str | None  # the envelope's: empty for a bounce, None if the provider does not say
     recipients: list[str]
+    spf_passed: bool = False  # only where the provider says so outside the mail
 
 
 def _mailgun(body: bytes, form: Form) -> Iterator[InboundMail]:
@@ -44,7 +45,7 @@ def _mailgun(body: bytes, form: Form) -> Iterator[InboundMail]:
 
 def _sendgrid(body: bytes, form: Form) -> Iterator[InboundMail]:
     envelope = orjson.loads(form["envelope"])
-    yield InboundMail(form["email"], envelope["from"], envelope["to"])
+    yield InboundMail(form["email"], envelope["from"], envelope["to"], form.get("SPF") == b"pass")
 
 
 def _mandrill(body: bytes, form: Form) -> Iterator[InboundMail]:
@@ -99,8 +100,9 @@ def receive(request: HttpRequest, provider: str) -> HttpResponse:
         if provider not in PROVIDERS or not is_open():
             raise NotFound("No mail is taken here.")
         for delivery in _deliveries(request, provider) if request.method == "POST" else ():
+            sender = (delivery.sender or "") if delivery.spf_passed else ""
             for mailbox in intake.mailboxes_for(delivery.recipients) if delivery.sender not in ("", "<>") else ():
-                intake.take(mailbox, hashlib.sha256(delivery.raw).hexdigest(), raw=delivery.raw)
+                intake.take(mailbox, hashlib.sha256(delivery.raw).hexdigest(), raw=delivery.raw, spf_passed_for=sender)
     except Refusal as refusal:
         return refusal_response(refusal)
     return json_response({"status": "ok"})
