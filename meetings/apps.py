@@ -26,6 +26,7 @@ class MeetingsConfig(AppConfig):
         from meetings.providers.recall.provider import Recall
         from meetings.providers.rehearsal import RehearsalProvider
         from meetings.summary import editing
+        from meetings.summary.trial import check_model
         from meetings.summary.turns import ReviewTurn, SummaryTurn
         from meetings.tools import TOOLS
         from meetings.trigger import MeetingsTrigger
@@ -42,7 +43,7 @@ class MeetingsConfig(AppConfig):
         button_actions.add(ButtonAction(delivery.SEND, editing.press_send), ButtonAction(offers.ACTION, offers.press))
         button_actions.add(ButtonAction(destinations.AGREE, destinations.press_agree))
         turns.withholders.append(destinations.why_withheld)
-        doctor.checks.add(doctor.Check("Meeting provider", check_provider))
+        doctor.checks.add(doctor.Check("Model", check_model), doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)
 
         access_changed.connect(lifecycle.on_access_changed)

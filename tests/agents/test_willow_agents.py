@@ -7,11 +7,13 @@ from agents.platforms.willow.vendors import model_for
 from tests.client import MEET
 from tests.standins.models import UseTool, reviewing, structured
 from tests.standins.server import Response
+from willow import doctor
 
 MODELS = [
     "anthropic:claude-sonnet-5-6",
     "openai:gpt-6.2-sol",
     "openai-chat:gpt-4o",
+    "openai-chat:gpt-6.2-sol",
     "google:gemini-3.8-flash",
     "bedrock:global.anthropic.claude-sonnet-5-6",
 ]
@@ -42,7 +44,7 @@ def test_the_whole_loop(dana, agent, recall, models, settings, work, model):
     (summary,) = dana.texts(session, kind="summary")
     assert summary.startswith("A short call.\n\nDecisions\n- Ship on Friday. (0:0") and "not reviewed" not in summary
     assert "private remark" not in models.prompt()
-    assert {each.json.get("store") for each in models.requests} == {False if model.startswith("openai:") else None}
+    assert {each.json.get("store") for each in models.requests} == {False if "gpt-6" in model else None}
 
 
 @pytest.mark.parametrize("model", ["openai:gpt-6.2-sol", "openai-chat:gpt-4o"])
@@ -91,3 +93,34 @@ def test_while_the_model_is_down_the_agent_quotes_and_says_so(dana, agent, model
     assert dana.meeting(meeting)["state"] == "ended"
     work(minutes=4)
     assert "because the model failed (it answered 503)" in dana.meeting(meeting)["summary"]
+
+
+@pytest.mark.parametrize("model", [*MODELS, "ollama:qwen3"])
+def test_the_doctor_has_the_model_write_notes(site, models, settings, model):
+    settings.MODEL, models.script = model, [structured(overview="They ship on Friday.")]
+    assert doctor.checks["Model"].run().state == "ok" and "open_questions" in models.prompt()
+    finding = doctor.checks["Model"].run()  # now it says only "OK."
+    assert finding.state == "broken" and "made no sense" in finding.detail
+
+
+def test_the_doctor_names_the_variable_that_a_vendor_needs(site, models, settings, monkeypatch):
+    settings.MODEL = "ollama:qwen3"
+    monkeypatch.delenv("OLLAMA_BASE_URL")
+    assert "has not set OLLAMA_BASE_URL" in doctor.checks["Model"].run().detail
+
+
+@pytest.mark.parametrize(
+    ("model", "error", "told"),
+    [
+        (MODELS[0], {"type": "invalid_request_error", "message": "tools.0.name: walrus"}, "about tools.0.name"),
+        (MODELS[1], {"code": "unknown_parameter", "param": "store", "message": "walrus"}, "parameter, about store"),
+        (MODELS[4], {"code": 400, "status": "INVALID_ARGUMENT", "message": "walrus"}, "INVALID_ARGUMENT"),
+        (MODELS[5], {}, "ValidationException"),
+    ],
+)
+def test_a_refusal_is_told_and_logged_without_its_words(dana, agent, models, settings, caplog, model, error, told):
+    settings.MODEL = model
+    body = {"error": error} if error else {"message": "walrus"}
+    models.script = [Response(400, body, {"x-amzn-ErrorType": "ValidationException"})]
+    detail = dana.post("/agents/support-agent/test")["detail"]
+    assert told in detail and told.split()[-1] in caplog.text and "walrus" not in detail + caplog.text

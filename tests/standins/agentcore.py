@@ -27,6 +27,7 @@ class AgentCore(RemoteAgent):
     def __init__(self, arn=HARNESS):
         super().__init__()
         self.arn = arn
+        self.allowed = {"InvokeHarness", "InvokeAgentRuntime"}
         self.machines = defaultdict(list)  # a runtime's, by session
         self.events = defaultdict(dict)  # a harness's memory, by actor and session
         self.turns = []  # as a runtime's container got them
@@ -54,6 +55,8 @@ class AgentCore(RemoteAgent):
                 tools = [{"type": "agentcore_browser", "name": "browser"}]
                 return Response(200, {"harness": {"harnessName": "helper", "memory": memory, "tools": tools}})
             case "POST", ["harnesses", "invoke"] if request.query["harnessArn"] == HARNESS:
+                if not self.allowed >= {"InvokeHarness", "InvokeAgentRuntime"}:
+                    return refuse(403, "AccessDeniedException")
                 return self._invoke_harness(session, request.json)
             case "POST", ["memories", memory, "actor", actor, "sessions", session] if memory == MEMORY:
                 ids, start = list(self.events[actor, session]), int(request.json.get("nextToken", 0))

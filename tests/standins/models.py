@@ -8,6 +8,9 @@ from dataclasses import dataclass
 
 from tests.standins.server import Response, StandIn
 
+# Bedrock takes a request's limit out of this before it begins.
+TOKENS_LEFT_THIS_MINUTE = 50_000
+
 
 @dataclass
 class UseTool:
@@ -68,6 +71,8 @@ class Models(StandIn):
                 ("ANTHROPIC_BASE_URL", "GOOGLE_GEMINI_BASE_URL", "AWS_ENDPOINT_URL_BEDROCK_RUNTIME"), self.url
             ),
             "OPENAI_BASE_URL": f"{self.url}/v1",
+            "OLLAMA_BASE_URL": f"{self.url}/v1",
+            "OLLAMA_API_KEY": self.key,
             "AWS_SECRET_ACCESS_KEY": "secret",
             "AWS_DEFAULT_REGION": "us-east-1",
             "AWS_EC2_METADATA_DISABLED": "true",
@@ -170,6 +175,9 @@ class Models(StandIn):
         }
 
     def _google(self, body, text, tool, call_id):
+        if len(re.findall(r'"max_?items"', json.dumps(body), re.I)) > 1:
+            error = {"code": 400, "message": "Request contains an invalid argument.", "status": "INVALID_ARGUMENT"}
+            return Response(400, {"error": error})
         part = {"functionCall": {"name": tool.name, "args": tool.arguments}} if tool else {"text": text}
         return {
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
@@ -178,6 +186,8 @@ class Models(StandIn):
 
     def _bedrock(self, body, text, tool, call_id):
         assert body["messages"][0]["role"] == "user"
+        if body["inferenceConfig"]["maxTokens"] > TOKENS_LEFT_THIS_MINUTE:
+            return Response(400, {"message": "Too many tokens"}, {"x-amzn-ErrorType": "ServiceQuotaExceededException"})
         start = {"toolUse": {"toolUseId": call_id, "name": tool.name}} if tool else {}
         delta = {"toolUse": {"input": json.dumps(tool.arguments)}} if tool else {"text": text}
         return aws_event_stream(

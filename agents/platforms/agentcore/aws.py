@@ -23,6 +23,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 from agents.platform import PlatformError
 from willow.net.event_loop import public_transport, wait_for
 from willow.net.http_client import MEGABYTE
+from willow.net.refusals import log_refusal
 
 MAX_ANSWER_BYTES = 16 * MEGABYTE
 TIMEOUT_SECONDS = 30
@@ -50,6 +51,7 @@ class Call:
         keys = config["access_key_id"], config["secret_access_key"]
         client = _client(service, config["arn"].split(":")[3], *keys, config.get("endpoint_url"))
         self._method, self._parameters = getattr(client, operation), parameters
+        self._action: str = client.meta.method_to_api_mapping[operation]
         try:
             self._method(**parameters)
         except _Signed as signed:
@@ -75,7 +77,11 @@ class Call:
         token = _answer.set(answer)
         try:
             return self._method(**self._parameters)
-        except (ClientError, BotoCoreError):
+        except (ClientError, BotoCoreError) as error:
+            log_refusal("AWS AgentCore", self._action, answer.status_code, getattr(error, "response", None))
+            if answer.status_code == 403:
+                needs = self._action + " and InvokeAgentRuntime" * (self._action == "InvokeHarness")
+                raise PlatformError(f"it answered 403, so check its credentials, and that they allow {needs}") from None
             if answer.status_code == 404:
                 raise NotThere from None
             if answer.status_code == 409:

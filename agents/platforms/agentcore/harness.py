@@ -13,9 +13,10 @@ from agents.platforms.agentcore import holding
 from agents.platforms.agentcore.aws import Call, NotThere, qualifier
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import read_answer, write_prompt
-from agents.tokens import conversation_token
+from agents.tokens import conversation_token, token_for
 
 SERVER = "willow"
+ONLY_WILLOWS_TOOLS = {"allowedTools": [f"@{SERVER}"], "skills": []}
 # AWS ends a session that has been idle for 15 minutes, and without a memory nothing of it is left.
 IDLE = timedelta(minutes=14)
 ENDINGS = {
@@ -28,7 +29,15 @@ ENDINGS = {
 
 
 def check(briefing: Briefing) -> str:
-    return f"Found the harness {_describe(briefing.agent.config)['harnessName']}."
+    """Runs a turn and erases it, since a policy may let a key see the harness and do neither."""
+    config, session = briefing.agent.config, str(briefing.turn.public_id)
+    name = _describe(config)["harnessName"]
+    tools = {"tools": [_willow_server(token_for(briefing.turn))], **ONLY_WILLOWS_TOOLS}
+    try:
+        _last_message(_invocation(briefing, session, session, briefing.turn.text, tools).make())
+    finally:
+        _forget(config, session, [session])
+    return f"The harness {name} took a test turn."
 
 
 def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> None:
@@ -36,10 +45,9 @@ def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> Non
         return
     config, turn = conversation.config, briefing.turn
     # A warm session may keep the header that it first saw, so one token serves all its turns.
-    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {conversation_token(conversation.pk)}"}}
-    tools: dict[str, Any] = {"tools": [{"type": "remote_mcp", "name": SERVER, "config": {"remoteMcp": server}}]}
+    tools: dict[str, Any] = {"tools": [_willow_server(conversation_token(conversation.pk))]}
     if conversation.guarded:
-        tools |= {"allowedTools": [f"@{SERVER}"], "skills": []}
+        tools |= ONLY_WILLOWS_TOOLS
     else:  # an override replaces a whole list
         own = _describe(config)
         tools["tools"] += [tool for tool in own.get("tools", []) if tool.get("name") != SERVER]
@@ -51,17 +59,7 @@ def start(conversation: Conversation, briefing: Briefing, *, again: bool) -> Non
     conversation.note(actors=[*(each for each in actors if each != actor), actor])
     prompt, told = write_prompt(briefing, conversation.told if remembered else {})
     conversation.run = {"told": told}
-    call = Call(
-        config,
-        "invoke_harness",
-        harnessArn=config["arn"],
-        runtimeSessionId=str(conversation.pk),
-        actorId=actor,
-        timeoutSeconds=round(briefing.seconds_left),
-        messages=[{"role": "user", "content": [{"text": prompt}]}],
-        **tools,
-        **qualifier(config),
-    )
+    call = _invocation(briefing, str(conversation.pk), actor, prompt, tools)
     holding.hold(conversation, briefing, call, _last_message)
 
 
@@ -72,12 +70,35 @@ def look(conversation: Conversation, briefing: Briefing) -> Reply | None:
 
 def erase(conversation: Conversation) -> None:
     """Deletes the session's events from the harness's memory. Nothing can stop a run, which has its own time limit."""
-    config = conversation.config
+    _forget(conversation.config, str(conversation.pk), conversation.remote.get("actors", []))
+
+
+def _willow_server(token: str) -> dict[str, Any]:
+    server = {"url": mcp_url(), "headers": {"Authorization": f"Bearer {token}"}}
+    return {"type": "remote_mcp", "name": SERVER, "config": {"remoteMcp": server}}
+
+
+def _invocation(briefing: Briefing, session: str, actor: str, prompt: str, tools: dict[str, Any]) -> Call:
+    config = briefing.agent.config
+    return Call(
+        config,
+        "invoke_harness",
+        harnessArn=config["arn"],
+        runtimeSessionId=session,
+        actorId=actor,
+        timeoutSeconds=round(briefing.seconds_left),
+        messages=[{"role": "user", "content": [{"text": prompt}]}],
+        **tools,
+        **qualifier(config),
+    )
+
+
+def _forget(config: dict[str, Any], session: str, actors: list[str]) -> None:
     with suppress(NotThere):
         memories = [each["arn"] for each in _describe(config).get("memory", {}).values() if "arn" in each]
         for memory in memories:
-            for actor in conversation.remote.get("actors", []):
-                where = {"memoryId": memory.rpartition("/")[2], "actorId": actor, "sessionId": str(conversation.pk)}
+            for actor in actors:
+                where = {"memoryId": memory.rpartition("/")[2], "actorId": actor, "sessionId": session}
                 with suppress(NotThere):
                     for event_id in _event_ids(config, where):
                         Call(config, "delete_event", eventId=event_id, **where).make()

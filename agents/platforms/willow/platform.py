@@ -38,7 +38,7 @@ class WillowAgents(Platform):
         return think(briefing, config)
 
 
-def check_model() -> Finding:
+def check_default_model(briefing: Briefing) -> Finding:
     if not settings.MODEL:
         return Finding(
             "off",
@@ -47,6 +47,6 @@ def check_model() -> Finding:
         )
     from agents.platforms.willow.thinking import try_default_model
 
-    if why := try_default_model():
+    if why := try_default_model(briefing):
         return Finding("broken", f"{settings.MODEL} failed: {why}.", "Check WILLOW_MODEL and that vendor's key.")
-    return Finding("ok", settings.MODEL)
+    return Finding("ok", f"{settings.MODEL} wrote the notes of a sample call.")

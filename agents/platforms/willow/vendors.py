@@ -26,17 +26,17 @@ def model_for(config: Config) -> Model:
 # Each model holds a client, which costs more to build than a turn does to run.
 @lru_cache(maxsize=32)
 def shared_model(name: str) -> Model:
-    return _unstored(infer_model(name))
+    return _suited_to_openai(infer_model(name))
 
 
 @lru_cache(maxsize=256)
 def _own_model(name: str, api_key: str, base_url: str | None, region: str) -> Model:
     if base_url and not name.startswith(("openai:", "openai-chat:")):
         name = f"openai-chat:{name}"
-    return _unstored(infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region)))
+    return _suited_to_openai(infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region)))
 
 
-def _unstored(model: Model) -> Model:
+def _suited_to_openai(model: Model) -> Model:
     """OpenAI keeps each request unless told not to, where no erasure would reach it."""
     if "openai" not in sys.modules:  # its SDK is slow to import, and any model of its kind has done so
         return model
@@ -44,10 +44,19 @@ def _unstored(model: Model) -> Model:
 
     # Other servers of the chat API keep nothing unasked, and some refuse a field that they do not know.
     at_openai = (urlsplit(model.base_url or "").hostname or "").endswith("api.openai.com")
+    provider: Any = model.provider
+    unstored = OpenAIChatModelSettings(openai_store=False)
+    # Its later models take no tools through the chat API while they reason.
+    if isinstance(model, OpenAIChatModel) and model.profile.get("openai_chat_function_tools_require_reasoning_off"):
+        return OpenAIResponsesModel(model.model_name, provider=provider, settings=unstored)
     if isinstance(model, OpenAIResponsesModel) or (isinstance(model, OpenAIChatModel) and at_openai):
-        provider: Any = model.provider
-        return type(model)(model.model_name, provider=provider, settings=OpenAIChatModelSettings(openai_store=False))
+        return type(model)(model.model_name, provider=provider, settings=unstored)
     return model
+
+
+def reserves_its_output(model: Model) -> bool:
+    """Bedrock takes the most that Claude may write out of the minute's quota, before it has written anything."""
+    return model.system == "bedrock" and bool(model.profile.get("anthropic_max_output_tokens"))
 
 
 def _provider(vendor: str, api_key: str, base_url: str | None, region: str) -> Provider[Any]:

@@ -224,3 +224,21 @@ def test_the_servers_own_credentials_are_never_used(platform, dana, monkeypatch,
 def test_an_address_that_has_become_private_is_not_reached(platform, dana, settings):
     settings.ALLOW_PRIVATE_HOSTS = []
     assert "private address" in dana.post(f"/agents/{AGENT}/test")["detail"] and not platform.requests
+
+
+@on("agentcore harness")
+def test_the_connection_test_runs_the_harness_and_leaves_nothing_there(platform, dana):
+    assert dana.post(f"/agents/{AGENT}/test")["ok"] and "Reply with" not in platform.held()
+    assert not platform.runs[0].own_tools
+    platform.allowed = {"InvokeHarness"}
+    verdict = dana.post(f"/agents/{AGENT}/test")
+    assert not verdict["ok"] and "InvokeHarness and InvokeAgentRuntime" in verdict["detail"]
+
+
+@on(*REMOTE, "custom")
+def test_a_refusal_is_logged_by_its_code_and_never_its_words(platform, dana, caplog):
+    body = {"error": {"type": "NotToday", "message": "The walrus said so"}, "message": "The walrus said so"}
+    for method in ("GET", "POST"):
+        platform.fail(method, "", Response(400, body, {"x-amzn-ErrorType": "NotToday"}))
+    assert not dana.post(f"/agents/{AGENT}/test")["ok"]
+    assert "with 400 (NotToday)" in caplog.text and "walrus" not in caplog.text
