@@ -93,6 +93,7 @@ class Tracker:
         self.accounts = Accounts(self.url)
         # By path: (status, headers, body), answered in place of the server.
         self.instead = {}
+        self.basic = None  # the only Authorization header that it takes, as Atlassian's server has it
         self.once_stuck = {}  # joins `instead` when `hang` is called
         auth = AuthSettings(
             issuer_url=origin,
@@ -121,6 +122,10 @@ class Tracker:
             answer = 400, {}, b"Bad Request: Unsupported protocol version"
         while answer == SILENCE and self.stuck:
             await asyncio.sleep(0.05)
+        if self.basic and scope["type"] == "http":
+            headers = dict(scope["headers"])
+            known = headers.get(b"authorization") == self.basic and scope["query_string"] == b"tools=all"
+            scope["headers"] = list((headers | {b"authorization": b"Bearer dana-token" if known else b""}).items())
         if not answer:
             return await self.app(scope, receive, send)
         status, headers, body = answer

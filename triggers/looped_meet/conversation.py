@@ -22,6 +22,9 @@ from willow.text import storable
 
 MAX_OPEN_TURNS = 5
 SPEAKER = re.compile(r"([^\[\]:\n]{1,80}): +(\S.*)", re.DOTALL)
+WRITER = re.compile(r"^(.{1,80}?) \(in the meeting chat — [^()\n]{0,200}\): ", re.MULTILINE)
+NOTE = re.compile(r"^\[.*?\] ")
+NOBODY = "Someone in Looped Meet"
 
 
 @dataclass(frozen=True)
@@ -55,7 +58,7 @@ class Conversation:
     def begin(self, text: str) -> Turn | None:
         """None when too many are waiting."""
         text, trigger = storable(text).strip(), self.trigger()
-        speaker, said = spoken.groups() if (spoken := SPEAKER.fullmatch(text)) else ("Someone in Looped Meet", text)
+        speaker, said = _who_said(text)
         with atomic():
             place = {"conversation": self.name}
             session = session_for(trigger.agent, trigger.added_by, KIND, f"{KIND}:{self.name}", place)
@@ -66,6 +69,16 @@ class Conversation:
             subject, data = str(uuid.uuid4()), {AWAITED: True}
             kind = DocumentTurn if self.is_call and ASKS_FOR_DOCUMENT in text else MeetTurn
             return start_turn(session, kind.name, trigger.added_by, said, stranger=speaker, subject=subject, data=data)
+
+
+def _who_said(text: str) -> tuple[str, str]:
+    """Where Meet has put notes or a record of the call first, the text stays whole, to show whose each line is."""
+    if written := WRITER.search(text):
+        return written[1], text if written.start() else text[written.end() :]
+    if text.startswith("[") and ASKS_FOR_DOCUMENT not in text:
+        spoken = SPEAKER.fullmatch(NOTE.sub("", text.rpartition("\n")[2]))
+        return spoken[1] if spoken else NOBODY, text
+    return (spoken[1], spoken[2]) if (spoken := SPEAKER.fullmatch(text)) else (NOBODY, text)
 
 
 def result_of(turn: Turn) -> Result | None:

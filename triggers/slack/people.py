@@ -41,6 +41,7 @@ def _why_unproved(install: Install, user: Json) -> str | None:
         return "works only for people in its own organization."
     if user.get("is_restricted") or user.get("is_ultra_restricted"):
         return "does not work for guests."
-    if not user.get("profile", {}).get("email") or user.get("is_email_confirmed") is False:
-        return "needs a confirmed email address on your Slack account."
+    # `is_email_confirmed` is no guide: it is false for people who sign in by SSO.
+    if not user.get("profile", {}).get("email"):
+        return "needs an email address on your Slack account."
     return None

@@ -1,6 +1,7 @@
 """What admins do to connections and their tools, and members to their own credentials."""
 
 import re
+from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated, Self
@@ -23,12 +24,17 @@ from willow.validation import Input, Invalid
 SLUG = re.compile(r"[a-z][a-z0-9-]{0,19}")
 
 
-def _bare(token: object) -> object:
-    """People paste the whole header's value as often as the token."""
-    return re.sub(r"(?i)^\s*bearer\s+", "", token).strip() if isinstance(token, str) else token
+def _as_stored(token: object) -> object:
+    """People paste the whole header's value as often as the token. Only Basic has to keep its name."""
+    if not isinstance(token, str):
+        return token
+    if basic := re.fullmatch(r"(?i)basic\s+(\S+)", token.strip()):
+        return f"Basic {b64encode(basic[1].encode(errors='replace')).decode() if ':' in basic[1] else basic[1]}"
+    return re.sub(r"(?i)^\s*bearer\s+", "", token).strip()
 
 
-Token = Annotated[str, Field(max_length=8000, pattern=oauth.TOKEN), BeforeValidator(_bare)]
+Token = Annotated[str, Field(max_length=8000, pattern=r"^(Basic )?[!-~]*$"), BeforeValidator(_as_stored)]
+BASIC = "For a server that wants Basic, such as Atlassian's, write Basic name:token."
 
 
 class ConnectionSettings(Input):
@@ -36,7 +42,7 @@ class ConnectionSettings(Input):
     url: UserUrl = Field(title="Address", description="The server's streamable HTTP endpoint.")
     auth: Auth = Field(Auth.SHARED, title="Credential")
     token: Token | None = Field(
-        None, repr=False, title="Shared token", description="Sent as a bearer token, for every member."
+        None, repr=False, title="Shared token", description=f"Sent as a bearer token, for every member. {BASIC}"
     )
     client_id: Text = Field(
         "", max_length=500, title="OAuth client id", description="Only if the server has clients registered by hand."
@@ -58,7 +64,7 @@ class ToolSettings(Input):
 
 
 class OwnToken(Input):
-    token: Token = Field(repr=False)
+    token: Token = Field(repr=False, description=BASIC)
 
 
 @contextmanager

@@ -24,6 +24,7 @@ from agents.tools.models import ConnectedTool, Connection
 from willow.net import web_threads
 from willow.net.event_loop import public_transport, wait_for
 from willow.net.http_client import MEGABYTE, PrivateAddress
+from willow.net.refusals import log_refusal
 from willow.text import storable
 
 T = TypeVar("T")
@@ -97,7 +98,8 @@ def _exchange(
     wire = _Wire()
 
     async def talk(answer: asyncio.Future[T]) -> None:
-        headers = {"Accept-Encoding": "identity"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        credential = token if token.startswith("Basic ") else f"Bearer {token}"
+        headers = {"Accept-Encoding": "identity"} | ({"Authorization": credential} if token else {})
         http = httpx2.AsyncClient(transport=wire, headers=headers, trust_env=False, timeout=seconds + GOODBYE_SECONDS)
         transport = streamable_http_client(connection.url, http_client=http, max_sse_event_size=None)
         try:
@@ -120,7 +122,11 @@ def _exchange(
         try:
             return wait_for(until_answered(), seconds)
         except Exception as error:
-            raise _explain(error, wire, seconds) from None
+            cause = _first(error)
+            code = cause.code if isinstance(cause, MCPError) and wire.status < 400 else None
+            if wire.status >= 400 or code:
+                log_refusal(f"The tool server {connection.slug}", "a request", wire.status, {"code": code})
+            raise _explain(cause, wire, seconds) from None
 
 
 @contextmanager
@@ -136,9 +142,11 @@ def _slot(connection: Connection) -> Iterator[None]:
             _in_flight[connection.pk] -= 1
 
 
+def _first(error: BaseException) -> BaseException:
+    return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
 def _explain(error: BaseException, wire: "_Wire", seconds: float) -> ServerFailed:
-    while isinstance(error, BaseExceptionGroup):
-        error = error.exceptions[0]
     if wire.failure:
         return wire.failure
     match error:

@@ -35,6 +35,16 @@ def test_a_call_reaches_the_server_with_the_shared_token_and_is_audited(lee, scr
     assert entry.detail.keys() == {"tool", "agent", "turn"}
 
 
+@pytest.mark.parametrize("token", ["Basic ZGFuYUBhY21lLmV4YW1wbGU6czNjcmV0", " basic  dana@acme.example:s3cret\n"])
+def test_a_server_that_wants_basic_gets_it(dana, script, connect, tracker, caplog, token):
+    tracker.basic = b"Basic ZGFuYUBhY21lLmV4YW1wbGU6czNjcmV0"
+    connect(url=f"{tracker.url}?tools=all", auth="token")
+    dana.put("/connections/tracker/credential", {"token": "s3cret"}, expect=422)
+    assert "The tool server tracker refused a request with 401" in caplog.text
+    dana.put("/connections/tracker/credential", {"token": token})
+    assert script.call(dana, "tracker__find_ticket", number=1) == ("Ticket 1 is open.", False)
+
+
 def test_the_two_settings_start_cautious_and_one_click_marks_read_only_tools(dana, agent, connect):
     connect()
     asks, runs = (True, False), (False, False)

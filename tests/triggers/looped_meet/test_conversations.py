@@ -54,6 +54,21 @@ def test_a_conversation_is_a_session_under_the_meeting_rules(registered, meet, h
     assert (turn["memory"], offered, meet.channels["k3f9"]) == (False, [], [])
 
 
+def test_the_speaker_is_found_in_each_way_that_meet_writes_one(registered, meet, harness, begin):
+    socket, chat = meet.dial(ROOM), "(in the meeting chat — reply concisely, your reply appears in the chat)"
+    for text, name, said in [
+        (f"Dana {chat}: when: today?\n[A note: brief]", "Dana", "when: today?\n[A note: brief]"),
+        (f"Maximiliane Ødegård (Acme) {chat}: when?", "Maximiliane Ødegård (Acme)", "when?"),
+        (f"[Meeting context]\nTom: Friday.\n\nDana {chat}: when?", "Dana", None),
+        ("[Participants currently in the meeting: Dana, Tom]\nTom: when?", "Tom", None),
+        ("[Dana addressed you in the meeting chat — answer ALOUD] Dana: when?", "Dana", None),
+        ("[Meeting context]\nTom: Friday.\n\nwhen?", "Someone in Looped Meet", None),
+    ]:
+        begin(socket, text)
+        socket.receive()
+        assert (harness.turns[-1]["author"]["name"], harness.turns[-1]["text"]) == (name, said or text)
+
+
 def test_replies_are_fit_for_the_room(registered, meet, harness, begin, work):
     socket = meet.dial(ROOM)
     harness.answer = lambda turn: "Bye <<<<LEAVE>>> " + "word " * 3000

@@ -105,7 +105,13 @@ def test_join_this_asks_for_the_link_where_the_thread_cannot_be_read(workspace, 
     assert "I need the call's link" in workspace.texts(thread)[0]
 
 
-def test_whoever_is_not_a_member_who_may_use_the_agent_is_refused_in_private(slack, dana, work):
+def test_a_member_who_signs_in_to_slack_by_sso_is_known(slack, harness, work):
+    slack.say("@agent hello", slack.add_user("U0SSO", "dana@acme.example", is_email_confirmed=False))
+    work()
+    assert harness.turns[0]["acting_as"] == {"email": "dana@acme.example"}
+
+
+def test_whoever_is_not_a_member_who_may_use_the_agent_is_refused_in_private(slack, dana, work, caplog):
     dana.patch("/agents/support-agent", {"access": "restricted"})
     email = "dana@acme.example"
     refused = {
@@ -114,7 +120,7 @@ def test_whoever_is_not_a_member_who_may_use_the_agent_is_refused_in_private(sla
         slack.add_user("U0CONNECT", email, team_id="T0OTHER", is_stranger=False): "own organization",
         slack.add_user("U0GRID", email, team_id="T0OTHER", enterprise_user={"enterprise_id": ""}): "own organization",
         slack.add_user("U0GONE", email, deleted=True): "own organization",
-        slack.add_user("U0NEW", email, is_email_confirmed=False): "confirmed email",
+        slack.add_user("U0NEW", ""): "needs an email",
         slack.add_user("U0OLGA", "olga@other.example"): "knows no member",
         "U0UNSEEN": "own organization",
         "U0LEE": "may not use",
@@ -125,7 +131,7 @@ def test_whoever_is_not_a_member_who_may_use_the_agent_is_refused_in_private(sla
     work(seconds=5)
     assert sorted(user for user, _ in slack.ephemerals) == sorted(refused)
     assert all(refused[user] in text for user, text in slack.ephemerals)
-    assert not Turn.objects.exists()
+    assert not Turn.objects.exists() and "Slack refused users.info with 200 (user_not_found)" in caplog.text
     assert not slack.calls("POST", "chat.postMessage")
 
 
