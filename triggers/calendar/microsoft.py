@@ -57,7 +57,7 @@ def _entry(item: dict[str, Any]) -> Entry:
         url=first_link((item.get(outer) or {}).get(inner) or "" for outer, inner in places),
     )
     start, end = (None if item.get("isAllDay") else _time(item[name]["dateTime"]) for name in ("start", "end"))
-    return Entry(item["id"], event.during(start, end))
+    return Entry(item["id"], event.during(start, end), (item.get("body") or {}).get("content") or "")
 
 
 def _time(text: str) -> datetime:

@@ -8,8 +8,9 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, items, loaded, log_refusal, text
+from meetings.providers.fields import dig, items, loaded, text
 from willow.net import http_client
+from willow.net.refusals import log_refusal
 
 HOSTED = "https://app.attendee.dev"
 MAX_ANSWER_BYTES = 200 * http_client.MEGABYTE  # a transcript comes whole
@@ -35,7 +36,7 @@ def call(method: str, path: str, body: object = None, *, expect: Collection[int]
     except http_client.Unanswered as why:
         raise ProviderDown(f"Attendee failed: {why}", did_nothing=why.never_sent) from None
     if 400 <= answer.status < 500:
-        log_refusal("Attendee", method, path, answer)
+        log_refusal("Attendee", f"{method} {path}", answer.status, answer.body)
     if 300 <= answer.status < 400:
         raise ProviderRefused(REDIRECTED)
     why_not = f"Attendee answered {answer.status}"

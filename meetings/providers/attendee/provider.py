@@ -18,10 +18,11 @@ from meetings.providers.base import (
     Status,
 )
 from meetings.providers.endings import Ending
-from meetings.providers.fields import dig, items, loaded, moment, refused_fields, text
+from meetings.providers.fields import dig, items, loaded, moment, text
 from meetings.text.links import Link
 from meetings.text.services import Service
 from willow.doctor import Finding, has_public_address
+from willow.net.refusals import refused_fields
 
 FINAL = ("ended", "fatal_error", "data_deleted")
 GONE = ("leaving", "post_processing", *FINAL)

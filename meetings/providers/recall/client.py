@@ -7,8 +7,9 @@ import orjson
 from django.conf import settings
 
 from meetings.providers.base import ProviderDown, ProviderRefused
-from meetings.providers.fields import dig, loaded, log_refusal, text
+from meetings.providers.fields import dig, loaded, text
 from willow.net import http_client
+from willow.net.refusals import log_refusal
 
 REGIONS = ("us-west-2", "us-east-1", "eu-central-1", "ap-northeast-1")
 MAX_DOWNLOAD_BYTES = 200 * http_client.MEGABYTE
@@ -40,7 +41,7 @@ def call(
     data = None if body is None else orjson.dumps(body, option=orjson.OPT_UTC_Z)
     answer = _send(method, f"{base_url()}/api/v1{path}", body=data, headers=headers, max_bytes=8 * http_client.MEGABYTE)
     if 400 <= answer.status < 500:
-        log_refusal("Recall.ai", method, path, answer)
+        log_refusal("Recall.ai", f"{method} {path}", answer.status, answer.body)
     if answer.ok or answer.status in expect:
         return answer
     why = f"Recall.ai answered {answer.status}"

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from meetings.models import Bot, Stage
 from meetings.providers import base, endings
 from meetings.providers.base import BotEvent, Provider, ProviderDown, ProviderRefused, Recording, Status
-from meetings.providers.fields import METADATA_KEY, dig, items, loaded, refused_fields, text
+from meetings.providers.fields import METADATA_KEY, dig, items, loaded, text
 from meetings.providers.recall import client, payloads, recordings, transcribers, webhooks
 from meetings.providers.tile import tile
 from meetings.text.chat import shorten
@@ -19,6 +19,7 @@ from meetings.text.links import Link
 from meetings.text.services import CHAT_LIMITS, Service
 from willow.doctor import Finding, has_public_address
 from willow.net.http_client import Answer
+from willow.net.refusals import refused_fields
 
 RETENTION_HOURS = 72
 LIVE_EVENTS = ["transcript.data", *(f"participant_events.{name}" for name in ("chat_message", "join", "leave"))]
