@@ -1,10 +1,10 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from django.db.models import Q
 from django.dispatch import Signal
 
 from agents.models import Message, Notice, Role, Session, Turn, TurnState
-from agents.turns import run_turns
+from agents.turns import wake
 
 # Sent with `subject`, inside the transaction, while the turns and messages about it are still there.
 erasing = Signal()
@@ -21,13 +21,14 @@ def erase_subject(subject: str) -> None:
     about = Turn.objects.filter(subject=subject)
     # An answer still being written would bring the text back.
     open_turns = Turn.objects.filter(Q(pk__in=readers) | Q(pk__in=about), state__in=Turn.OPEN)
-    held_up = set(open_turns.values_list("session_id", flat=True))
+    held_up = list(open_turns.select_related("member"))
     open_turns.update(state=TurnState.FAILED, error="What it was reading was erased.")
     Message.objects.filter(turn__in=readers, role=Role.AGENT).delete()
     Message.objects.filter(subject=subject, confidential=True).delete()
     Notice.objects.filter(subject=subject, confidential=True).delete()
     about.delete()
-    _move_on(held_up)
+    for turn in held_up:
+        wake(turn)
 
 
 def blank(session: Session, holds_it: Callable[[str], bool]) -> None:
@@ -40,8 +41,3 @@ def blank(session: Session, holds_it: Callable[[str], bool]) -> None:
         found += rows.filter(pk__in=doomed).update(text=BLANK)
     if found:
         blanked.send(None, session=session)
-
-
-def _move_on(session_ids: Iterable[object]) -> None:
-    for session_id in session_ids:
-        run_turns.enqueue(session_id)

@@ -1,4 +1,6 @@
+import re
 from functools import partial
+from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.csrf import csrf_exempt
@@ -6,11 +8,15 @@ from django.views.decorators.http import require_POST
 
 from meetings.bots import events, unstored
 from meetings.features.trial_call import shapes
+from meetings.models import Bot
 from meetings.providers.base import BadSignature, Status, providers
+from meetings.providers.fields import METADATA_KEY
 from willow.database import disk
 from willow.errors import Refusal
 from willow.models import Mark
 from willow.net.http_server import json_response, refusal_response
+
+BOT_ID = re.compile(rf'"{METADATA_KEY}":\s*"([0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}})"'.encode())
 
 
 @csrf_exempt
@@ -21,8 +27,8 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         provider = providers[provider_name]
         event = provider.read_webhook(request)
     except Refusal as refusal:
-        # For `willow doctor`, and once only, since anyone can send these.
-        if isinstance(refusal, BadSignature) and not Mark.last(provider.mark("bad-signature")):
+        # For `willow doctor`. Anyone can send these, but only the provider knows a bot's id.
+        if isinstance(refusal, BadSignature) and Bot.objects.filter(pk=_named_bot(request)).exists():
             Mark.touch(provider.mark("bad-signature"))
         return refusal_response(refusal)
     if event:
@@ -34,5 +40,11 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         unstored.on_stored(event)
         if isinstance(event.what, Status) and not Mark.last(provider.mark("status-webhooks")):
             Mark.touch(provider.mark("status-webhooks"))
-    shapes.keep(request.body, event)
+    if bot_id := _named_bot(request):
+        shapes.keep(bot_id, request.body, event)
     return json_response({})
+
+
+def _named_bot(request: HttpRequest) -> UUID | None:
+    """From the raw body, so that it is known even of an event that Willow cannot read."""
+    return UUID(named[1].decode()) if (named := BOT_ID.search(request.body)) else None

@@ -219,6 +219,8 @@ def _apply_pause(bot: Bot, provider: Provider) -> None:
         bot.set(paused_at=now if until else None, switching_since=None)
         if until and (current := lock_bot(bot.pk)):
             current.hear_again()
+        elif paused_since and provider.reads_chat_while_paused and (current := lock_bot(bot.pk)):
+            current.disregard(paused_since, now)  # what was typed meanwhile may be read only later
     deaf = "I can't hear you" + " or read the chat" * (not provider.reads_chat_while_paused)
     text = (
         f"Paused for {_in_words(until - now)}. Until then {deaf}."

@@ -251,8 +251,8 @@ def _note_movement(bot: Bot, movement: Movement) -> None:
     seen = people_seen(bot)
     people = [present for _, present in seen]
     late = movement.at > (bot.recording_since or movement.at) + ALREADY_THERE
-    if is_new and late and (movement.name, True) in seen and not bot.latecomer_at:
-        bot.set(latecomer_at=timezone.now())
+    if is_new and late and (movement.name, True) in seen and not bot.untold_since:
+        bot.set(untold_since=timezone.now())
         bot.wake()
     alone = bool(people) and not any(people)
     if alone != bool(bot.alone_since):

@@ -1,13 +1,13 @@
 """Has the audio transcribed again after the call, which is far more accurate than the live transcript."""
 
 import logging
-import re
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
 from meetings.bots.events import lock_bot
-from meetings.models import Bot, Collection, Meeting
+from meetings.models import Bot, Collection, Meeting, State
 from meetings.providers.base import Provider, ProviderRefused
 from meetings.summary import vocabulary, writing
 from meetings.transcript.merging import Merge
@@ -34,10 +34,10 @@ def improve(bot: Bot, provider: Provider) -> datetime:
     with atomic():
         if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return now
-        if merge and writing.is_awaited(current.meeting):
+        if merge and (current.meeting.state == State.ENDED or writing.under_way(current.meeting).exists()):
             return later  # its quotes must be checked against the words that they were taken from
         if merge:
-            merge.store(current, keep=_cited(current.meeting))
+            merge.store(current, keep=set(_cited([current.meeting.notes, current.meeting.left_out])))
         current.set(collection=Collection.ALL)
     return now
 
@@ -48,5 +48,10 @@ def _terms(meeting: Meeting) -> list[str]:
     return list(dict.fromkeys([meeting.agent.name, *names, *vocabulary.terms_of(meeting.organization_id)]))[:MAX_TERMS]
 
 
-def _cited(meeting: Meeting) -> set[int]:
-    return set(map(int, re.findall(r"'line_id': (\d+)", repr([meeting.notes, meeting.left_out]))))
+def _cited(stored: object) -> Iterator[int]:
+    """The lines that any part of the notes points at."""
+    if isinstance(stored, dict):
+        yield from filter(None, [stored.get("line_id")])
+        stored = list(stored.values())
+    for inner in stored if isinstance(stored, list) else ():
+        yield from _cited(inner)

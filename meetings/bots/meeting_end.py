@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from agents.models import Message, Turn
+from meetings.bots import notice
 from meetings.bots.events import MAX_BOTS
 from meetings.core import lifecycle
 from meetings.models import Bot, Meeting, Orders, Stage, State
@@ -54,6 +55,8 @@ def _replace(meeting: Meeting, deaf: list[Bot]) -> datetime | None:
 
 def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
     if Turn.objects.filter(subject=str(meeting.pk), kind="meeting_summary").exists():
+        return None
+    if notice.forget_untold(meeting):
         return None
     heard = has_lines(meeting.pk)
     if any(not bot.collected and (bot.recording_since or bot.wanted) for bot in bots):

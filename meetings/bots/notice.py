@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from meetings.chat import sending
 from meetings.core import lifecycle
-from meetings.models import Bot, Stage, State
+from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers.base import ProviderDown, ProviderRefused, posts_notice_on_joining
 from willow.outbox.transactions import atomic
 
@@ -16,8 +16,8 @@ RETRY = timedelta(seconds=3)
 GATHERING = timedelta(seconds=15)
 APART = timedelta(minutes=3)
 UNTOLD = (
-    "The agent could not post its recording notice in the call's chat, so it left and kept nothing. The chat may be "
-    "closed to guests, as it is in a Teams channel meeting; ask the host for an ordinary meeting with open chat."
+    "The agent could not post its recording notice in the call's chat, so it left and kept nothing that the room "
+    "was not told of. The chat may be closed to guests; ask the host for an ordinary meeting with open chat."
 )
 
 
@@ -28,31 +28,51 @@ def tell_room(bot: Bot) -> datetime | None:
         return None
     if not bot.told_room_at:
         return _first_notice(bot, now)
-    if not bot.latecomer_at or meeting.paused_until or bot.leave_at:
+    if not bot.untold_since or meeting.paused_until or bot.leave_at:
         return None
     was_repeated = bot.told_room_at > bot.recording_since + PATIENCE
-    if now < (due := max(bot.latecomer_at + GATHERING, bot.told_room_at + APART * was_repeated)):
+    if now < (due := max(bot.untold_since + GATHERING, bot.told_room_at + APART * was_repeated)):
         return due
-    bot.set(told_room_at=max(now, bot.recording_since + PATIENCE + RETRY), latecomer_at=None)
-    sending.say_if_possible(bot, f"notice:{now}", sending.notice_for_latecomers(bot))
+    try:
+        sending.say_once(bot, f"notice:{now}", sending.notice_for_latecomers(bot))
+    except (ProviderDown, ProviderRefused):
+        return now + GATHERING
+    bot.set(told_room_at=max(now, bot.recording_since + PATIENCE + RETRY), untold_since=None)
     return None
 
 
-def _first_notice(bot: Bot, now: datetime) -> datetime | None:
+def _first_notice(bot: Bot, now: datetime) -> datetime:
     """Only a notice that Willow posts itself can be seen to fail."""
+    if posts_notice_on_joining(bot.meeting):
+        bot.set(told_room_at=now)
+        return now
     try:
-        if posts_notice_on_joining(bot.meeting) or sending.say_once(bot, "notice", bot.notice):
-            bot.set(told_room_at=now)
+        if sending.say_once(bot, f"notice:{now}", bot.notice):
+            bot.set(told_room_at=now, untold_since=None)
             return now
-        # It may have gone out. Better twice than not at all.
-        if sending.say_once(bot, "notice again", bot.notice):
-            bot.set(told_room_at=now)
-            return now
+        pause = GATHERING  # it may have gone out, but better twice than not at all
     except (ProviderDown, ProviderRefused):
-        if now < bot.stage_at + PATIENCE:
-            return now + RETRY
+        pause = RETRY
+    if not bot.untold_since:
+        bot.set(untold_since=now)
+    if now < (deadline := (bot.untold_since or now) + PATIENCE):
+        return min(now + pause, deadline)
     with atomic():
-        if (meeting := lifecycle.lock(bot.meeting_id)).state == State.LIVE:
-            lifecycle.erase(meeting, UNTOLD)
-            lifecycle.tell(lifecycle.standing_requests(meeting), UNTOLD, kind="failure")
+        if (meeting := lifecycle.lock(bot.meeting_id)).state == State.LIVE and not forget_untold(meeting):
+            lifecycle.stop(meeting, UNTOLD)
     return now
+
+
+def forget_untold(meeting: Meeting) -> bool:
+    """Drops what was heard by each bot that never told the room. True if that was all, and the meeting is erased."""
+    recorded = [bot for bot in lifecycle.bots_of(meeting) if bot.recording_since]
+    if posts_notice_on_joining(meeting) or not (untold := [bot for bot in recorded if not bot.told_room_at]):
+        return False
+    if untold == recorded:
+        lifecycle.erase(meeting, UNTOLD)
+        lifecycle.tell(lifecycle.standing_requests(meeting), UNTOLD, kind="failure")
+        return True
+    for bot in untold:
+        until = bot.stage_at if bot.stage == Stage.ENDED else timezone.now()
+        bot.disregard(bot.recording_since or until, until)
+    return False

@@ -17,9 +17,9 @@ def admit(bot: Bot, sender: str) -> bool:
     asked = dict(select(f"SELECT sender, count(*) FROM {questions} GROUP BY sender", [bot.meeting_id]))
     # Refused questions do not count, so one person cannot use up the room's.
     if 0 < each < asked.get(sender, 0):
-        refuse_questions.enqueue(f"{bot.pk}:participant:{_first_line(bot, sender)}")
+        refuse_questions.enqueue(f"{bot.pk}:participant:{_first_line(bot, sender)}", owner=bot.meeting.organization_id)
     elif 0 < in_all < sum(min(count, each or count) for count in asked.values()):
-        refuse_questions.enqueue(f"{bot.pk}:meeting:")
+        refuse_questions.enqueue(f"{bot.pk}:meeting:", owner=bot.meeting.organization_id)
     else:
         return True
     return False

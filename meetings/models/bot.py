@@ -74,7 +74,7 @@ class Bot(models.Model):
     ordered_at = models.DateTimeField(null=True)  # set first, so from then on the provider may have a bot
     told_waiting = models.BooleanField(default=False)
     told_room_at = models.DateTimeField(null=True)  # of the recording, most recently
-    latecomer_at = models.DateTimeField(null=True)  # someone has come since
+    untold_since = models.DateTimeField(null=True)  # a latecomer, or the whole room, has yet to be told
     warned_room = models.BooleanField(default=False)
     paused_at = models.DateTimeField(null=True)
     switching_since = models.DateTimeField(null=True)  # it was told to pause or resume, with no answer yet

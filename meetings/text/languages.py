@@ -71,4 +71,5 @@ def name_of(code: str) -> str:
 def codes_by_name() -> dict[str, str]:
     from babel import Locale
 
-    return {name.casefold(): code for code, name in Locale("en").languages.items() if len(code) == 2}
+    named = {name.casefold(): code for code, name in Locale("en").languages.items() if len(code) == 2}
+    return {**named, "mandarin": "zh", "farsi": "fa", "flemish": "nl"}

@@ -47,7 +47,11 @@ FREE = re.compile(
     r"\b(?:the|this|our|my) (?:[\w-]+ ){0,3}?(?:call|meeting|sync|stand-?up|review|demo|interview|zoom|meet|teams)\b"
     r"(?: call| meeting)?|\b(?:and|to) (?:take|watch|listen|note|find out|ask|send|summari[sz]e|record)\b[^.,;:!?]*"
 )
-IN_LANGUAGE = re.compile(r"\b(?:(?:it(?:'s|'ll be| is| will be) )?in|(?:we|they)(?:'ll)? speak) ([a-z]{4,})\b")
+IN_LANGUAGE = re.compile(
+    r"(?P<of_the_notes>\b(?:notes|summar\w+)(?: \w+){0,3}? )?"
+    r"\b(?:(?:it(?:'s|'ll be| is| will be) )?in|(?:we|they)(?:'ll)? speak) "
+    r"(?:(?:american|austrian|brazilian|british|canadian|european|mexican|swiss) )?(?P<name>[a-z]{4,})\b"
+)
 QUALIFIES = re.compile(
     rf"\b(?:\d|{WEEKDAY}|{MONTH}|to(?:day|night|morrow)|tmr|(?:mid|after)?(?:noon|night|day)|morning|evening|lunch|late"
     r"|next|upcoming|week|month|daily|every|hour|min(?:ute)?s?\b|o'?clock|soon|after|before|until|when|once|if\b|unless"
@@ -94,9 +98,10 @@ def read_wish(
     verbs = [str(each.lastgroup) for each in found]
     verb, rest = (verbs[0], words[found[0].end() :]) if found else ("", "")
     language = ""
-    if (named := IN_LANGUAGE.search(words)) and links and not re.search("notes|summar", words):
-        language = codes_by_name().get(named[1], "")
-        words = words.replace(named[0], " ") if language else words
+    for named in IN_LANGUAGE.finditer(words if links else ""):
+        if not named["of_the_notes"] and (language := codes_by_name().get(named["name"], "")):
+            words = words.replace(named[0], " ")
+            break
     if verb == "join":
         words = FREE.sub(lambda free: free[0] if QUALIFIES.search(free[0]) else " ", words)
     when = read_time(f"{words} {theirs}".strip(), now, booked, latest=amended or verb.lower() == "move")

@@ -18,13 +18,14 @@ REPEATS_SECONDS = 300
 
 FOLLOWED = """(SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id = b.meeting_id
                WHERE b.id = %s AND m.followed)"""
+OFFSET = """(SELECT "offset" FROM meetings_bot WHERE id = %s)"""
+# The outer conditions are those that PostgreSQL checks again after waiting for a repeat of the same fragment.
 EXTEND = f"""
-UPDATE meetings_line SET text = text || ' ' || %s, finish = %s + (SELECT "offset" FROM meetings_bot WHERE id = %s),
-                         grows_until = %s
-WHERE grows_until > %s AND id = (
+UPDATE meetings_line SET text = text || ' ' || %s, finish = %s + {OFFSET}, grows_until = %s
+WHERE grows_until > %s AND finish < %s + {OFFSET} AND id = (
     SELECT max(line.id) FROM meetings_bot bot JOIN meetings_line line ON line.meeting_id = bot.meeting_id
     WHERE bot.id = %s AND {{bot}} AND grows_until > %s AND speaker = %s AND length(text) < {LINE_CHARS}
-      AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS} AND %s + "offset" > finish)
+      AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS})
 RETURNING fingerprint, {FOLLOWED}"""
 # A repeat of a fragment that has joined a line is known by its time and its words.
 BEGIN = f"""
@@ -32,7 +33,8 @@ INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish
 SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset", %s FROM meetings_bot bot
 WHERE id = %s AND {{bot}} AND NOT EXISTS (
     SELECT 1 FROM meetings_line line WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s
-      AND start <= %s + "offset" AND finish >= %s + "offset" AND replace(text, %s, '') <> text)
+      AND start <= %s + "offset" AND finish >= %s + "offset"
+      AND replace(' ' || text || ' ', %s, '') <> ' ' || text || ' ')
 ON CONFLICT DO NOTHING RETURNING fingerprint, {FOLLOWED}"""
 
 
@@ -48,10 +50,10 @@ def store(
     """None for a repeat, or if the bot does not meet the SQL condition `only_if`. It needs no lock."""
     speaker, text, start, now = speech.speaker, speech.text, speech.start or 0, time.time()
     finish, finished = max(speech.finish or 0, start), is_finished(text)
-    extending = [text, finish, bot_id, now if finished else now + GROWS_SECONDS, now]
-    stored = execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, finish, bot_id])
+    extending = [text, finish, bot_id, now if finished else now + GROWS_SECONDS, now, finish, bot_id]
+    stored = execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, bot_id])
     if not stored:
         line = [fingerprint, speaker, text, start, finish, None if finished else now + GROWS_SECONDS]
-        repeat = [now - REPEATS_SECONDS, speaker, start, finish, text]
+        repeat = [now - REPEATS_SECONDS, speaker, start, finish, f" {text} "]
         stored = execute(BEGIN.format(bot=only_if), [*line, bot_id, *values, *repeat, bot_id])
     return next((Heard(line, followed and UUID(str(followed))) for line, followed in stored), None)

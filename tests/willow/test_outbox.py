@@ -144,7 +144,7 @@ def test_a_logged_error_shows_where_it_happened_but_not_its_message():
     assert "test_outbox.py" in line and "ValueError" in line and "rosebud" not in line
 
 
-def test_a_request_does_not_wait_for_a_broker_that_is_down(tmp_path):
+def test_a_request_does_not_wait_for_a_broker_that_is_down(tmp_path, migrated):
     """It would hold a database connection meanwhile, and the sweep sends the wake-up anyway."""
     attempts = []
 
@@ -154,9 +154,15 @@ def test_a_request_does_not_wait_for_a_broker_that_is_down(tmp_path):
 
     with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as broker:
         threading.Thread(target=broker.serve_forever, args=[0.05], daemon=True).start()
-        willow = Installation(tmp_path, shared=False, REDIS_URL=f"redis://127.0.0.1:{broker.server_address[1]}")
-        wake = "from willow.outbox.transactions import wake; wake([('willow.chore:b', 'default', '')])"
-        done = willow.run("shell", "--no-imports", "-c", wake)
+        willow = Installation(tmp_path, like=migrated, REDIS_URL=f"redis://127.0.0.1:{broker.server_address[1]}")
+        sweep = """
+from willow.outbox import models, scheduler
+for name in "bcd":
+    models.Job.objects.create(key=f"willow.chore:{name}", queue="default", due_at=1, wake_at=1)
+scheduler.sweep()"""
+        with Installation(tmp_path, like=migrated) as willow:
+            down = f"redis://127.0.0.1:{broker.server_address[1]}"
+            done = willow.run("shell", "--no-imports", "-c", sweep, REDIS_URL=down)
         broker.shutdown()
     assert "the sweep will send willow.chore:b" in done.stderr and len(attempts) == 1
 

@@ -13,6 +13,7 @@ from willow.outbox.transactions import RESEND_SECONDS, wake
 
 SWEEP_SECONDS = 0.25
 BATCH = 1000
+LONGEST_SECONDS = 1
 
 
 chores: list[Callable[[], None]] = []
@@ -40,12 +41,14 @@ def _name(chore: Callable[[], None]) -> str:
 
 
 def sweep() -> None:
+    """It shares its thread with the renewal of leases, so it stops early rather than wait for a slow broker."""
     now = time.time()
     due = "wake_at <= %s AND due_at <= %s AND leased_until <= %s"
     # Reading first spares an idle SQLite its write lock.
     for (key,) in select(f"SELECT key FROM outbox_job WHERE {due} LIMIT {BATCH}", [now] * 3):
         sent = f"UPDATE outbox_job SET wake_at = %s WHERE key = %s AND {due} RETURNING key, queue, owner"
-        wake(execute(sent, [now + RESEND_SECONDS, key, now, now, now]))
+        if not wake(execute(sent, [now + RESEND_SECONDS, key, now, now, now])) or time.time() > now + LONGEST_SECONDS:
+            return
 
 
 def drain() -> None:

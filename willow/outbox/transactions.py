@@ -100,11 +100,13 @@ def _store(wanted: list[Wanted], lease: leases.Lease | None) -> list[tuple[str, 
     return due
 
 
-def wake(jobs: Iterable[tuple[str, str, str]]) -> None:
+def wake(jobs: Iterable[tuple[str, str, str]]) -> bool:
+    """False if the broker is unreachable."""
     for key, queue, owner in jobs:
         name, _, argument = key.partition(":")
         try:
             app.tasks[name].apply_async((argument, owner), queue=queue)
         except OperationalError:
             log.warning("The broker is unreachable; the sweep will send %s", key)
-            return
+            return False
+    return True

@@ -74,7 +74,7 @@ def arm(member: Member, meeting: Meeting, new: NewAdvisor) -> Advisor:
         session = meeting.agent.sessions.create(member=member, trigger=TRIGGER, key=f"advisor:{new_id}")
         Budget.objects.get_or_create(meeting=meeting)
         audit.record(member, "advisor.armed", meeting.pk, role=new.role)
-        advise.enqueue(meeting.pk)
+        advise.enqueue(meeting.pk, owner=meeting.organization_id)
         return meeting.advisors.create(id=new_id, session=session, **fields)
 
 

@@ -1,5 +1,7 @@
 """Decides when an advisor reads, and what. They take turns, so a meeting never has two readings under way."""
 
+import math
+import time
 from collections import Counter
 from datetime import datetime, timedelta
 from itertools import accumulate
@@ -18,7 +20,7 @@ from meetings.features.bridge.requests import offer
 from meetings.models import Meeting, State
 from meetings.text.ranking import search
 from meetings.text.words import COMMON, words
-from meetings.transcript.lines import Said, lines_of
+from meetings.transcript.lines import Said, growing_since, lines_of
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -38,7 +40,7 @@ ASK = "PASS, or one card?"
 
 def on_state_changed(meeting: Meeting, **_: object) -> None:
     if meeting.state == State.LIVE and meeting.advisors.exists():
-        advise.enqueue(meeting.pk, at=timezone.now() + LOOK_EVERY)
+        advise.enqueue(meeting.pk, at=timezone.now() + LOOK_EVERY, owner=meeting.organization_id)
 
 
 @job("meetings.advise")
@@ -58,7 +60,9 @@ def advise(meeting_id: str) -> datetime | None:
 
 
 def _read(advisor: Advisor) -> None:
-    lines = lines_of(advisor.meeting)
+    # Reading goes on from the last id, so it stops before a line that more words may join.
+    unfinished = min(growing_since(advisor.meeting, time.time()), default=math.inf)
+    lines = [line for line in lines_of(advisor.meeting) if line.id < unfinished]
     new = _latest([line for line in lines if line.id > advisor.read_until])
     if sum(len(line.text) for line in new) < MIN_NEW_CHARS:
         return

@@ -7,12 +7,10 @@ from uuid import UUID
 from meetings.core import lifecycle
 from meetings.features.trial_call.models import TrialCall
 from meetings.providers.base import BotEvent
-from meetings.providers.fields import METADATA_KEY, code, loaded
+from meetings.providers.fields import code, loaded
 from willow.database.connection import select
 from willow.outbox.transactions import atomic
 
-# In the raw body, since the events that Willow cannot read matter most.
-BOT_ID = re.compile(rf'"{METADATA_KEY}":\s*"([0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}})"'.encode())
 # Fields whose values are the provider's own fixed words.
 CODES = {"event", "trigger", "action", "code", "sub_code", "old_state", "new_state", "event_type", "event_sub_type"}
 MAX_SHAPES = 60
@@ -35,14 +33,14 @@ def _is_word(text: str) -> bool:
 
 
 @lru_cache(maxsize=20_000)
-def _trial_of(bot_id: bytes) -> UUID | None:
+def _trial_of(bot_id: UUID) -> UUID | None:
     """Asked of the database once for each bot, so that other calls pay next to nothing."""
     sql = "SELECT meeting_id FROM trial_call_trialcall JOIN meetings_bot USING (meeting_id) WHERE id = %s"
-    return next((UUID(str(found)) for (found,) in select(sql, [UUID(bot_id.decode())])), None)
+    return next((UUID(str(found)) for (found,) in select(sql, [bot_id])), None)
 
 
-def keep(body: bytes, event: BotEvent | None) -> None:
-    if not (named := BOT_ID.search(body)) or not (meeting_id := _trial_of(named[1])):
+def keep(bot_id: UUID, body: bytes, event: BotEvent | None) -> None:
+    if not (meeting_id := _trial_of(bot_id)):
         return
     seen = {"read_as": type(event.what).__name__ if event else None, "shape": shape(loaded(body))}
     with atomic():

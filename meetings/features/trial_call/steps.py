@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 from django.db import connection
 from django.utils import timezone
 
-from agents.models import DeliveryState, Message, Role
+from agents.models import DeliveryState, Message, Role, Turn, TurnState
 from meetings.core import lifecycle
 from meetings.features.trial_call.models import TrialCall
 from meetings.models import Bot, Meeting, Stage
@@ -92,17 +92,18 @@ def _signs(trial: TrialCall) -> Iterator[Sign]:
         bot.told_room_at or posts_notice_on_joining(meeting),
         "Posting the recording notice.",
         stopped * closed,
-        note=f"{provider.label} took it. Check that you see it in the call's chat.",
+        note=f"{provider.label} took it, and gives no receipt. Check that you see it in the call's chat.",
     )
     unheard = f"No speech arrived during the call{_error(bot)}. Check the microphone, and the agent's language."
     slow = "" if provider.hears_at_once(meeting.language) else " In this language it takes minutes to arrive."
     yield Sign("Line heard", read_as & {"Speech", "Caption"}, f"Say a sentence aloud.{slow}", unheard * closed)
-    answers = Message.objects.filter(session__bot=bot, role=Role.AGENT, turn__isnull=False)
+    answers = Message.objects.filter(session__bot=bot, role=Role.AGENT, kind="text", turn__state=TurnState.DONE)
+    failed = Turn.objects.filter(session__bot=bot, state=TurnState.FAILED).values_list("error", flat=True).last()
     yield Sign(
         "Mention answered",
         answers.filter(delivery=DeliveryState.SENT).exists(),
         f"Write in the call's chat: {mention} what did I say?",
-        _why_no_answer(meeting, answers.exists(), read_as) * closed,
+        f"The agent failed: {failed}" if failed else _why_no_answer(meeting, answers.exists(), read_as) * closed,
     )
     leaving = "Leaving." if closed else f"Write in the call's chat: {mention} leave"
     yield Sign("Left", bot.stage == Stage.ENDED, retrying or leaving, vital=True)

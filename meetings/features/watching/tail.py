@@ -33,8 +33,8 @@ class Tail:
         self._take(self._after(0))
 
     def so_far(self, after: int) -> list[Said]:
-        """For someone who has just come. It leaves out whatever `advance` has yet to give."""
-        return [line for line in self._after(after) if self.finishes.get(line.id) == line.finish]
+        """For a newcomer. Their last line comes again, as it may have grown; nothing that `advance` owes does."""
+        return [line for line in self._after(after - 1) if self.finishes.get(line.id) == line.finish]
 
     def advance(self) -> Change:
         settled = self.latest[-1] if len(self.latest) > GROWING_LINES else 0

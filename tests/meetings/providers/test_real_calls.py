@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from meetings.checks import check_provider
+from meetings.text.wishes import read_wish
 from tests.client import AGENT, MEET, TEAMS, ZOOM
 from tests.operations.tables import tables_holding
 from tests.standins.server import Response
@@ -58,6 +59,61 @@ def test_where_the_room_cannot_be_told_nothing_is_kept_and_the_bringer_hears_why
     assert call.over and "could not post its recording notice" in dana.texts(meeting)[-1]
     work(minutes=1)
     assert not tables_holding("walrus") and call.media_deleted
+
+
+@pytest.mark.parametrize("statuses", [(502, 502), (429,), (502, 400)])
+def test_a_brief_fault_at_the_provider_only_delays_the_notice(dana, provider, work, statuses):
+    meeting, call = ordered(dana, provider, work, TEAMS)
+    for status in statuses:
+        provider.fail("POST", "send_chat_message", Response(status, {}))
+    call.admit().speak("Priya", "We keep the walrus.")
+    for _ in range(4):
+        work(seconds=15)
+    assert len(notices(call)) == 1 and dana.meeting(meeting)["state"] == "live" and tables_holding("walrus")
+
+
+def test_a_call_that_ends_before_the_room_was_told_is_not_kept(dana, provider, work):
+    meeting, call = ordered(dana, provider, work, TEAMS)
+    call.chat_is_open = False
+    call.admit().speak("Priya", "The walrus is a secret.")
+    work(seconds=10)
+    call.end()
+    work(seconds=30), work(minutes=1)
+    assert not tables_holding("walrus") and "could not post" in dana.texts(meeting)[-1]
+
+
+def test_a_latecomers_notice_that_is_refused_is_tried_again(provider, bring, work):
+    _, call = bring()
+    work(seconds=60)
+    call.arrive("Priya")
+    provider.fail("POST", "send_chat_message", Response(429, {}))
+    work(seconds=16), work(seconds=16)
+    assert len(notices(call)) == 2
+
+
+@attendee_only
+def test_chat_from_a_pause_is_not_kept_when_it_is_read_late(bring, work):
+    _, call = bring()
+    call.write("Priya", "@Support Agent pause 1 minute")
+    work(seconds=55)
+    with call.holding():
+        call.write("Priya", "The walrus is a secret.")
+    work(seconds=6), work(seconds=11)
+    assert not tables_holding("walrus")
+
+
+@pytest.mark.parametrize(
+    ("words", "language"),
+    [
+        ("in five minutes, it's in German", "de"),
+        ("in German and send me the notes", "de"),
+        ("in Brazilian Portuguese", "pt"),
+        ("it's in Mandarin", "zh"),
+        ("and write the notes in German", ""),
+    ],
+)
+def test_the_language_is_found_among_other_words(words, language):
+    assert read_wish(f"join {MEET} {words}", datetime.now(UTC)).language == language
 
 
 def test_in_teams_the_notice_is_posted_once(bring, work):

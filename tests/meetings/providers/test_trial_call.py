@@ -4,9 +4,11 @@ import json
 import re
 
 import pytest
+import requests
 from hypothesis import given
 from hypothesis import strategies as st
 
+from meetings.checks import check_provider
 from meetings.features.trial_call.shapes import shape
 from tests.client import AGENT, ZOOM
 from tests.standins.server import Response
@@ -77,6 +79,21 @@ def test_a_call_that_ends_early_says_what_was_not_seen(operator, provider, work)
         "Line heard",
         "Mention answered",
     ]
+
+
+@recall_only
+def test_an_apology_is_no_answer(operator, provider, harness, work):
+    path = begin(operator, work)
+    harness.answer = lambda turn: Response(401, {})
+    provider.bot.admit().write("Tom", "@Support Agent hello?")
+    work(seconds=5)
+    assert states(operator, path)["Mention answered"] == "broken" and "401" in operator.get(path).text
+
+
+@recall_only
+def test_a_strangers_unsigned_post_casts_no_doubt_on_the_secret(provider, site):
+    assert requests.post(f"{site}/hooks/recall", json={}, timeout=5).status_code == 401
+    assert check_provider().state == "ok"
 
 
 @recall_only

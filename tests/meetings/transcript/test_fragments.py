@@ -4,7 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from meetings.models import Line
+from meetings.models import Bot, Line
+from meetings.transcript import hearing
+from meetings.transcript.lines import Speech
 from tests.client import AGENT
 from tests.operations.tables import tables_holding
 
@@ -114,3 +116,11 @@ def test_without_a_second_transcript_the_first_stands_and_the_recording_still_go
     call.end()
     work(seconds=30), work(minutes=15 * (how == "never"))
     assert call.media_deleted and "castrol" in heard(dana, meeting)[0] and bool(call.second_order) == (how != "off")
+
+
+def test_a_late_word_is_not_mistaken_for_a_repeat_of_a_longer_one(agent, bring):
+    bring()
+    bot = Bot.objects.get()
+    for text, start in [("another", 1), ("ship", 1.6), ("ship", 1.6), ("not", 1.3)]:
+        hearing.store(bot.pk, Speech("Priya", text, start, start + 0.2), f"{text}{start}")
+    assert sorted(" ".join(bot.meeting.lines.values_list("text", flat=True)).split()) == ["another", "not", "ship"]
