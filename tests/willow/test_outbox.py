@@ -154,7 +154,6 @@ def test_a_request_does_not_wait_for_a_broker_that_is_down(tmp_path, migrated):
 
     with socketserver.TCPServer(("127.0.0.1", 0), HangUp) as broker:
         threading.Thread(target=broker.serve_forever, args=[0.05], daemon=True).start()
-        willow = Installation(tmp_path, like=migrated, REDIS_URL=f"redis://127.0.0.1:{broker.server_address[1]}")
         sweep = """
 from willow.outbox import models, scheduler
 for name in "bcd":
