@@ -1,5 +1,7 @@
-"""`willow explain link`, `mention` and `search`."""
+"""`willow explain link`, `mention`, `search` and `transcript`."""
 
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -8,6 +10,8 @@ from meetings.text.links import find_link
 from meetings.text.mentions import read_chat
 from meetings.text.ranking import search
 from meetings.text.services import Service
+from meetings.transcript.files import content_of, read_file
+from willow.errors import Refusal
 from willow.explain import Subject, json_lines
 
 
@@ -46,8 +50,22 @@ def _search(asked: SearchQuestion) -> dict[str, Any]:
     return {"lines": search([(line.speaker, line.text) for line in asked.transcript], asked.question, asked.max_words)}
 
 
+def _transcripts(files: Sequence[str]) -> Iterator[dict[str, Any]]:
+    if not files:
+        raise Refusal("Name one or more transcript files.")
+    for name in files:
+        try:
+            found = read_file(content_of(Path(name)))
+        except Refusal as why:
+            yield {"error": f"{name}: {why}"}
+        else:
+            lines = [{"speaker": cue.speaker, "start": cue.start, "text": cue.text} for cue in found.cues]
+            yield {"lines": lines} | ({"remarks": found.remarks} if found.remarks else {})
+
+
 SUBJECTS = (
     Subject("link", json_lines(LinkQuestion, _link)),
     Subject("mention", json_lines(MentionQuestion, _mention)),
     Subject("search", json_lines(SearchQuestion, _search)),
+    Subject("transcript", _transcripts),
 )

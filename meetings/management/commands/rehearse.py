@@ -12,7 +12,7 @@ from meetings.core.eligibility import TRIGGER
 from meetings.models import Meeting, State
 from meetings.rehearsal import calls, client
 from meetings.rehearsal.api import show
-from meetings.transcript.files import MAX_BYTES, Cue, read_transcript
+from meetings.transcript.files import Cue, content_of, read_transcript
 from willow.command import WillowCommand
 from willow.errors import Conflict
 from willow.orgs.actions import NewOrganization, create_organization
@@ -26,7 +26,7 @@ class Command(WillowCommand):
     help = "Plays a transcript through the real meeting path, on a throwaway database. Prints the chat and the summary."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("file", nargs="?", type=Path, help='WebVTT, SubRip or "Name: text"; a sample unless given')
+        parser.add_argument("file", nargs="?", type=Path, help="any that `willow import` reads; a sample unless given")
         parser.add_argument(
             "--ask", action="append", default=[], metavar="QUESTION", help="asked in the chat at the end"
         )
@@ -38,7 +38,7 @@ class Command(WillowCommand):
 
     def handle(self, *args: Any, file: Path | None, ask: list[str], agent: str | None, **options: Any) -> None:
         name = client.agent_name(agent) if agent else AGENT_NAME
-        cues = _read(file) if file else calls.sample(name)
+        cues = read_transcript(content_of(file)) if file else calls.sample(name)
         cues += [Cue("You (chat)", f"@{name} {question}") for question in ask]
         if agent:
             played = client.play(agent, cues)
@@ -51,14 +51,6 @@ class Command(WillowCommand):
         self.stdout.write(f"\nSummary\n=======\n{played.summary or played.reason}")
         if agent and (played.failures or played.state == State.FAILED):
             raise CommandError("\n".join(["The rehearsal failed.", *played.failures]))
-
-
-def _read(file: Path) -> list[Cue]:
-    try:
-        with file.open("rb") as stream:
-            return read_transcript(stream.read(MAX_BYTES + 1))
-    except OSError as error:
-        raise CommandError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def _play(cues: list[Cue]) -> Meeting:
