@@ -10,7 +10,8 @@ class OperationsConfig(AppConfig):
         from agents.erasure import erasing
         from agents.tools.models import Approval
         from meetings.core import lifecycle
-        from operations import checks, erasures, events, scrubbing
+        from meetings.features.imports.actions import importing
+        from operations import checks, erasures, events, retention, scrubbing
         from willow import doctor
         from willow.api.idempotency import erase_responses
         from willow.server import lifetime
@@ -19,6 +20,7 @@ class OperationsConfig(AppConfig):
         erasing.connect(erase_responses)
         post_delete.connect(erasures.on_approval_deleted, Approval)
         erasing.connect(scrubbing.ask)
+        importing.connect(retention.refuse_if_expired)
         lifecycle.erased.connect(erasures.on_erased)
         lifetime.preparing.connect(erasures.erase_again)
         lifecycle.state_changed.connect(events.on_state_changed)

@@ -11,6 +11,7 @@ from meetings.core import controls, lifecycle
 from meetings.models import Meeting, State
 from operations.models import Retention
 from triggers.looped_meet.turn import asked_in_calls
+from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import AuditEntry, Member
@@ -32,6 +33,12 @@ class Period(Input):
 
 def period_of(member: Member) -> Period:
     return Period(days=Retention.objects.filter(pk=member.organization_id).values_list("days", flat=True).first())
+
+
+def refuse_if_expired(member: Member, ended_at: datetime, **_: object) -> None:
+    """An import that is this old would vanish within the hour."""
+    if (days := period_of(member).days) and ended_at < timezone.now() - timedelta(days=days):
+        raise Conflict(f"It was held on {ended_at:%Y-%m-%d}, and your organization keeps meetings for {days:,} days.")
 
 
 @atomic()

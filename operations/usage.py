@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from agents.platforms.willow.models import Usage
 from meetings.models import Meeting
 from meetings.rehearsal.calls import PROVIDER as REHEARSAL
+from meetings.text.services import Service
 from willow.errors import Forbidden
 from willow.orgs.models import Member, Organization
 
@@ -37,8 +38,9 @@ def usage(organizations: QuerySet[Organization], month: date) -> list[Used]:
     used = {each.pk: Used(organization_id=each.pk, organization=each.name) for each in organizations.order_by("name")}
 
     meetings = Meeting.objects.filter(organization__in=organizations, ended_at__gte=since, ended_at__lt=until)
-    recorded = meetings.filter(joined_at__lte=F("ended_at")).exclude(provider=REHEARSAL).values("organization_id")
-    for each in recorded.annotate(n=Count("*"), length=Sum(F("ended_at") - F("joined_at")), off=Sum("paused_seconds")):
+    recorded = meetings.filter(joined_at__lte=F("ended_at")).exclude(provider__in=(REHEARSAL, Service.IMPORTED))
+    by_owner = recorded.values("organization_id")
+    for each in by_owner.annotate(n=Count("*"), length=Sum(F("ended_at") - F("joined_at")), off=Sum("paused_seconds")):
         if row := used.get(each["organization_id"]):
             row.meetings = each["n"]
             row.minutes_recorded = round(max(each["length"].total_seconds() - each["off"], 0) / 60, 1)

@@ -14,8 +14,9 @@ usage: willow COMMAND [options]
   password   print a link with which a member chooses a password
   beta       switch Meetings on or off for an organization
   rehearse   play a transcript through the meeting path, with no real call
+  import     make meetings of transcript files
   bridge     connect an agent on this computer to a live meeting
-  explain    show how Willow reads a link, a mention or a question
+  explain    show how Willow reads a link, a mention, a question or a file
   doctor     check each configured service, or try a real call
   health     say whether a role on this machine is well
   backup     write the whole database to one file

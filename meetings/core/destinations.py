@@ -14,6 +14,7 @@ from agents.models import Agent, Message, Reading, Turn
 from agents.platform import destination_of
 from meetings.core import access, lifecycle
 from meetings.models import Consent, Meeting, State
+from meetings.text.services import Service
 from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.models import Member
@@ -31,9 +32,15 @@ def open_to(agent: Agent) -> Q:
     allowed = Q(joined_at=None) | Q(pk__in=agreed) | Q(bringer_id=agent.moves[-1]["by"])
     for move in agent.moves:
         if move["from"]["key"] == now.key:
-            allowed |= Q(joined_at__lt=move["at"]) & (Q(joined_at__gte=since) if since else Q())
+            allowed |= _came("lt", move["at"]) & (_came("gte", since) if since else Q())
         since = move["at"]
-    return allowed | Q(joined_at__gte=since)
+    return allowed | _came("gte", since)
+
+
+def _came(comparison: str, moment: str | None) -> Q:
+    """An imported meeting came to the agent when it was imported, whatever its date."""
+    imported = Q(service=Service.IMPORTED)
+    return (imported & Q((f"created_at__{comparison}", moment))) | (~imported & Q((f"joined_at__{comparison}", moment)))
 
 
 def awaits_consent(meeting: Meeting) -> bool:
@@ -42,7 +49,8 @@ def awaits_consent(meeting: Meeting) -> bool:
 
 def went_to(meeting: Meeting) -> list[str]:
     """For the receipt: where it began, and where it was allowed to go afterwards."""
-    agent, began = meeting.agent, meeting.joined_at or timezone.now()
+    agent = meeting.agent
+    began = meeting.created_at if meeting.service == Service.IMPORTED else meeting.joined_at or timezone.now()
     later = [move["from"]["name"] for move in agent.moves if datetime.fromisoformat(move["at"]) > began]
     agreed = meeting.consents.order_by("pk").values_list("name", flat=True) if later else []
     now = [] if awaits_consent(meeting) else [destination_of(agent).name]

@@ -3,17 +3,12 @@
 import time
 from collections.abc import Iterator
 from dataclasses import asdict
-from typing import Any
 from urllib.parse import quote
-
-import orjson
-from django.conf import settings
 
 from meetings.rehearsal.api import MAX_CUES, RehearsalOut
 from meetings.transcript.files import Cue
+from willow.api.client import call
 from willow.errors import Conflict, Refusal
-from willow.net import http_client
-from willow.settings import environment
 
 # Longer than any turn may take, so it passes only when the server has no workers.
 PATIENCE_SECONDS = 20 * 60
@@ -22,19 +17,19 @@ BATCH_CHARS = 100_000
 
 
 def agent_name(slug: str) -> str:
-    return str(_call("GET", f"/agents/{quote(slug, safe='')}")["name"])
+    return str(call("GET", f"/agents/{quote(slug, safe='')}")["name"])
 
 
 def play(slug: str, cues: list[Cue]) -> RehearsalOut:
-    rehearsal = _settled(_call("POST", "/rehearsals", {"agent": slug}))
+    rehearsal = _settled(call("POST", "/rehearsals", {"agent": slug}))
     path = f"/rehearsals/{rehearsal.id}"
     try:
         for batch in _batches(cues):
-            _settled(_call("POST", f"{path}/cues", {"cues": list(map(asdict, batch))}))
-        _call("POST", f"{path}/end")
+            _settled(call("POST", f"{path}/cues", {"cues": list(map(asdict, batch))}))
+        call("POST", f"{path}/end")
     except Conflict:
         pass  # the room told it to leave
-    return _settled(_call("GET", path))
+    return _settled(call("GET", path))
 
 
 def _batches(cues: list[Cue]) -> Iterator[list[Cue]]:
@@ -55,24 +50,5 @@ def _settled(shown: object) -> RehearsalOut:
         if (waited := time.monotonic() - began) > PATIENCE_SECONDS:
             raise Refusal("The rehearsal is not moving. Check that the server's workers are running.")
         time.sleep(min(0.02 + waited / 5, 1))
-        shown = _call("GET", f"/rehearsals/{rehearsal.id}")
+        shown = call("GET", f"/rehearsals/{rehearsal.id}")
     return rehearsal
-
-
-def _call(method: str, path: str, body: object = None) -> Any:
-    if not (key := environment.text("WILLOW_API_KEY")):
-        raise Refusal("Set WILLOW_API_KEY to your API key, and WILLOW_BASE_URL to the server's address.")
-    headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
-    url, content = f"{settings.BASE_URL}/api/v1{path}", None if body is None else orjson.dumps(body)
-    try:
-        answer = http_client.send(method, url, trusted=True, body=content, headers=headers, timeout=60, max_bytes=2**26)
-    except http_client.Unanswered as why:
-        raise Refusal(f"Willow at {settings.BASE_URL} failed: {why}. Check WILLOW_BASE_URL.") from None
-    if answer.status == 429:
-        time.sleep(answer.retry_after or 1)
-        return _call(method, path, body)
-    if not isinstance(shown := answer.json(), dict):
-        raise Refusal(f"{settings.BASE_URL} answered {answer.status}, and not as Willow does. Check WILLOW_BASE_URL.")
-    if not answer.ok:
-        raise (Conflict if answer.status == 409 else Refusal)(shown.get("detail", f"Willow answered {answer.status}."))
-    return shown

@@ -178,13 +178,16 @@ def write_again(member: Member, meeting: Meeting, asked: Rewrite) -> None:
             asked.language or locked.notes_language,
         )
         locked.save(update_fields=["template", "notes_language"])
+        if locked.state == State.DONE and not locked.summary:  # it was imported, and these are its first
+            lifecycle.move(locked, State.ENDED)
         writing.start_summary(locked, asked.instructions)
 
 
 def send_notes(member: Member, meeting: Meeting) -> None:
     """As they now stand, to everyone who is meant to have them."""
     with as_bringer(member, meeting, "notes_sent") as locked:
-        require_notes(locked)
+        if not locked.summary:
+            raise Conflict("This meeting has no notes yet.")
         require_use(member, locked.agent)
         if locked.notes_held:
             notes, locked.notes_held = stored.notes_of(locked), False

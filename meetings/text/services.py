@@ -8,6 +8,7 @@ class Service(models.TextChoices):
     GOOGLE_MEET = "google_meet", "Google Meet"
     MICROSOFT_TEAMS = "microsoft_teams", "Teams"
     WEBEX = "webex", "Webex"
+    IMPORTED = "imported", "Imported"  # a transcript file need not say where its call was held
 
 
 # The longest chat message, in UTF-16 units. A service that is missing has no chat at the providers.

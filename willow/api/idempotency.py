@@ -14,7 +14,7 @@ from django.utils import timezone
 from willow.api.auth import caller
 from willow.errors import Conflict, Refusal
 from willow.models import KeptResponse
-from willow.net.http_server import read_body, refusal_response
+from willow.net.http_server import large_calls, read_body, refusal_response
 from willow.outbox.transactions import atomic
 from willow.text import digest
 
@@ -26,14 +26,14 @@ def idempotent(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]
     @wraps(view)
     def once(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         try:
-            body = read_body(request)
+            body = read_body(request, large_calls.get(request.path_info, 0))
         except Refusal as refusal:
             return refusal_response(refusal)
         key = request.META.get("HTTP_IDEMPOTENCY_KEY")
         if request.method != "POST" or not key or not (member := caller(request)):
             return view(request, *args, **kwargs)
 
-        kept = KeptResponse(key=digest(member.pk, key), request=digest(request.path, body))
+        kept = KeptResponse(key=digest(member.pk, key), request=digest(request.get_full_path(), body))
         if getattr(view, "calls_out", False):
             if earlier := KeptResponse.objects.filter(key=kept.key).first():
                 return _repeat(earlier, kept.request)

@@ -11,6 +11,9 @@ from willow.errors import Refusal, TooMany
 
 View = TypeVar("View")
 
+# As `takes_up_to`, by path, for the API. Its framework hides each call's view behind one of its own.
+large_calls: dict[str, int] = {}
+
 
 class Malformed(Refusal):
     status = 400

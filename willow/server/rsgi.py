@@ -17,7 +17,7 @@ from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 from willow import wsgi
 from willow.errors import Refusal
 from willow.net import web_threads
-from willow.net.http_server import CutShort
+from willow.net.http_server import CutShort, large_calls
 
 BODY_SECONDS = 120
 # Bodies wait in memory, which anyone could fill. Those as small as a chat message are taken regardless.
@@ -65,7 +65,7 @@ async def application(scope: Scope, protocol: Any) -> None:
 
 
 def _within_limit(size: int, path: str) -> bool:
-    if size <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+    if size <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE or size <= large_calls.get(path, 0):
         return True
     try:
         return size <= getattr(resolve(path).func, "max_body_bytes", 0)

@@ -20,6 +20,7 @@ GROUPS = {
 PLACES = {
     **{name: (Service(name).label, Q(service=name) & ~Q(provider=PROVIDER)) for name in CHAT_LIMITS},
     PROVIDER: ("Rehearsals", Q(provider=PROVIDER)),
+    Service.IMPORTED.value: ("Imports", Q(service=Service.IMPORTED)),
 }
 # How many of each group the overview shows.
 GLANCE = 8
