@@ -17,7 +17,8 @@ TEAMS_ID = re.compile(r"[0-9a-f-]+/\d+-\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-
 COMMENT = re.compile(r"(?:WEBVTT|NOTE)(?: |$)|(?:STYLE|REGION)$")
 VOICE = re.compile(r"(?:- )?<v[\w.]* ([^>]*)>")
 TAG = re.compile(r"</?(?:[vcibu]|lang|font)\b[^<>]*>|<\d[\d:.]*>")
-IN_BRACKETS = re.compile(r"\((.{0,200})\)")
+# Meet puts each name on a line of its own, and a dash between two speakers.
+IN_BRACKETS = re.compile(r"(?:\A|\n-\n)\((.{0,200})\)$", re.M)
 NEXT_TURN = re.compile(r"\n(?=<v[ .]|- )|(?<=</v>) ?(?=<v[ .])")
 
 
@@ -35,8 +36,8 @@ def read(rows: list[Row]) -> Transcript | None:
     turns: list[Cue] = []
     for at, block in zip(starts, blocks, strict=True):
         start, finish = map(seconds, TIMES.findall(rows[at].text)[0])
-        if len(block) > 1 and (bracketed := IN_BRACKETS.fullmatch(block[0])):  # Meet
-            block = [f"<v {bracketed[1]}>", *block[1:]]
+        if len(block) > 1 and IN_BRACKETS.match(text := "\n".join(block)):
+            block = IN_BRACKETS.sub(r"\n<v \1>", text).strip().split("\n")
         elif names_above and block:
             block = [f"<v {block[0].rstrip(':')}>", *block[1:]] if block[1:] or is_name(block[0]) else ["<v >", *block]
         # Two people who speak at once share a cue, and here its time.

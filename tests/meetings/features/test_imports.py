@@ -8,8 +8,10 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from meetings.models import Line, Meeting
+from operations import backup
 from tests.client import AGENT, Client
 from tests.meetings.transcript import saved
+from tests.operations.history import known_key  # noqa: F401
 from tests.standins.harness import Harness
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
@@ -94,6 +96,16 @@ def test_retention_goes_by_the_meetings_own_date(agent, dana, work):
     dana.get(f"/meetings/{meeting['id']}", expect=404)
     assert "keeps meetings for 30 days" in send(dana, started_at=old, expect=409)["detail"]
     assert not Line.objects.exists()
+
+
+def test_it_comes_back_from_a_backup_and_is_still_known(known_key, agent, dana, work):
+    meeting = send(dana)
+    work()
+    backup.write(file := io.BytesIO())
+    call_command("flush", interactive=False)
+    backup.restore(io.BytesIO(file.getvalue()))
+    assert len(dana.transcript(meeting)) == len(TURNS) and dana.get("/search?q=walrus")["items"]
+    assert send(dana)["id"] == meeting["id"]
 
 
 @pytest.mark.parametrize("year", [2020, 2090])

@@ -94,6 +94,7 @@ def cues(*texts):
         (cues("Ann: Hello.", "Ann: Who pays?", "I do.", "Bo: Thanks."), "Ann Ann Speaker Bo"),
         (cues("Ann: Hello.", "So the plan is: ship.", "Bo: Yes."), "Ann Ann Bo"),
         (cues("<v Ann>Budget: none.</v>", "<v >Who pays?</v>"), "Ann Speaker"),
+        (cues("(Ann)\nWho pays?\n-\n \n(Bo)\nI do.\n(laughs)", "()\nGood."), "Ann Bo Speaker"),
         ("Standup 9:30\nAnn 0:05\nHello.\nBo 0:09\nHi.", "Ann Bo"),
         ("Standup 9:30\nAnn: Hello.\nBo: Hi.", "Ann Bo"),
         ("4. März 2031, 15:00\nAnn 0:05\nHello.\nBo 0:09\nHi.", "Ann Bo"),
