@@ -28,7 +28,8 @@ def provider_webhook(request: HttpRequest, provider_name: str) -> HttpResponse:
         event = provider.read_webhook(request)
     except Refusal as refusal:
         # For `willow doctor`. Anyone can send these, but only the provider knows a bot's id.
-        if isinstance(refusal, BadSignature) and Bot.objects.filter(pk=_named_bot(request)).exists():
+        named = isinstance(refusal, BadSignature) and _named_bot(request)
+        if named and Bot.objects.filter(pk=named).exists():
             Mark.touch(provider.mark("bad-signature"))
         return refusal_response(refusal)
     if event:

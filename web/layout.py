@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agents.access import may_manage, may_use
 from operations import failures
-from web.pages import action_items, approvals, live, operations, platforms, recaps
+from web.pages import action_items, approvals, imports, live, operations, platforms, recaps
 from willow.orgs.models import Member
 
 
@@ -59,6 +59,7 @@ MENUS = {
 }
 PANELS = {
     "meeting": [
+        Panel("web/imports/panel.html", imports.panel),
         Panel("web/action_items/panel.html", action_items.panel),
         Panel("web/tools/meeting_approvals.html", approvals.panel),
         Panel("web/live/asking.html", live.asking_panel),

@@ -124,7 +124,7 @@ INSTALLED_APPS = [
     *SIGN_IN_APPS,
 ]
 
-PARTS_WITHOUT_TABLES = ["triggers.api", "triggers.looped_meet", "web"]
+PARTS_WITHOUT_TABLES = ["meetings.features.imports", "triggers.api", "triggers.looped_meet", "web"]
 TASK_MODULES = [f"{package}.tasks" for package in ("willow", "agents", "meetings", "triggers", "operations", "web")]
 
 MIDDLEWARE = [
