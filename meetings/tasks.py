@@ -8,8 +8,12 @@ from meetings.chat.receiving import answer_privately
 from meetings.chat.turn import say_on_it
 from meetings.core.limits import measure_transcript
 from meetings.features.advisors.rounds import advise
+from meetings.features.preparation.brief import send_brief
+from meetings.features.preparation.timekeeping import keep_time
+from meetings.features.reminders.sending import remind
 from meetings.features.search.index import index_meeting
 from meetings.features.spoken_questions.listening import answer_aloud
+from meetings.features.steps.running import tend_steps
 from meetings.features.webhooks.sending import deliver
 
 __all__ = [
@@ -19,9 +23,13 @@ __all__ = [
     "ask_about_quiet_calls",
     "deliver",
     "index_meeting",
+    "keep_time",
     "measure_transcript",
     "refuse_questions",
+    "remind",
     "say_on_it",
+    "send_brief",
     "tend_bot",
     "tend_meeting",
+    "tend_steps",
 ]

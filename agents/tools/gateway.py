@@ -45,6 +45,8 @@ def _call(turn: Turn, tool: catalog.AnyTool, given: object) -> Result:
     if reason := policy.why_ask(turn, tool):
         if isinstance(tool, ConnectedTool):
             credentials.require_signed_in(turn, tool.connection)
+            if held := policy.venues[turn.kind].hold(turn, tool, arguments):
+                return held
         return ask(turn, tool, arguments, reason)
     if connected and not tool.read_only:
         return calls.run_once(turn, tool, arguments)

@@ -1,7 +1,9 @@
 """When a call runs unasked, and when it waits for the acting member."""
 
+from typing import Any
+
 from agents.models import Reading, Turn
-from agents.tools.base import Tool
+from agents.tools.base import Result, Tool
 from agents.tools.models import Approval, ConnectedTool
 from willow.registry import Registry
 
@@ -23,6 +25,14 @@ class Venue:
 
     def meeting_id(self, turn: Turn) -> str | None:
         return turn.subject or None
+
+    def has_allowed(self, turn: Turn, tool: ConnectedTool) -> bool:
+        """Whether the member has allowed this very tool beforehand, for what this turn is to do."""
+        return False
+
+    def hold(self, turn: Turn, tool: ConnectedTool, arguments: dict[str, Any]) -> Result | None:
+        """Keeps a call for an approval of the venue's own, while the turn goes on. With None it is asked for now."""
+        return None
 
 
 venues: Registry[Venue] = Registry("venue")
@@ -49,14 +59,15 @@ def why_ask(turn: Turn, tool: Tool | ConnectedTool) -> str | None:
         if _allowed_for_meeting(turn, tool):
             return None
         return "This tool needs approval." if tool.safe_for_meetings else "This tool is not marked safe for meetings."
-    if tool.needs_approval:
+    allowed = venues[turn.kind].has_allowed(turn, tool)
+    if tool.needs_approval and not allowed:
         return "This tool needs approval."
     if tool.read_only:
         return None
     # A model that starts over seldom repeats its arguments to the letter.
     if turn.calls.filter(name=tool.name).exclude(attempt=turn.deadline).exists():
         return "The agent had to start over, and had used this tool already. Check that this is not a repeat."
-    return None if in_meeting(turn) else _why_ask_to_change(turn)
+    return None if allowed or in_meeting(turn) else _why_ask_to_change(turn)
 
 
 def _why_ask_to_change(turn: Turn) -> str | None:

@@ -21,6 +21,7 @@ from meetings.text import links
 from meetings.text.wishes import Wish, is_yes, read_wish
 from meetings.tools import links_given
 from meetings.transcript.answers import quoted_answer
+from meetings.transcript.catching_up import LAST_TIME
 from meetings.transcript.lines import Said
 from willow.errors import Refusal
 
@@ -33,6 +34,8 @@ Reader = Callable[[datetime | None], Wish]
 
 
 def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:
+    if LAST_TIME.search(turn.text):
+        return Reply(gateway.call(turn, "last_time", {}).text)
     try:
         answer = _act(turn)
     except Refusal as refusal:

@@ -1,6 +1,5 @@
 """A meeting that is over, as the summary and its review are given it."""
 
-from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
@@ -14,26 +13,13 @@ from meetings.summary.checking import Check
 from meetings.summary.claims import Summary
 from meetings.summary.vocabulary import terms_of
 from meetings.text.ranking import search
-from meetings.transcript.lines import clock
+from meetings.transcript.attendance import Stay, describe, stays_in
 
 
 class SummaryContext(MeetingContext):
     @cached_property
-    def attendees(self) -> list[dict[str, Any]]:
-        """Each stay in the call, in seconds from the start of recording. Those who only spoke have no times."""
-        stays: list[dict[str, Any]] = []
-        here: dict[str, set[str]] = defaultdict(set)  # a name's devices
-        moves = self.meeting.presence.order_by("at", "-present").values_list("name", "participant", "present", "at")
-        for name, device, present, at in moves:
-            if present and not here[name]:
-                stays.append({"name": name, "joined": self.seconds_in(at), "left": None})
-            elif not present and here[name] == {device}:
-                next(stay for stay in reversed(stays) if stay["name"] == name)["left"] = self.seconds_in(at)
-            (here[name].add if present else here[name].discard)(device)
-        seen = {stay["name"] for stay in stays}
-        unseen = dict.fromkeys(line.speaker for line in self.lines if line.speaker not in seen)
-        stays += [{"name": name, "joined": None, "left": None} for name in unseen]
-        return [stay for stay in stays if stay["name"] != self.meeting.agent.name]
+    def attendees(self) -> list[Stay]:
+        return [stay for stay in stays_in(self.meeting, self.lines) if stay["name"] != self.meeting.agent.name]
 
     @cached_property
     def vocabulary(self) -> list[str]:
@@ -45,13 +31,9 @@ class SummaryContext(MeetingContext):
         return "" if self.meeting.title == (self.meeting.notes or {}).get("title") else self.meeting.title
 
     def about(self) -> str:
-        def stay(name: str, joined: float | None, left: float | None) -> str:
-            times = [f"{word} {clock(at)}" for word, at in (("from", joined), ("until", left)) if at and at >= 60]
-            return f"{name} ({' '.join(times)})" if times else name
-
         facts = {
             "Title": self.given_title,
-            "People": "; ".join(dict.fromkeys(stay(**each) for each in self.attendees)),
+            "People": describe(self.attendees),
             "Vocabulary": ", ".join(self.vocabulary),
         }
         return "".join(f"{name}: {fact}\n" for name, fact in facts.items() if fact)

@@ -7,6 +7,7 @@ from meetings.text.languages import ONLY_ENGLISH, in_another_language
 from meetings.text.ranking import best_lines
 from meetings.text.words import terms
 from meetings.transcript import catching_up, picking
+from meetings.transcript.attendance import Absence
 from meetings.transcript.lines import Said
 from meetings.transcript.sentences import Sentence, gist, sentences_in
 
@@ -22,10 +23,13 @@ GENERAL = [
 FILLER = re.compile(r"\b(so far|list|give|today|meeting|call|far|made)\b", re.I)
 
 
-def quoted_answer(lines: Sequence[Said], question: str, why: str) -> str:
+def quoted_answer(lines: Sequence[Said], question: str, why: str, missed: Absence | None = None) -> str:
     lines, question = catching_up.without_the_asking(lines, question)
     if catching_up.MISSED.search(question):
-        quotes = catching_up.catching_up(lines, QUOTE_CHARS)
+        unheard = [line for line in lines if missed.start <= line.start < missed.end] if missed else lines
+        if missed and not unheard:
+            return "I heard nothing while you were away."
+        quotes = catching_up.catching_up(unheard, QUOTE_CHARS)
     else:
         quotes = _general(lines, question) or _matching(lines, question)
     latest = " ".join(line.text for line in lines[-50:])

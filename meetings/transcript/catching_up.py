@@ -10,6 +10,11 @@ from meetings.transcript.sentences import Sentence, sentences_in
 
 JUST_SAID = "Respond to what was just said in the call."
 MISSED = re.compile(r"\b(what (did|have) i miss(ed)?|catch me up|fill me in|where are we)( (so far|please))?\W*$", re.I)
+LAST_TIME = re.compile(
+    r"\b(open|outstanding|left|decided?|action items) (from |since )?(the |our )?"
+    r"(last|previous) (time|meeting|call|week)(,? please)?\W*$",
+    re.I,
+)
 LATEST = 3
 
 

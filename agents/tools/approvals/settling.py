@@ -51,7 +51,8 @@ def settle_approval(approval_id: str) -> datetime | None:
         return None
     if approval.state == ApprovalState.OPEN:
         return approval.expires_at
-    result = _run(approval) if approval.state == ApprovalState.ALLOWED else None
+    is_allowed = approval.state == ApprovalState.ALLOWED
+    result = run_allowed(approval.call, approval=str(approval.pk)) if is_allowed else None
     with atomic():
         if not unsettled.update(settled=True):
             return None  # erased meanwhile
@@ -62,8 +63,9 @@ def settle_approval(approval_id: str) -> datetime | None:
     return None
 
 
-def _run(approval: Approval) -> Result:
-    call, turn = approval.call, approval.call.turn
+def run_allowed(call: Call, **audited: object) -> Result:
+    """Makes a call that its member has approved, at most once."""
+    turn = call.turn
     # Marked first, so that after a crash the call is reported as unknown rather than made again.
     with atomic():
         if not Call.objects.filter(pk=call.pk, started=False).update(started=True):
@@ -75,9 +77,9 @@ def _run(approval: Approval) -> Result:
         if isinstance(tool, ConnectedTool) and tool != call.tool:
             raise Refusal("The name now belongs to another server's tool.")
     except Refusal:
-        calls.record(turn, "tool.refused", call.name, approval=str(approval.pk))
+        calls.record(turn, "tool.refused", call.name, **audited)
         return calls.keep(call, Result("The call did not run, because the tool is no longer available.", is_error=True))
-    return calls.keep(call, calls.run(turn, tool, call.arguments, approval=str(approval.pk)))
+    return calls.keep(call, calls.run(turn, tool, call.arguments, **audited))
 
 
 def _report(approval: Approval, result: Result) -> None:

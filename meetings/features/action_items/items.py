@@ -1,5 +1,7 @@
 """What members can do with action items."""
 
+from django.dispatch import Signal
+
 from agents.access import require_use
 from agents.messages import post
 from agents.models import Turn
@@ -15,6 +17,9 @@ from willow.errors import Conflict, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
+
+# Sent with `meeting`, inside the transaction, when its items or their readers may have changed.
+listed = Signal()
 
 
 def find_item(member: Member, item_id: int) -> Item:
@@ -65,20 +70,23 @@ def on_notes_saved(meeting: Meeting, **_: object) -> None:
     """Keeps the items in step with the notes. One that stays keeps its id and its state."""
     items, new = {item.point: item for item in meeting.action_items.all()}, []
     for point in notes_of(meeting).action_items:
-        content, owner = point.model_dump(mode="json"), str(point.owner_id or point.owner or "").casefold()[:200]
+        content, owner = point.model_dump(mode="json"), listing.owner_of(point)
         if not (item := items.pop(point.id, None)):
             new.append(Item(meeting=meeting, point=point.id, content=content, owner=owner))
         elif item.content != content:
-            Item.objects.filter(pk=item.pk).update(content=content, owner=owner)
-            Listing.objects.filter(item=item).update(owner=owner)
+            Item.objects.filter(pk=item.pk).update(content=content)
+            if owner != listing.owner_of(item.said):  # otherwise one that its owner disowned stays so
+                listing.set_owner(item, owner)
     if items:
         Item.objects.filter(pk__in=[item.pk for item in items.values()]).delete()
     if new:
         listing.add(Item.objects.bulk_create(new), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)})
+    listed.send(None, meeting=meeting)
 
 
 def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
     listing.add(meeting.action_items.all(), {reader.pk})
+    listed.send(None, meeting=meeting)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 
 from meetings.core import access
 from meetings.features.action_items.models import Item, Listing
+from meetings.summary.notes import ActionItem
 from willow.orgs.models import Member
 
 
@@ -24,6 +25,16 @@ def names_of(member: Member) -> set[str]:
     """A name in a call only sorts items; it opens nothing."""
     name = member.name.casefold()
     return {str(member.pk), name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
+
+
+def owner_of(point: ActionItem) -> str:
+    """As `names_of` spells it."""
+    return str(point.owner_id or point.owner or "").casefold()[:200]
+
+
+def set_owner(item: Item, owner: str) -> None:
+    Item.objects.filter(pk=item.pk).update(owner=owner)
+    Listing.objects.filter(item=item).update(owner=owner)
 
 
 def latest(member: Member, state: str, *, count: int, mine: bool = False, before: int | None = None) -> QuerySet[Item]:

@@ -32,6 +32,10 @@ def test_real_turns_fit_the_published_schema(dana, harness, recall, work, site):
     recall.bot.admit().speak("Priya", "Hello.")
     recall.bot.write("Tomas", "@Support Agent well?")
     work()
+    plan = {"agenda": ["Hello (1 min)"], "minutes": 30, "keep_time": True}
+    dana.patch(f"/meetings/{dana.get('/meetings')['items'][0]['id']}/plan", plan)
+    dana.post("/steps", {"text": "Draft a mail.", "template": "general"})
+    work(minutes=2.5)
     harness.answer = writing({"overview": "Hi."})
     recall.bot.end()
     work()

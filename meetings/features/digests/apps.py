@@ -1,0 +1,13 @@
+from django.apps import AppConfig
+
+
+class DigestsConfig(AppConfig):
+    name = "meetings.features.digests"
+
+    def ready(self) -> None:
+        from agents.buttons import ButtonAction, button_actions
+        from meetings.core import lifecycle
+        from meetings.features.digests import choices, sending
+
+        button_actions.add(ButtonAction(choices.TURN_OFF, choices.press_turn_off))
+        lifecycle.erased.connect(sending.on_erased)

@@ -1,0 +1,35 @@
+"""A digest is a private notice that quotes several meetings."""
+
+from collections.abc import Collection
+from typing import Unpack
+from uuid import UUID
+
+from django.db.models import Q
+
+from agents.messages import Details, notify
+from agents.models import Agent, Notice
+from meetings.core import lifecycle
+from meetings.features.digests.models import Source
+from meetings.models import Meeting
+from willow.orgs.models import Member
+from willow.outbox.transactions import atomic
+
+
+def sendable_by(agent: Agent, member: Member) -> Q:
+    """An agent's owner can read its Slack app and its mailbox, so it carries nothing that another's agents heard."""
+    return Q() if agent.owner_id == member.pk else Q(agent__owner_id=agent.owner_id)
+
+
+def send(member: Member, agent: Agent, text: str, sources: Collection[UUID], **details: Unpack[Details]) -> bool:
+    """False, and nothing is sent, if one of the meetings was erased while the text was being written."""
+    with atomic():
+        if len(lifecycle.lock_all(Meeting.objects.filter(pk__in=sources, erased=False))) < len(set(sources)):
+            return False
+        details["confidential"] = True
+        notice = notify(member, agent, text, **details)
+        Source.objects.bulk_create(Source(notice=notice, meeting_id=pk) for pk in set(sources))
+    return True
+
+
+def on_erased(meeting: Meeting, **_: object) -> None:
+    Notice.objects.filter(pk__in=Source.objects.filter(meeting=meeting).values("notice_id")).delete()
