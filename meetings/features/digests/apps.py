@@ -10,4 +10,4 @@ class DigestsConfig(AppConfig):
         from meetings.features.digests import choices, sending
 
         button_actions.add(ButtonAction(choices.TURN_OFF, choices.press_turn_off))
-        lifecycle.erased.connect(sending.on_erased)
+        lifecycle.erased.connect(sending.take_back)

@@ -31,5 +31,7 @@ def send(member: Member, agent: Agent, text: str, sources: Collection[UUID], **d
     return True
 
 
-def on_erased(meeting: Meeting, **_: object) -> None:
-    Notice.objects.filter(pk__in=Source.objects.filter(meeting=meeting).values("notice_id")).delete()
+def take_back(meeting: Meeting, reader: Member | None = None, **_: object) -> None:
+    """Deletes the digests that quote it: one reader's, or everyone's."""
+    quoting = Notice.objects.filter(pk__in=Source.objects.filter(meeting=meeting).values("notice_id"))
+    (quoting.filter(member=reader) if reader else quoting).delete()

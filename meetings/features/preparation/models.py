@@ -21,6 +21,7 @@ class Plan(models.Model):
     # From its calendar event. What the bringer gives below comes first.
     event_ends_at = models.DateTimeField(null=True)
     event_people = models.JSONField(default=list)
+    event_is_private = models.BooleanField(default=False)
     minutes = models.PositiveIntegerField(null=True)
     people = models.JSONField(default=list)
     series_name = models.CharField(max_length=100, blank=True)

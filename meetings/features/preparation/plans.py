@@ -29,7 +29,7 @@ class PlanChange(Input):
     agenda: list[AgendaItem] = Field(
         [],
         max_length=MAX_ITEMS,
-        description="An item a line, such as “Budget (10 min)”. Anyone in the call can ask for it.",
+        description="Such as “Budget (10 min)”. Anyone in the call can ask for it.",
         json_schema_extra={"widget": "lines"},
     )
     keep_time: bool = Field(
@@ -104,9 +104,10 @@ def _open_series(meeting: Meeting, is_open: bool) -> None:
         raise Invalid({"series": "must be named before its earlier meetings can be opened to the room"})
 
 
-def note_event(request: Request, ends_at: datetime, people: Iterable[str]) -> None:
+def note_event(request: Request, ends_at: datetime, people: Iterable[str], *, private: bool = False) -> None:
     """For whoever books from a calendar event, each time that it may have changed."""
-    event = {"event_ends_at": ends_at, "event_people": sorted(set(people) - {""})[:MAX_PEOPLE]}
+    invited = sorted(set(people) - {""})[:MAX_PEOPLE]
+    event = {"event_ends_at": ends_at, "event_people": invited, "event_is_private": private}
     plan, _ = Plan.objects.update_or_create(meeting=request.meeting, bringer_id=request.member_id, defaults=event)
     if plan.keep_time:
         timekeeping_job.enqueue(request.meeting_id, owner=request.meeting.organization_id)

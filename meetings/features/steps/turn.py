@@ -8,6 +8,7 @@ from uuid import UUID
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
+from agents.turns import mark_read
 from meetings.core import lifecycle
 from meetings.core.context import meeting_of
 from meetings.core.eligibility import why_ineligible
@@ -47,6 +48,9 @@ class StepTurn(TurnKind):
 
     def why_refused(self, turn: Turn) -> str | None:
         return super().why_refused(turn) or why_ineligible(turn.session.agent)
+
+    def begin(self, turn: Turn) -> None:
+        mark_read(turn, turn.subject)  # so the gateway holds every change, whatever an admin set
 
     def brief(self, turn: Turn) -> Briefing:
         setting = self.instructions(turn, SETTING.format(bringer=turn.member.display_name))

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from meetings.features.preparation.agenda import AgendaItem, slot_ends
+from meetings.features.preparation.plans import note_event
 from meetings.features.preparation.timekeeping import Standing, line_for
 from meetings.models import Meeting
 from tests.client import AGENT, MEET, TEAMS, ZOOM
@@ -97,6 +98,11 @@ def test_an_invitation_gives_the_end_and_the_people(dana, post, harness, recall,
     room = harness.turns[-1]["meeting"]
     assert room["title"] == "Pricing review" and "walrus" not in str(room) and PRIYA not in str(room)
     assert datetime.fromisoformat(room["scheduled_end"]) == start + timedelta(minutes=30)
+
+    note_event(Meeting.objects.get(state="live").requests.get(), start, [], private=True)
+    recall.in_calls[-1].write("Tom", "@Support Agent what is this call?")
+    work()
+    assert harness.turns[-1]["text"] == "what is this call?" and "Pricing" not in str(harness.turns[-1])
 
 
 def arrive_late(call, work):

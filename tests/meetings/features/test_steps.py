@@ -52,6 +52,7 @@ def allow_all(client, meeting, expect=None):
 
 
 def test_all_changes_wait_for_one_approval_and_none_runs_twice(dana, lee, filing, harness, tracker, hold, work):
+    dana.patch("/connections/tracker/tools/create_ticket", {"needs_approval": False})
     filing[LOG].append("Feed the walrus")
     add(dana, FILE), add(dana, LOG), add(dana, "never", template="interview"), add(lee, "not for Dana's meetings")
     meeting = hold(f"Tom: {TASK}", brief="Our floor is 38k.")
