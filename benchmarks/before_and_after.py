@@ -1,4 +1,4 @@
-"""Finding last time, for the brief and the room, and a member's reminder. None may grow with history."""
+"""Finding last time, for the brief and the room, and sending a reminder, with a short and a long history."""
 
 import json
 from datetime import UTC, datetime, timedelta
@@ -10,7 +10,7 @@ PEOPLE = ["priya@partner.example", "sam@partner.example"]
 
 
 def fill_history(count):
-    """Meetings with five open items and a reminder each, of which every tenth had `PEOPLE`."""
+    """Meetings with five open items and a reminder each, of which every tenth had `PEOPLE` and the booked link."""
     from django.db import connection
 
     from meetings.features.action_items.models import Item
@@ -21,6 +21,8 @@ def fill_history(count):
     last_item = Item.objects.order_by("pk").values_list("pk", flat=True).last() or 0
     fill_items(count, 5)
     new = list(Meeting.objects.filter(state="done", plans=None).values_list("pk", "bringer_id"))
+    booked = Meeting.objects.get(state="scheduled")
+    Meeting.objects.filter(pk__in=[pk for pk, _ in new[::10]]).update(room=booked.room)
     Plan.objects.bulk_create(
         Plan(meeting_id=pk, bringer_id=by, people=PEOPLE if number % 10 == 0 else [f"{number}@partner.example"])
         for number, (pk, by) in enumerate(new)
@@ -62,7 +64,7 @@ def run(bench):
             willow.shell(f"from benchmarks.before_and_after import fill_history; fill_history({more})")
             took.append([])
             for plan in ways.values():
-                assert willow.dana.patch(path, {"people": [], **plan})["last_time"] or not plan
+                assert willow.dana.patch(path, {"people": [], **plan})["last_time"]
                 took[-1].append(timed(lambda: willow.dana.get(path), repeats).ms(50))
             code = f"from benchmarks.before_and_after import time_reminding; time_reminding({repeats})"
             took[-1].append(json.loads(willow.shell(code).splitlines()[-1]))

@@ -12,7 +12,7 @@ from meetings.core import access
 from meetings.features.preparation import plans
 from meetings.features.preparation.last_time import last_time
 from meetings.features.steps.choosing import steps_for
-from meetings.models import Meeting
+from meetings.models import Meeting, State
 from web.forms import Form
 from web.views import PageRequest, done
 from willow.orgs.models import Member
@@ -30,7 +30,8 @@ def plan(request: PageRequest, meeting_id: UUID) -> HttpResponse:
             typed = form.cleaned()  # a field that was left blank is cleared
             plans.change_plan(request.user, meeting, plans.PlanChange(**{name: getattr(typed, name) for name in shown}))
             return done(request, "The plan is saved.", "meeting", meeting_id)
-    context = {"meeting": meeting, "form": form, "steps": steps_for(meeting)}
+    found = last_time(meeting, ~Q(pk=meeting_id))
+    context = {"meeting": meeting, "form": form, "steps": steps_for(meeting), "last_time": found}
     return render(request, "web/plans/plan.html", context, status=form.status)
 
 
@@ -39,7 +40,9 @@ def panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
         return None
     if meeting.state not in Meeting.OPEN:
         return {}
-    return {"plan": plans.plan_of(meeting), "last_time": last_time(meeting, Q())}
+    # A live page may be asked for every second, so it leaves last time to the plan's own page.
+    found = last_time(meeting, Q()) if meeting.state == State.SCHEDULED else None
+    return {"plan": plans.plan_of(meeting), "last_time": found}
 
 
 urlpatterns = [path("meetings/<uuid:meeting_id>/plan", plan, name="plan")]

@@ -19,7 +19,7 @@ from meetings.text.chat import shorten
 from willow.orgs.models import Member
 
 # How many earlier meetings are looked at for open items, and how many for the same people.
-MAX_MEETINGS, MAX_COMPARED = 20, 500
+MAX_MEETINGS, MAX_COMPARED = 20, 200
 MAX_LINES, LINE_CHARS = 10, 300
 
 

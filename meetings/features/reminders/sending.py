@@ -56,9 +56,9 @@ def _owed(member: Member, theirs: QuerySet[Reminder], now: datetime) -> list[Ite
     """The soonest due first."""
     new = Q(told_on=None, created_at__gte=now - STALE)
     due = Q(due_on__range=((now - STALE).date(), now.date())) & (Q(told_on=None) | Q(told_on__lt=F("due_on")))
-    found = listing.readable(member).filter(
-        pk__in=theirs.filter(new | due).values("item_id"), state=ItemState.OPEN, meeting__notes_held=False
-    )
+    # A query for each, since each has its own index.
+    ids = theirs.filter(new).values("item_id").union(theirs.filter(due).values("item_id"))
+    found = listing.readable(member).filter(pk__in=ids, state=ItemState.OPEN, meeting__notes_held=False)
     return sorted(found.prefetch_related("meeting__agent"), key=lambda item: (item.said.due_on or date.max, item.pk))
 
 

@@ -50,7 +50,8 @@ def test_the_brief_comes_once_ten_minutes_ahead_and_goes_with_what_it_quotes(dan
     (brief,) = briefs(dana)
     assert brief["text"].startswith("“Zoo <b>review</b>” starts at") and "Last time on this link was" in brief["text"]
     assert f"Decided\n- “{DECIDED}”" in brief["text"] and "otter" in brief["text"] and "heron" not in brief["text"]
-    assert "otter contract" in visit(dana).get(f"/meetings/{meeting['id']}").text
+    browser = visit(dana)
+    assert all("otter contract" in browser.get(f"/meetings/{meeting['id']}{page}").text for page in ("", "/plan"))
     dana.delete(f"/meetings/{first['id']}")
     assert not tables_holding("walrus")
 
