@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agents.access import may_manage, may_use
 from operations import failures
-from web.pages import action_items, approvals, imports, live, operations, platforms, recaps
+from web.pages import action_items, approvals, imports, live, operations, plans, platforms, recaps, steps
 from willow.orgs.models import Member
 
 
@@ -38,6 +38,7 @@ MENUS = {
     ],
     "settings": [
         Link("Profile", "profile"),
+        Link("Before and after", "before_and_after"),
         Link("API keys", "keys"),
         Link("Memory", "memory"),
         Link("Webhooks", "webhooks"),
@@ -60,7 +61,9 @@ MENUS = {
 PANELS = {
     "meeting": [
         Panel("web/imports/panel.html", imports.panel),
+        Panel("web/steps/panel.html", steps.panel),
         Panel("web/action_items/panel.html", action_items.panel),
+        Panel("web/plans/panel.html", plans.panel),
         Panel("web/tools/meeting_approvals.html", approvals.panel),
         Panel("web/live/asking.html", live.asking_panel),
         Panel("web/live/advisors.html", live.advising_panel),

@@ -85,6 +85,9 @@ def _hold_the_meeting(story):
     work()
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Wash the walrus")
 
+    plan = {"agenda": ["The ibex (1 min)"], "minutes": 60, "people": ["ottoline@partner.example"], "series": "Ibex"}
+    dana.patch(f"{story.path}/plan", plan | {"open_last_time": True})
+    dana.post("/steps", {"text": "File it.", "template": "general", "allowed_tools": ["tracker__echo"]})
     dana.put(f"{story.path}/ask-aloud", {"on": True})
     dana.post(f"{story.path}/advisors", {"instructions": "Think of the marmot."})
     harness.answer = lambda turn: '{"kind": "risk", "text": "The walrus may leave.", "why": "Ottoline says so."}'
@@ -94,7 +97,13 @@ def _hold_the_meeting(story):
 
     task = "I'll send the walrus contract tomorrow."
     notes = {"overview": "The walrus stays.", "action_items": [{"text": task, "quote": task}]}
-    harness.answer = lambda turn: Response(200, {"output": notes})
+
+    def write_and_file(turn):
+        if turn["kind"] == "meeting_step":
+            return call_tool(turn, "tracker__create_ticket", title="Send the walrus contract")[0]
+        return Response(200, {"output": notes})
+
+    harness.answer = write_and_file
     story.recall.fail("GET", "/files/", Response(500, {"detail": f"{SPEECH} {ZOOM}"}), times=2)
     call.end()
     work(seconds=30)
@@ -110,6 +119,9 @@ def _use_the_notes(story):
     dana.post(f"{story.path}/corrections", {"find": "walrus Contract", "replace": "walrus contract"})
     added = dana.post(f"{story.path}/points", {"section": "decisions", "text": "Feed the walrus."})
     dana.delete(f"{story.path}/points/{added['id']}")
+    dana.patch(f"{story.path}/points/{item['point_id']}", {"owner_id": str(story.lee.member.pk)})
+    dana.patch("/digests", {"briefs": True})
+    dana.book(ZOOM.replace("s3cret", "other"), join_at=soon(minutes=9).isoformat())  # its brief quotes the first
     dana.request("POST", f"/action-items/{item['id']}/do", headers={"Idempotency-Key": "do"}).raise_for_status()
     dana.request("POST", f"{story.path}/leave", headers={"Idempotency-Key": "leave"}).raise_for_status()
     story.work()

@@ -27,7 +27,7 @@ PRIVATE = "walrus"
 # Enough to get past the forms that are read before the object is looked up.
 TYPED = {"state": "done"}
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
-LEES_OWN = r":(session|key|item|advisor|webhook|note|approval)_id>"
+LEES_OWN = r":(session|key|item|step|advisor|webhook|note|approval)_id>"
 MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
 
 
@@ -99,6 +99,7 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
         "key_id": lee.member.api_keys.get().pk,
         "item_id": lee.get("/action-items")["items"][0]["id"],
         "advisor_id": lee.post(f"/meetings/{ids[0]}/advisors", {"instructions": PRIVATE})["id"],
+        "step_id": lee.post("/steps", {"text": PRIVATE, "template": "interview"})["id"],
         "webhook_id": webhook,
         "delivery_id": lee.get(f"/webhooks/{webhook}/deliveries")["items"][0]["id"],
         **tools,

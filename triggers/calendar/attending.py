@@ -11,6 +11,7 @@ from agents.messages import post
 from meetings.core import booking, status
 from meetings.core.eligibility import why_not_bring
 from meetings.models import Meeting, Request, State
+from triggers.calendar import planning
 from triggers.calendar.models import Booking, Invitation
 from triggers.calendar.schedule import Occurrence, Schedule
 from triggers.calendar.versions import schedule_of
@@ -52,6 +53,7 @@ def attend(invitation: Invitation) -> Outcome:
                 stale.delete()
     standing = set(invitation.bookings.filter(called_off=False).values_list("slot", flat=True))
     outcome.coming = any(each.slot in standing for each in outcome.wanted)
+    planning.note_events(invitation, outcome.wanted)
     invitation.last_start = max([invitation.last_start, *(each.start for each in outcome.wanted)])
     invitation.save()
     return outcome
