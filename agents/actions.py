@@ -7,12 +7,14 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import IntegrityError
+from django.db.models import Q
 from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.text import slugify
 from pydantic import Field
 
-from agents.access import require_manage
+from agents.access import require_give_up, require_manage, visible_agents
+from agents.messages import notify
 from agents.models import Access, Agent
 from agents.platform import destination_of, platforms
 from agents.triggers import trigger_kinds
@@ -29,6 +31,8 @@ MemberIds = Annotated[list[UUID], Field(max_length=1000, description="Who may us
 
 # Sent with `agent` and `actor`, inside the transaction, when its turns will go somewhere else.
 moved = Signal()
+# Sent with `agent`, inside the transaction.
+deleted = Signal()
 
 
 class NewAgent(Input):
@@ -50,6 +54,10 @@ class AgentChange(Input):
     memory: bool | None = None
     access: Access | None = None
     members: MemberIds | None = None
+
+
+class Handover(Input):
+    owner_id: UUID = Field(title="New owner")
 
 
 class Rotation(Input):
@@ -77,9 +85,10 @@ def create_agent(actor: Member, new: NewAgent) -> Agent:
         signing_secret=new_signing_secret(),
         **new.model_dump(exclude={"members", "slug"}),
     )
-    # A name in another script leaves no slug.
-    agent.slug = new.slug or slugify(new.name)[:60] or f"agent-{digest(new.name)[:6]}"
     _check(actor, agent)
+    if not new.slug:
+        _require_free_name(actor, agent)
+    agent.slug = new.slug or _free_slug(agent)
     try:
         agent.save(force_insert=True)
     except IntegrityError:
@@ -98,20 +107,69 @@ def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
     agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
     before = destination_of(agent)
     fields = change.model_dump(exclude_none=True, exclude={"members"})
+    stored = {field: getattr(agent, field) for field in (*fields, "config")}
     if fields.get("platform", agent.platform) != agent.platform:
         fields.setdefault("config", {})
     for field, value in fields.items():
         setattr(agent, field, value)
     _check(actor, agent)
+    changed = {field for field, value in stored.items() if getattr(agent, field) != value}
+    if changed & {"name", "access"}:
+        _require_free_name(actor, agent)
     if has_moved := destination_of(agent).key != before.key:
         agent.moves.append({"at": timezone.now().isoformat(), "by": str(actor.pk), "from": before._asdict()})
     agent.save()
     if has_moved:
         moved.send(None, agent=agent, actor=actor)
-    if change.members is not None:
+    if change.members is not None and set(change.members) != set(agent.members.values_list("pk", flat=True)):
         _choose_members(agent, change.members)
-    audit.record(actor, "agent.changed", agent.pk, fields=sorted(change.model_fields_set))
+        changed.add("members")
+    if changed:
+        audit.record(actor, "agent.changed", agent.pk, fields=sorted(changed))
     access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
+
+
+@atomic()
+def hand_over(actor: Member, agent: Agent, handover: Handover) -> None:
+    """Conversations, memory and meetings belong to members and not to the agent, so the new owner gets none."""
+    agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
+    require_give_up(actor, agent)
+    if not (owner := agent.organization.members.filter(pk=handover.owner_id, is_active=True).first()):
+        raise Invalid({"owner_id": "must be an active member of this organization"})
+    if owner != agent.owner:
+        agent.owner, agent.handed_over_at = owner, timezone.now()
+        agent.save(update_fields=["owner", "handed_over_at"])
+        audit.record(actor, "agent.handed_over", agent.pk, to=str(owner.pk))
+        access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
+        if owner != actor:
+            notify(owner, agent, f"{actor.display_name} made you the owner of {agent.name}.")
+
+
+@atomic()
+def delete_agent(actor: Member, agent: Agent) -> None:
+    """Cancels its bookings and pulls its bots. Its meetings stay."""
+    agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
+    require_give_up(actor, agent)
+    agent.deleted, agent.instructions = True, ""
+    agent.save(update_fields=["deleted", "instructions"])
+    access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
+    agent.triggers.all().delete()
+    agent.members.clear()
+    deleted.send(None, agent=agent)
+    audit.record(actor, "agent.deleted", agent.pk)
+
+
+def _require_free_name(actor: Member, agent: Agent) -> None:
+    """Someone else's personal agent is never beside it, and a refusal would give that away."""
+    beside = visible_agents(actor).filter(~Q(access=Access.PERSONAL) | Q(owner=agent.owner_id)).exclude(pk=agent.pk)
+    if agent.name.casefold() in map(str.casefold, beside.values_list("name", flat=True)):
+        raise Conflict(f"There is already an agent named {agent.name}. Choose another name.")
+
+
+def _free_slug(agent: Agent) -> str:
+    slug = slugify(agent.name)[:60] or f"agent-{digest(agent.name)[:6]}"  # a name in another script leaves none
+    taken = agent.organization.agents.filter(slug=slug, deleted=False).exists()
+    return f"{slug[:55]}-{secrets.token_hex(2)}" if taken else slug
 
 
 def _check(actor: Member, agent: Agent) -> None:

@@ -40,6 +40,10 @@ class TriggerKind:
     def why_ineligible(self, agent: Agent) -> str | None:
         return None
 
+    def why_broken(self, trigger: Trigger) -> str:
+        """What keeps it from working, and what to do. It calls no service, since lists ask too."""
+        return trigger.problem
+
     def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
         """Runs outside any transaction, so it may call the service. Returns what to store, or raises a Refusal."""
         return settings
@@ -53,7 +57,7 @@ class TriggerKind:
         return {}
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
-        """`trigger` is None while it is being added."""
+        """`trigger` is None while it is being added. With `broken` in it, the block is marked as not working."""
         return {}
 
     def is_private(self, session: Session) -> bool:

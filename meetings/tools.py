@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from pydantic import Field
 
@@ -145,8 +145,13 @@ def is_private(turn: Turn) -> bool:
 
 def shown_to_agent(turn: Turn) -> Q:
     """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
-    owner_id = turn.session.agent.owner_id
-    return open_to(turn.session.agent) & (Q() if owner_id == turn.member_id else Q(agent__owner_id=owner_id))
+    agent = turn.session.agent
+    if agent.handed_over_at:  # an earlier owner may have chosen where they go
+        return open_to(agent) & Q(agent=agent)
+    under_its_owner = Q(agent__handed_over_at=None) | Q(agent__handed_over_at__lt=F("joined_at"))
+    return open_to(agent) & (
+        Q() if agent.owner_id == turn.member_id else Q(agent__owner=agent.owner_id) & under_its_owner
+    )
 
 
 def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:

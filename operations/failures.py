@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
@@ -12,6 +12,7 @@ from django.apps import apps
 from django.core.exceptions import ValidationError
 from django.db.models import Case, F, Model, QuerySet, UUIDField, When
 
+from operations.naming import WORK, names_of
 from willow.errors import Forbidden, NotFound
 from willow.orgs import audit
 from willow.orgs.models import Member, Organization
@@ -28,6 +29,16 @@ NAMED_BY = {
     "meetings.say_on_it": ("agents.Turn", "id"),
     "slack.handle_events": ("slack.Event", "lane"),
     "slack.post_released": ("agents.Message", "id"),
+}
+# For those of them that are about someone: the path from the row to an id that has a name, or to an address.
+ABOUT = {
+    "agents.deliver_notice": "member_id",
+    "email.send_copy": "address",
+    "email.watch_calendar": "agent_id",
+    "email.watch_mailbox": "agent_id",
+    "meetings.say_on_it": "subject",
+    "slack.handle_events": "agent_id",
+    "slack.post_released": "subject",
 }
 
 
@@ -69,6 +80,20 @@ def failures_for(member: Member, key: str | None = None) -> list[Failure]:
         for job in jobs
         if member.is_operator or owners.get(job.key) == member.organization_id
     ]
+
+
+def subjects_of(viewer: Member, failures: Sequence[Failure]) -> dict[str, str]:
+    """The meeting, member or recipient that each is about, by key. The operator gets no other organization's."""
+    about = {}
+    for each in failures:
+        if each.organization_id == viewer.organization_id:
+            about[each.key] = argument = each.key.split(":")[1]
+            if each.task in ABOUT:
+                model, field = NAMED_BY[each.task]
+                rows = apps.get_model(model).objects.filter(**{field: argument})
+                about[each.key] = str(rows.values_list(ABOUT[each.task], flat=True).first())
+    names = names_of(viewer, about.values(), WORK)
+    return {key: names.get(value) or value * ("@" in value) for key, value in about.items()}
 
 
 @atomic()

@@ -54,3 +54,10 @@ class KeptResponse(models.Model):
     status = models.PositiveSmallIntegerField(default=0)
     body = EncryptedField(default=str)
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
+
+
+class Setting(models.Model):
+    """Something that the operator chose in the browser, for the whole installation."""
+
+    name = models.CharField(primary_key=True, max_length=100)
+    value = EncryptedField()

@@ -25,6 +25,7 @@ class AgentOut(BaseModel):
     name: str
     platform: str
     access: Access
+    owner_id: UUID
     triggers: list[str]
     memory: bool
     instructions: str | None = Field(None, description="For those who manage it, as are `config` and `members`")
@@ -44,6 +45,7 @@ def _show(agent: Agent, member: Member, *, with_secret: bool = False) -> AgentOu
         name=agent.name,
         platform=agent.platform,
         access=Access(agent.access),
+        owner_id=agent.owner_id,
         triggers=sorted(trigger.kind for trigger in agent.triggers.all()),
         memory=agent.memory,
         signing_secret=agent.signing_secret if with_secret and platform.signs_turns else None,
@@ -75,6 +77,20 @@ def change_agent(request: ApiRequest, slug: str, body: actions.AgentChange) -> A
     agent = find_agent(request.auth, slug)
     actions.change_agent(request.auth, agent, body)
     return _show(agent, request.auth, with_secret=body.platform is not None)
+
+
+@router.put("/agents/{slug}/owner", response={204: None})
+def hand_over(request: ApiRequest, slug: str, body: actions.Handover) -> Status[None]:
+    """The new owner gets none of its earlier conversations, memory or meetings."""
+    actions.hand_over(request.auth, find_agent(request.auth, slug), body)
+    return Status(204, None)
+
+
+@router.delete("/agents/{slug}", response={204: None})
+def delete_agent(request: ApiRequest, slug: str) -> Status[None]:
+    """Cancels its bookings and pulls its bots. Its meetings stay."""
+    actions.delete_agent(request.auth, find_agent(request.auth, slug))
+    return Status(204, None)
 
 
 @router.get("/agents/{slug}/triggers/{kind}", response=TriggerOut)

@@ -17,6 +17,8 @@ class Agent(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="agents")
     owner = models.ForeignKey(Member, models.PROTECT, related_name="owned_agents")
+    # When it last passed to another owner; null while it has its first.
+    handed_over_at = models.DateTimeField(null=True)
     name = models.CharField(max_length=100)
     slug = models.SlugField(max_length=60, db_index=False)
     instructions = models.TextField(blank=True)
@@ -32,10 +34,16 @@ class Agent(models.Model):
     access = models.CharField(max_length=20, choices=Access.choices, default=Access.ORGANIZATION)
     # Who may use a restricted agent, besides its owner.
     members = models.ManyToManyField(Member, related_name="restricted_agents")
+    # A deleted agent keeps its row, which its meetings name, and its settings, to erase what its platform holds.
+    deleted = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["organization", "slug"], name="one_agent_per_slug")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["organization", "slug"], condition=models.Q(deleted=False), name="one_agent_per_slug"
+            )
+        ]
 
     @property
     def signing_secrets(self) -> list[str]:

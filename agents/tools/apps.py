@@ -5,12 +5,12 @@ class ToolsConfig(AppConfig):
     name = "agents.tools"
 
     def ready(self) -> None:
-        from agents import erasure
+        from agents import actions, erasure
         from agents.buttons import button_actions
         from agents.tools import calls, memory
         from agents.tools.approvals import deciding, settling
         from agents.tools.base import tools
-        from agents.tools.connections import listing
+        from agents.tools.connections import grants, listing
         from agents.tools.policy import Venue, venues
         from willow.outbox.scheduler import chores
 
@@ -18,4 +18,6 @@ class ToolsConfig(AppConfig):
         venues.add(Venue())
         button_actions.add(*deciding.BUTTON_ACTIONS)
         chores.extend([calls.forget_old_calls, listing.list_stale_connections])
+        actions.deleted.connect(grants.on_agent_deleted)
+        actions.deleted.connect(memory.on_agent_deleted)
         erasure.erasing.connect(settling.on_erasing)

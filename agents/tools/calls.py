@@ -13,10 +13,11 @@ from agents.tools.base import Result, Tool
 from agents.tools.catalog import AnyTool
 from agents.tools.connections import credentials
 from agents.tools.connections.errors import ServerFailed, SignInNeeded
-from agents.tools.models import Call, ConnectedTool
+from agents.tools.models import Call, ConnectedTool, Connection
 from agents.tools.policy import in_meeting
 from willow.errors import Refusal
 from willow.orgs import audit
+from willow.outbox import rows
 from willow.outbox.transactions import atomic
 from willow.text import digest
 from willow.validation import validate
@@ -25,6 +26,7 @@ MAX_ARGUMENT_BYTES = 100_000
 MAX_RESULT_CHARS = 60_000
 KEPT_FOR = timedelta(days=30)
 
+CALL_FAILED = "Its last call failed"
 TURN_OVER = "That turn is over."
 UNKNOWN = "The call was sent, but its outcome is unknown. It may have taken effect, so it was not repeated."
 
@@ -121,12 +123,21 @@ def _run_connected(turn: Turn, tool: ConnectedTool, arguments: dict[str, Any]) -
     except SignInNeeded:
         raise credentials.ask_to_sign_in(turn, connection) from None
     except ServerFailed as failure:
+        # What the server said, in brackets, may quote the member's arguments.
+        _report(connection, f"{CALL_FAILED}: {str(failure).partition(' (')[0]}.")
         caution = " The call may have taken effect; do not repeat it." * (failure.may_have_run and not tool.read_only)
         raise Refusal(f"{connection.name} failed: {failure}.{caution}") from None
+    if connection.problem.startswith(CALL_FAILED):
+        _report(connection, "")
     if len(result.text) > MAX_RESULT_CHARS:
         advice = "Ask for less." if tool.read_only else "The call did run; do not repeat it."
         raise Refusal(f"The result is over the limit of {MAX_RESULT_CHARS:,} characters. {advice}")
     return result
+
+
+def _report(connection: Connection, problem: str) -> None:
+    if connection.problem != problem:
+        rows.update(connection, problem=problem)
 
 
 def _for_the_room(result: Result) -> Result:

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from pydantic import Field
 
-from agents.models import Turn
+from agents.models import Agent, Turn
 from agents.tools.base import Tool
 from agents.tools.models import Note
 from willow.errors import NotFound, Refusal
@@ -95,3 +95,7 @@ TOOLS = (
     ),
     Tool("forget", "Delete a note that is wrong or no longer wanted.", Forget, _forget, KINDS, memory=True),
 )
+
+
+def on_agent_deleted(agent: Agent, **_: object) -> None:
+    Note.objects.filter(agent=agent).delete()

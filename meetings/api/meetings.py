@@ -12,6 +12,7 @@ from agents.access import find_agent
 from agents.sessions import own_session
 from meetings.core import access, booking, controls, spoken_language
 from meetings.models import Meeting, Request, State
+from meetings.providers.rehearsal import RehearsalProvider
 from meetings.summary import editing, writing
 from meetings.text.services import Service
 from meetings.transcript import export
@@ -43,6 +44,10 @@ class NewMeeting(Input):
 class MeetingChange(Input):
     """Only what is given changes."""
 
+    join_at: AwareDatetime | None = Field(None, description="With its offset from UTC. The present time joins now.")
+    url: Text | None = Field(None, max_length=8000)
+    brief: booking.Brief | None = None
+    language: spoken_language.ForOneMeeting | None = None
     room_brief: booking.RoomBrief | None = None
     title: Line | None = Field(None, max_length=300)
     template: Text | None = Field(None, max_length=60, description="Empty leaves it to the series or the agent")
@@ -64,6 +69,7 @@ class MeetingOut(BaseModel):
     state: State
     reason: str | None
     platform: Service
+    rehearsal: bool
     starts_at: datetime
     paused_until: datetime | None
     session_id: UUID | None = Field(description="The session in which you asked")
@@ -98,6 +104,7 @@ def _show(
         state=State(meeting.state),
         reason=meeting.reason or None,
         platform=Service(meeting.service),
+        rehearsal=meeting.provider == RehearsalProvider.name,
         starts_at=meeting.starts_at,
         paused_until=meeting.paused_until,
         session_id=session_id,
@@ -156,6 +163,7 @@ def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State
         "state",
         "reason",
         "service",
+        "provider",
         "starts_at",
         "paused_until",
         "title",
@@ -177,16 +185,20 @@ def get_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
 
 @router.patch("/meetings/{meeting_id}", response=MeetingOut)
 def change_meeting(request: ApiRequest, meeting_id: UUID, body: MeetingChange) -> MeetingOut:
+    """If a colleague also asked for it, a far move leaves that meeting to them, and you get one with another `id`."""
     meeting = access.find_meeting(request.auth, meeting_id)
     access.require_bringer(request.auth, meeting)
     with atomic():
+        if booked := body.model_dump(include={"join_at", "url", "brief", "language"}, exclude_none=True):
+            link = booking.read_link(booked.pop("url")) if "url" in booked else None
+            meeting = booking.change(request.auth, meeting, link=link, **booked)
         if body.room_brief is not None:
             controls.open_to_the_room(request.auth, meeting, body.room_brief)
         if body.title is not None:
             editing.rename(request.auth, meeting, body.title)
         if body.template is not None:
             editing.choose_template(request.auth, meeting, body.template, for_series=body.for_series)
-    return get_meeting(request, meeting_id)
+    return get_meeting(request, meeting.pk)
 
 
 @router.delete("/meetings/{meeting_id}", response={204: None})
@@ -222,6 +234,12 @@ def share_meeting(request: ApiRequest, meeting_id: UUID, body: Share) -> Meeting
         raise NotFound("There is no such member.")
     controls.share(request.auth, meeting, reader)
     return get_meeting(request, meeting_id)
+
+
+@router.delete("/meetings/{meeting_id}/share/{member_id}", response={204: None})
+def unshare_meeting(request: ApiRequest, meeting_id: UUID, member_id: UUID) -> Status[None]:
+    controls.unshare(request.auth, access.find_meeting(request.auth, meeting_id), member_id)
+    return Status(204, None)
 
 
 @router.get("/meetings/{meeting_id}/transcript", response=Page[LineOut])

@@ -13,7 +13,7 @@ from agents.access import require_use
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Session
-from meetings.core import lifecycle, limits, spoken_language, status, templates
+from meetings.core import access, lifecycle, limits, spoken_language, status, templates
 from meetings.core.eligibility import settings_of, why_not_bring
 from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
@@ -29,6 +29,7 @@ from willow.outbox.transactions import atomic
 from willow.text import Text, digest
 
 SAME_MEETING = timedelta(minutes=15)
+SAME_DAY = timedelta(hours=12)
 # A start this far back is a call under way; further back is a mistake.
 MAX_LATE = timedelta(hours=1)
 MAX_AHEAD = timedelta(days=5 * 365)
@@ -84,7 +85,7 @@ def request_join(
                 _correct_passcode(meeting, link)
             if language not in ("", meeting.language) and member.pk == meeting.bringer_id:
                 _change_language(meeting, language)
-            return _add_request(meeting, session, member, brief)
+            return _add_request(meeting, session, member, brief, starts_at)
         limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
         spoken_language.require_known(language or chosen.language, provider, link.service)
@@ -106,7 +107,7 @@ def request_join(
             state=State.SCHEDULED if starts_at > timezone.now() else State.JOINING,
         )
         meeting.save(force_insert=True)
-        request = meeting.requests.create(session=session, member=member, brief=brief)
+        request = meeting.requests.create(session=session, member=member, brief=brief, starts_at=starts_at)
         lifecycle.announce(meeting, arriving=meeting.state == State.JOINING, requests=[request])
         lifecycle.send_bot(meeting)
         audit.record(member, "meeting.requested", meeting.pk)
@@ -115,43 +116,108 @@ def request_join(
 
 def reschedule(request: Request, *, join_at: datetime | None, link: Link | None = None) -> Request:
     """Moves one request to another time (None is now) or link. It may then belong to another meeting."""
-    starts_at = start_time(join_at)
     with atomic():
         agent = _lock_agent(request.session.agent_id, request.member)
-        meeting = lifecycle.lock(request.meeting_id)
-        link = link or read_link(meeting.url)
-        check_link(link, meeting.provider)
-        same_link = link.url == meeting.url
-        unmoved = starts_at == meeting.starts_at or (meeting.state in Meeting.ARRIVED and starts_at <= timezone.now())
-        if meeting.state in Meeting.OPEN and same_link and unmoved:
-            return request
-        if meeting.state in Meeting.OPEN and meeting.state != State.LIVE:
-            alone = lifecycle.standing_requests(meeting) == [request]
-            twin = _same_meeting(agent, link, starts_at, other_than=meeting)
-            if alone and not twin:
-                if abs(starts_at - meeting.starts_at) > limits.OVERLAP:
-                    limits.require_free_bot(agent.organization_id, starts_at)
-                meeting.url, meeting.service, meeting.room = link.url, link.service, _room(link)
-                meeting.starts_at = starts_at
-                lifecycle.rebook(meeting)
-                audit.record(request.member, "meeting.rescheduled", meeting.pk)
-                request.meeting = meeting
-                return request
-        if meeting.state != State.LIVE or _room(link) != meeting.room:
+        return _move(agent, lifecycle.lock(request.meeting_id), [request], join_at, link)
+
+
+def change(
+    member: Member,
+    meeting: Meeting,
+    *,
+    join_at: datetime | None = None,
+    link: Link | None = None,
+    brief: str | None = None,
+    language: str | None = None,
+) -> Meeting:
+    """The bringer's own edit, in which None changes nothing. A meeting that a colleague also asked for stays where it
+    is for them, so the one returned may be another."""
+    access.require_bringer(member, meeting)
+    with atomic():
+        agent, meeting = _lock_agent(meeting.agent_id, member), lifecycle.lock(meeting.pk)
+        access.require_bringer(member, meeting)
+        if meeting.state not in Meeting.OPEN:
+            raise Conflict("The meeting is over. Book the agent again instead.")
+        requests = lifecycle.bringers_requests(meeting)
+        if brief is not None and brief != brief_of(requests):
+            for request in requests:
+                rows.update(request, brief=brief if request is requests[0] else "")
+            audit.record(member, "meeting.briefed", meeting.pk)
+        if language is not None and (language := language or settings_of(agent).language) != meeting.language:
+            _change_language(meeting, language)
+        if not join_at and (not link or link.url == meeting.url):
+            return meeting
+        if meeting.state == State.LIVE:
+            raise Conflict(f"{agent.name} is in the call already. Have it leave, and book it again.")
+        return _move(agent, meeting, requests, join_at or max(own_start(meeting), timezone.now()), link).meeting
+
+
+def own_start(meeting: Meeting) -> datetime:
+    """The bringer's, which a colleague who needs the agent sooner does not change."""
+    starts = (lifecycle.start_of(request, meeting) for request in lifecycle.bringers_requests(meeting))
+    return min(starts, default=meeting.starts_at)
+
+
+def brief_of(requests: list[Request]) -> str:
+    return "\n\n".join(dict.fromkeys(request.brief for request in requests if request.brief))
+
+
+def booked_nearby(member: Member, agent: Agent, link: Link, join_at: datetime | None) -> Meeting | None:
+    """The member's booking on this link that a new one may be meant to replace."""
+    starts_at = start_time(join_at)
+    booked = Meeting.objects.filter(room=_room(link), agent=agent, state=State.SCHEDULED, bringer=member)
+    nearby = booked.filter(starts_at__range=(starts_at - SAME_DAY, starts_at + SAME_DAY))
+    nearest = min(nearby, key=lambda each: abs(each.starts_at - starts_at), default=None)
+    return nearest if nearest and own_start(nearest) != starts_at else None
+
+
+def _move(
+    agent: Agent, meeting: Meeting, requests: list[Request], join_at: datetime | None, link: Link | None
+) -> Request:
+    """`requests` are one member's. Returns the first, or what has taken its place."""
+    starts_at, first, link = start_time(join_at), requests[0], link or read_link(meeting.url)
+    check_link(link, meeting.provider)
+    standing, same_link = lifecycle.standing_requests(meeting), link.url == meeting.url
+    others = [lifecycle.start_of(each, meeting) for each in standing if each not in requests]
+    first.meeting = meeting
+    if meeting.state == State.LIVE and same_link and (starts_at == meeting.starts_at or starts_at <= timezone.now()):
+        return first
+    if meeting.state in lifecycle.NOT_YET_IN and first in standing:
+        same_call = same_link or (_room(link) == meeting.room and first.member_id == meeting.bringer_id)
+        stays = not others or (same_call and abs(starts_at - min(others)) <= SAME_MEETING)
+        unmoved = same_link and starts_at == meeting.starts_at
+        if stays and (unmoved or not _same_meeting(agent, link, starts_at, other_than=meeting)):
+            _move_within(meeting, requests, starts_at, link)
+            return first
+    kept = {
+        "room_brief": meeting.room_brief * (meeting.bringer_id == first.member_id),
+        "title": meeting.title,
+        "series": meeting.series,
+        "template": meeting.template * (meeting.template in templates.available(meeting.organization_id)),
+        "language": meeting.language,
+        "provider": meeting.provider,
+    }
+    if meeting.state != State.LIVE or _room(link) != meeting.room:
+        for request in requests:
             cancel(request, "The meeting was moved.")
-        return request_join(
-            request.session,
-            request.member,
-            link,
-            join_at=join_at,
-            brief=request.brief,
-            room_brief=meeting.room_brief * (meeting.bringer_id == request.member_id),
-            title=meeting.title,
-            series=meeting.series,
-            template=meeting.template * (meeting.template in templates.available(meeting.organization_id)),
-            language=meeting.language,
-            provider=meeting.provider,
-        )
+    moved = [
+        request_join(each.session, each.member, link, join_at=join_at, brief=each.brief, **kept) for each in requests
+    ]
+    return moved[0]
+
+
+def _move_within(meeting: Meeting, requests: list[Request], starts_at: datetime, link: Link) -> None:
+    before = meeting.starts_at, meeting.url
+    if abs(starts_at - meeting.starts_at) > limits.OVERLAP:
+        limits.require_free_bot(meeting.organization_id, starts_at)
+    if link.service != meeting.service:
+        spoken_language.require_known(meeting.language, meeting.provider, link.service)
+    for request in requests:
+        rows.update(request, starts_at=starts_at)
+    meeting.url, meeting.service, meeting.room = link.url, link.service, _room(link)
+    lifecycle.follow_requests(meeting, anew=meeting.url != before[1])
+    if (meeting.starts_at, meeting.url) != before:
+        audit.record(requests[0].member, "meeting.rescheduled", meeting.pk)
 
 
 def cancel(request: Request, reason: str) -> None:
@@ -230,9 +296,6 @@ def _same_meeting(agent: Agent, link: Link, starts_at: datetime, other_than: Mee
         if near and (other_than is None or meeting_id != other_than.pk):
             meeting = lifecycle.lock(meeting_id)
             if meeting.state in Meeting.OPEN:
-                if meeting.state == State.SCHEDULED and starts_at < meeting.starts_at:
-                    meeting.starts_at = starts_at  # the agent is there for whoever needs it first
-                    lifecycle.rebook(meeting)
                 return meeting
     return None
 
@@ -243,11 +306,14 @@ def _correct_passcode(meeting: Meeting, link: Link) -> None:
         lifecycle.rebook(meeting)
 
 
-def _add_request(meeting: Meeting, session: Session, member: Member, brief: str) -> Request:
+def _add_request(meeting: Meeting, session: Session, member: Member, brief: str, starts_at: datetime) -> Request:
     request, new = meeting.requests.update_or_create(
-        session=session, member=member, defaults={"standing": True, **({"brief": brief} if brief else {})}
+        session=session,
+        member=member,
+        defaults={"standing": True, "starts_at": starts_at, **({"brief": brief} if brief else {})},
     )
     request.meeting = meeting
+    lifecycle.follow_requests(meeting)
     if new and member.pk == meeting.bringer_id:
         lifecycle.show_status(meeting)
     elif new:

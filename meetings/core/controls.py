@@ -24,10 +24,10 @@ from willow.text import digest
 
 
 @contextmanager
-def _acting(member: Member, meeting: Meeting, action: str) -> Iterator[Meeting]:
+def _acting(member: Member, meeting: Meeting, action: str, **detail: object) -> Iterator[Meeting]:
     with atomic():
         yield lifecycle.lock(meeting.pk)
-        audit.record(member, f"meeting.{action}", meeting.pk)
+        audit.record(member, f"meeting.{action}", meeting.pk, **detail)
     meeting.refresh_from_db()
 
 
@@ -94,6 +94,13 @@ def instruct(member: Member, meeting: Meeting, instruction: str) -> None:
         Meeting.objects.filter(pk=locked.pk).update(instructions=f"{locked.instructions}\n{instruction}".strip())
 
 
+def take_back_instruction(member: Member, meeting: Meeting, instruction: str) -> None:
+    with _acting(member, meeting, "instruction_removed") as locked:
+        access.require_bringer(member, locked)
+        rest = [line for line in locked.instructions.splitlines() if line.strip() != instruction.strip()]
+        Meeting.objects.filter(pk=locked.pk).update(instructions="\n".join(rest))
+
+
 def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
     with _acting(member, meeting, "room_briefed") as locked:
         access.require_bringer(member, locked)
@@ -111,7 +118,7 @@ def say(member: Member, meeting: Meeting, text: str) -> None:
 
 
 def share(member: Member, meeting: Meeting, reader: Member) -> None:
-    with _acting(member, meeting, "shared") as locked:
+    with _acting(member, meeting, "shared", to=str(reader.pk)) as locked:
         access.require_bringer(member, locked)
         if reader.organization_id != locked.organization_id or not reader.is_active:
             raise NotFound("There is no such member.")
@@ -124,6 +131,16 @@ def share(member: Member, meeting: Meeting, reader: Member) -> None:
         elif not requests:
             text = f"{member.display_name} shared a meeting of {locked.agent.name} with you."
             notify(reader, locked.agent, text, subject=str(locked.pk), buttons=status.buttons(locked)[-1:])
+
+
+def unshare(member: Member, meeting: Meeting, reader_id: UUID) -> Member:
+    """What they have been sent in Slack, by mail or in a chat stays with them."""
+    with _acting(member, meeting, "unshared", of=str(reader_id)) as locked:
+        access.require_bringer(member, locked)
+        if not (reader := locked.readers.exclude(pk=member.pk).filter(pk=reader_id).first()):
+            raise NotFound("The meeting is not shared with that member.")
+        lifecycle.remove_reader(locked, reader)
+    return reader
 
 
 def delete(member: Member, meeting: Meeting) -> None:

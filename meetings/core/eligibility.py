@@ -53,6 +53,8 @@ def why_ineligible(agent: Agent) -> str | None:
 
 
 def why_not_bring(member: Member, agent: Agent) -> str | None:
+    if agent.deleted:
+        return f"{agent.name} has been deleted."
     if not may_use(member, agent):
         return f"{member.display_name} may no longer use {agent.name}."
     if why := why_ineligible(agent):

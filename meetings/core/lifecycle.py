@@ -1,6 +1,7 @@
 """A meeting's changes of state, and telling people of them. Callers hold the meeting's lock."""
 
 from collections.abc import Collection, Iterable
+from datetime import datetime
 from typing import Unpack
 from uuid import UUID
 
@@ -20,10 +21,13 @@ from willow.database.loading import load
 from willow.orgs.models import Member
 from willow.outbox import rows
 
+NOT_YET_IN = (State.SCHEDULED, State.JOINING, State.WAITING)
+
 # Each is sent with `meeting`, inside the transaction.
 state_changed = Signal()
 erased = Signal()
-shared = Signal()  # also with `reader`
+shared = Signal()  # also with `reader`, as is the next
+unshared = Signal()
 
 
 def bots_of(meeting: Meeting) -> list[Bot]:
@@ -95,6 +99,12 @@ def add_reader(meeting: Meeting, reader: Member) -> None:
     shared.send(None, meeting=meeting, reader=reader)
 
 
+def remove_reader(meeting: Meeting, reader: Member) -> None:
+    meeting.readers.remove(reader)
+    reader.notices.filter(subject=str(meeting.pk)).delete()
+    unshared.send(None, meeting=meeting, reader=reader)
+
+
 def make_room(meeting: Meeting) -> None:
     """One agent has one bot in one call, so a later booking's start ends the earlier one."""
     there = Meeting.objects.filter(room=meeting.room, agent_id=meeting.agent_id, state__in=Meeting.ARRIVED)
@@ -137,9 +147,15 @@ def end(meeting: Meeting, reason: str = "") -> None:
 
 
 def fail(meeting: Meeting, reason: str) -> None:
+    """A bot that set out early, for a colleague, fails only for them: the bringer's own time is still to come."""
+    requests = standing_requests(meeting)
+    early = [each for each in requests if start_of(each, meeting) <= timezone.now()]
+    if early and meeting.state in NOT_YET_IN and all(each.member_id != meeting.bringer_id for each in early):
+        withdraw_requests(meeting, early, reason)
+        return
     dismiss_bots(meeting)
     move(meeting, State.FAILED, reason)
-    tell(standing_requests(meeting), reason, kind="failure", buttons=status.buttons(meeting))
+    tell(requests, reason, kind="failure", buttons=status.buttons(meeting))
 
 
 def give_up(meeting: Meeting, reason: str) -> None:
@@ -182,6 +198,9 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
     meeting.requests.filter(pk__in=[request.pk for request in requests]).update(standing=False)
     if not quietly:
         tell(requests, f"{meeting.agent.name} will not join the call for this request. {reason}")
+    has_moved = _take_earliest_start(meeting, others)
+    if still_brought and has_moved:
+        rebook(meeting)
     if not still_brought:
         meeting.bringer = heirs[0].member
         meeting.template = meeting.room_brief = meeting.instructions = ""
@@ -190,6 +209,28 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
         tell(
             bringers_requests(meeting), f"You are now the one bringing {meeting.agent.name}, and will get the summary."
         )
+
+
+def start_of(request: Request, meeting: Meeting) -> datetime:
+    return request.starts_at or meeting.starts_at
+
+
+def follow_requests(meeting: Meeting, *, anew: bool = False) -> None:
+    """The agent is there for whoever needs it first. With `anew`, it is booked again even for the same time."""
+    if _take_earliest_start(meeting, standing_requests(meeting)) or anew:
+        rebook(meeting)
+
+
+def _take_earliest_start(meeting: Meeting, requests: list[Request]) -> bool:
+    now = timezone.now()
+    earliest = max(min(start_of(request, meeting) for request in requests), now)
+    if meeting.state not in NOT_YET_IN or earliest == max(meeting.starts_at, now):
+        return False
+    if meeting.state != State.SCHEDULED and earliest < meeting.starts_at:
+        return False  # it has set out already
+    meeting.requests.filter(starts_at=None).update(starts_at=meeting.starts_at)
+    meeting.starts_at = earliest
+    return True
 
 
 def rebook(meeting: Meeting) -> None:

@@ -106,6 +106,8 @@ class Request(models.Model):
     member = models.ForeignKey(Member, models.CASCADE, related_name="requests")
     session = models.ForeignKey(Session, models.CASCADE, related_name="requests")
     brief = models.TextField(blank=True)
+    # The start that this member asked for; null for the meeting's own. A meeting starts at the earliest that stands.
+    starts_at = models.DateTimeField(null=True)
     # One that no longer stands only ties the session to the meeting, for follow-up questions.
     standing = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -4,6 +4,8 @@ import html
 import re
 from collections.abc import Iterable
 
+from django.utils import timezone
+
 from meetings.models import Meeting
 from meetings.transcript.lines import Said, clock
 from willow.text import one_line
@@ -21,7 +23,7 @@ def _summary_line(line: str) -> str:
 
 def markdown(meeting: Meeting, lines: Iterable[Said], summary: str = "") -> str:
     title = meeting.title or f"{meeting.get_service_display()} call"
-    heading = f"# {_escaped(title)}, {meeting.starts_at:%Y-%m-%d %H:%M} UTC"
+    heading = f"# {_escaped(title)}, {timezone.localtime(meeting.starts_at):%Y-%m-%d %H:%M %Z}"
     said = (f"**{_escaped(line.speaker)}** ({clock(line.start)}): {_escaped(line.text)}" for line in lines)
     # Two spaces keep a line's end in Markdown.
     before = ["## Summary", "  \n".join(map(_summary_line, summary.splitlines())), "## Transcript"] if summary else []

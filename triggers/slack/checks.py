@@ -13,7 +13,7 @@ TIMEOUT_SECONDS = 4
 
 def check(install: Install) -> Finding:
     try:
-        granted = client.call(install.bot_token, "auth.test", timeout=TIMEOUT_SECONDS)["granted"]
+        granted = install.call("auth.test", timeout=TIMEOUT_SECONDS)["granted"]
     except client.Refused as refused:
         return Finding("broken", str(refused))
     except Retry as why:

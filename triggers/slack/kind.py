@@ -81,11 +81,13 @@ class SlackTrigger(TriggerKind):
         }
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
+        finding = checks.check(Install.of(trigger)) if trigger else None
         return {
             "http_link": creation_link(agent),
             "socket_link": creation_link(agent, socket_mode=True),
             "reachable": has_public_address(),
-            "finding": checks.check(Install.of(trigger)) if trigger else None,
+            "finding": finding,
+            "broken": finding and finding.state == "broken",
         }
 
     def is_private(self, session: Session) -> bool:

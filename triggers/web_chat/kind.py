@@ -1,5 +1,5 @@
 from agents.messages import pass_on
-from agents.models import Message
+from agents.models import Message, Session
 from agents.triggers import TriggerKind
 from willow.outbox.transactions import atomic
 
@@ -11,6 +11,9 @@ class WebTrigger(TriggerKind):
     addable = False
     shows_status = True
     delivery_queue = "default"
+
+    def is_private(self, session: Session) -> bool:
+        return True
 
     def deliver(self, message: Message) -> None:
         """Pages read their messages from Willow. News of a meeting that was booked on a form also goes to the inbox."""

@@ -18,6 +18,7 @@ class MemberOut(Schema):
     role: Role
     time_zone: str
     is_active: bool
+    is_operator: bool
 
 
 @router.get("/me", response=MemberOut)
@@ -37,7 +38,7 @@ def add_member(request: ApiRequest, body: actions.NewMember) -> Status[MemberOut
 
 @router.patch("/members/{member_id}", response=MemberOut)
 def change_member(request: ApiRequest, member_id: UUID, body: actions.MemberChange) -> MemberOut:
-    """Members change their own name and time zone; admins change anything. Deactivating pulls a member's bots."""
+    """Members change their own name and time zone; admins change anything. Deactivating ends keys and pulls bots."""
     if not (member := request.auth.organization.members.filter(pk=member_id).first()):
         raise NotFound("There is no such member.")
     actions.change_member(request.auth, member, body)

@@ -18,7 +18,7 @@ AGAIN = timedelta(hours=2)
 
 def _signer(member: Member, purpose: Purpose) -> TimestampSigner:
     signed_in = member.last_login and int(member.last_login.timestamp())
-    return TimestampSigner(sep=".", salt=f"willow.{purpose}:{member.password}:{signed_in}")
+    return TimestampSigner(sep=".", salt=f"willow.{purpose}:{member.password}:{signed_in}{member.seal}")
 
 
 def link_for(member: Member, purpose: Purpose) -> str:

@@ -1,4 +1,5 @@
 import uuid
+from collections.abc import Iterator
 from typing import ClassVar, Self
 from zoneinfo import ZoneInfo
 
@@ -31,6 +32,8 @@ class Member(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     # Runs the installation: may add organizations and switch their betas.
     is_operator = models.BooleanField(default=False)
+    # Part of what sessions and links are signed with, so that raising it ends them all.
+    lockouts = models.PositiveIntegerField(default=0, db_default=0)
     created_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
@@ -48,6 +51,16 @@ class Member(AbstractBaseUser):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.time_zone)
+
+    @property
+    def seal(self) -> str:
+        return f":{self.lockouts}" if self.lockouts else ""
+
+    def get_session_auth_hash(self) -> str:
+        return super().get_session_auth_hash() + self.seal
+
+    def get_session_auth_fallback_hash(self) -> Iterator[str]:  # type: ignore[override]
+        return (each + self.seal for each in super().get_session_auth_fallback_hash())
 
 
 class ApiKey(models.Model):

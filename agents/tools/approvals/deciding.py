@@ -29,6 +29,11 @@ def approvals_of(member: Member) -> QuerySet[Approval]:
     return member.approvals.select_related(*WITH_CALL)
 
 
+def waiting_for(member: Member) -> QuerySet[Approval]:
+    """The oldest first."""
+    return still_open().filter(member=member).select_related(*WITH_CALL).order_by("created_at")
+
+
 def find_approval(member: Member, approval_id: UUID | str) -> Approval:
     try:
         return approvals_of(member).get(pk=UUID(str(approval_id)))
@@ -49,6 +54,7 @@ def decide(member: Member, approval_id: UUID | str, decision: Decision) -> str:
     if for_meeting and not wording.may_allow_for_meeting(approval):
         raise Conflict("Only a read-only tool can be allowed for the rest of a meeting, and only while that goes on.")
     calls.record(call.turn, f"approval.{state}", call.name, approval=str(approval.pk), for_meeting=for_meeting)
+    member.notices.filter(key=approval.notice_key, kind="approval").update(buttons=[wording.page_button(approval)])
     settle_approval.enqueue(approval.pk, owner=member.organization_id)
     if for_meeting:
         alike = still_open().filter(member=member, call__tool=call.tool, call__turn__subject=call.turn.subject)

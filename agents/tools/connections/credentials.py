@@ -34,6 +34,11 @@ def is_signed_in(connection: Connection, member: Member) -> bool:
     return connection.auth == Auth.SHARED or credential_of(connection, member).exists()
 
 
+def was_turned_down(connection: Connection, member: Member) -> bool:
+    """They have been asked to connect their account, and have not done so since."""
+    return member.notices.filter(key=f"sign-in:{connection.pk}", replaced=False).exists()
+
+
 def using(connection: Connection, member: Member, work: Callable[[str], T]) -> T:
     """Gives `work` the token, and a fresh one if the server turns that down. Raises ServerFailed."""
     if connection.auth == Auth.SHARED:

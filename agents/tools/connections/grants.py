@@ -92,6 +92,20 @@ def give(actor: Member, connection: Connection, holder: Holder, tools: list[str]
 
 
 @atomic()
+def give_more(actor: Member, connection: Connection, holder: Holder, tools: list[str] | None) -> list[str] | None:
+    """Adds to what the holder has, and returns all of that."""
+    if tools is not None and (held := connection.grants.filter(**_held_by(holder)).first()):
+        still_there = connection.tools.filter(remote_name__in=held.tools or ()).values_list("remote_name", flat=True)
+        tools = None if held.tools is None else sorted({*still_there, *tools})
+    give(actor, connection, holder, tools)
+    return tools
+
+
+def on_agent_deleted(agent: Agent, **_: object) -> None:
+    Grant.objects.filter(agent=agent).delete()
+
+
+@atomic()
 def take_back(actor: Member, connection: Connection, holder: Holder) -> None:
     require_admin(actor)
     connection.grants.filter(**_held_by(holder)).delete()

@@ -16,4 +16,5 @@ class SearchConfig(AppConfig):
         lifecycle.state_changed.connect(index.on_changed)
         notes_saved.connect(index.on_changed)
         lifecycle.shared.connect(index.on_changed)
+        lifecycle.unshared.connect(index.on_changed)
         lifecycle.erased.connect(index.on_erased)

@@ -1,5 +1,7 @@
 """What members can do with their webhooks."""
 
+from operator import itemgetter
+from typing import Any
 from uuid import UUID
 
 from django.utils import timezone
@@ -38,6 +40,12 @@ def find_endpoint(member: Member, endpoint_id: UUID) -> Endpoint:
     if endpoint := member.webhooks.filter(pk=endpoint_id).first():
         return endpoint
     raise NotFound("There is no such webhook.")
+
+
+def last_attempt(endpoint: Endpoint) -> dict[str, Any] | None:
+    """Among its latest deliveries, any of which may have been sent again."""
+    latest = endpoint.deliveries.order_by("-created_at").values_list("attempts", flat=True)[:25]
+    return max((attempts[-1] for attempts in latest if attempts), key=itemgetter("at"), default=None)
 
 
 def rotate_secret(member: Member, endpoint_id: UUID, rotation: Rotation) -> Endpoint:

@@ -10,6 +10,7 @@ from agents.access import may_use
 from meetings.core import access
 from meetings.features.webhooks.models import Delivery, Endpoint, Event, Outcome
 from meetings.models import Meeting, State
+from meetings.providers.rehearsal import RehearsalProvider
 from willow.errors import Refusal
 from willow.net import http_client
 from willow.orgs.models import Member
@@ -101,6 +102,7 @@ def _document(delivery: Delivery) -> dict[str, object]:
             "agent": meeting.agent.slug,
             "bringer": meeting.bringer.email,
             "platform": meeting.service,
+            "rehearsal": meeting.provider == RehearsalProvider.name,
             "starts_at": meeting.starts_at,
             "reason": meeting.reason if delivery.event == Event.FAILED else None,
             "title": meeting.title if readable else None,

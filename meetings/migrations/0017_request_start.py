@@ -1,0 +1,15 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [
+        ("meetings", "0016_real_calls"),
+    ]
+
+    operations = [
+        migrations.AddField(
+            model_name="request",
+            name="starts_at",
+            field=models.DateTimeField(null=True),
+        ),
+    ]

@@ -1,0 +1,135 @@
+"""An audit entry as a sentence: who did what to which thing, by name."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from agents.triggers import trigger_kinds
+from operations.naming import SUBJECTS, names_of
+from willow.orgs.models import AuditEntry, Member
+
+# What follows the actor's name. `it` is the subject; the other slots are the entry's details.
+SAID = {
+    "action_item.changed": "marked an action item of {it} as {state}",
+    "action_item.handed_over": "handed an action item of {it} to the agent",
+    "advisor.armed": "added an advisor to {it}",
+    "advisor.removed": "removed an advisor from {it}",
+    "agent.changed": "changed the {fields} of {it}",
+    "agent.created": "created the agent {it}",
+    "agent.deleted": "deleted the agent {it}",
+    "agent.handed_over": "made {to} the owner of {it}",
+    "agent.secret_rotated": "made a new signing secret for {it}",
+    "agent.tested": "tested the connection of {it}",
+    "api_key.created": "created an API key",
+    "api_key.revoked": "revoked an API key",
+    "approval.allowed": "allowed {tool} in {it}",
+    "approval.asked": "was asked to approve {tool} in {it}",
+    "approval.expired": "did not answer in time about {tool} in {it}",
+    "approval.refused": "refused {tool} in {it}",
+    "bridge.attached": "attached an agent on their computer to {it}",
+    "connection.given": "gave tools of {it} to {to}",
+    "connection.marked_safe": "marked the read-only tools of {it} safe for meetings",
+    "connection.removed": "removed a connection",
+    "connection.saved": "saved the connection {it}",
+    "connection.taken_back": "took the tools of {it} back from {of}",
+    "credential.removed": "disconnected their {it} account",
+    "credential.saved": "connected their {it} account",
+    "mail.confirmed": "confirmed a mail as their own",
+    "mail_policy.changed": "switched “release always” {release_always}",
+    "meeting.ask_aloud": "switched spoken questions {on} in {it}",
+    "meeting.briefed": "changed their brief for {it}",
+    "meeting.cancelled": "withdrew their request for {it}",
+    "meeting.expired": "deleted a meeting whose retention period had ended",
+    "meeting.instructed": "gave the agent an instruction in {it}",
+    "meeting.instruction_removed": "took back an instruction in {it}",
+    "meeting.left": "told the agent to leave, or not to join, {it}",
+    "meeting.move_agreed": "agreed that {it} may go where its agent now runs",
+    "meeting.muted": "muted the agent in {it}",
+    "meeting.notes_edited": "edited the notes of {it}",
+    "meeting.released": "released the notes of {it} to outsiders",
+    "meeting.requested": "booked {it}",
+    "meeting.room_briefed": "changed what the room may be told in {it}",
+    "meeting.said": "wrote in the chat of {it} as the agent",
+    "meeting.shared": "shared {it} with {to}",
+    "meeting.template_chosen": "chose a template for {it}",
+    "meeting.unmuted": "unmuted the agent in {it}",
+    "meeting.unshared": "stopped sharing {it} with {of}",
+    "member.added": "invited {it} as {role}",
+    "member.mail_refused": "could not mail {it} a link: the mail server refused the address",
+    "member.mailed": "mailed {it} a link to choose a password",
+    "member.password_set": "chose a password",
+    "memory.deleted": "deleted {notes} of the notes that agents remember for them",
+    "model.connected": "connected the default model {model}",
+    "model.removed": "removed the default model",
+    "organization.beta_switched": "switched the Meetings beta {on} for {it}",
+    "organization.created": "created the organization {it}",
+    "organization.renamed": "renamed the organization from {before} to {name}",
+    "retention.changed": "set the days that meetings are kept to {days}",
+    "slack.released": "released the notes of {it} to a Slack channel",
+    "template.deleted": "deleted the template {template}",
+    "template.saved": "saved the template {template}",
+    "tool.called": "had {tool} called in {it}",
+    "tool.changed": "set {tool} to “needs approval” {needs_approval}, “safe for meetings” {safe_for_meetings}",
+    "tool.failed": "had a call of {tool} fail in {it}",
+    "tool.refused": "had a call of {tool} refused in {it}",
+    "trigger.removed": "removed the {kind} trigger from {it}",
+    "trigger.saved": "saved the {kind} trigger of {it}",
+    "vocabulary.changed": "changed the vocabulary",
+    "webhook.added": "added a webhook",
+    "webhook.removed": "removed a webhook",
+    "webhook.secret_rotated": "made a new secret for a webhook",
+    "work.retried": "retried failing work ({task})",
+}
+MEMBER_CHANGES: dict[tuple[str, object], str] = {
+    ("is_active", False): "deactivated {it}",
+    ("is_active", True): "reactivated {it}",
+    ("role", "admin"): "made {it} an admin",
+    ("role", "member"): "made {it} an ordinary member",
+    ("is_operator", True): "made {it} an operator",
+    ("is_operator", False): "ended the operator's rights of {it}",
+}
+FIELDS = {"config": "platform settings", "members": "chosen members", "is_active": "activation"}
+NAMING_SOMEONE = ("to", "of")
+
+
+def sentences(viewer: Member, entries: Sequence[AuditEntry]) -> list[tuple[str, str]]:
+    """Each as its actor, and the rest."""
+    ids = [value for each in entries for value in (each.subject, *map(each.detail.get, NAMING_SOMEONE))]
+    names = names_of(viewer, ids, SUBJECTS) | {"everyone": "every member"}
+    return [(_actor(each), _deed(each, names)) for each in entries]
+
+
+def _actor(entry: AuditEntry) -> str:
+    if entry.actor:
+        return entry.actor.display_name
+    return "The operator, at the command line," if entry.action.startswith("organization.") else "Willow"
+
+
+def _deed(entry: AuditEntry, names: dict[str, str]) -> str:
+    kind, _, verb = entry.action.replace("_", " ").partition(".")
+    slots = defaultdict(lambda: "unchanged", {name: _shown(name, value) for name, value in entry.detail.items()})
+    slots["it"] = (
+        names.get(entry.subject) or f"a {kind if kind in ('meeting', 'connection') else 'record'} that is gone"
+    )
+    for name in NAMING_SOMEONE:
+        slots[name] = names.get(entry.detail.get(name, ""), "someone")
+    if entry.action == "member.changed":
+        said = " and ".join(_member_change(name, entry.detail) for name in entry.detail["fields"]) or "saved {it}"
+    else:
+        said = SAID.get(entry.action) or (f"{verb} {{it}}" if entry.subject in names else f"{verb} a {kind}")
+    return said.format_map(slots) + "."
+
+
+def _member_change(field: str, detail: dict[str, Any]) -> str:
+    return MEMBER_CHANGES.get((field, detail.get(field))) or f"changed the {_shown('fields', [field])} of {{it}}"
+
+
+def _shown(name: str, value: Any) -> str:
+    if name == "fields":
+        *others, last = [FIELDS.get(each, each.replace("_", " ")) for each in value] or ["settings"]
+        return f"{', '.join(others)} and {last}" if others else str(last)
+    if name == "kind" and value in trigger_kinds:
+        return trigger_kinds[value].label
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return "no limit" if value is None and name == "days" else str(value)
