@@ -1,7 +1,7 @@
 """Forms made from the pydantic models that the API validates with, so that each rule is written once."""
 
 import json
-import re
+import time
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,19 +9,24 @@ from functools import cache
 from html import escape
 from typing import Any, Generic, TypeVar
 
+from cryptography.fernet import InvalidToken
 from django.http import HttpRequest
 from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
-from django.utils.text import capfirst
 from pydantic import BaseModel
 
+from web.wording import label_of, named_in, sentence
+from willow import secrets
 from willow.errors import Forbidden, NotFound, Refusal
+from willow.text import digest
 from willow.validation import Invalid, validate
 
 M = TypeVar("M", bound=BaseModel)
 
 # A string that may be longer than this gets a box of several lines.
 ONE_LINE = 2500
+KEPT_SECONDS = 3600
+CHANGED_MEANWHILE = "has been changed since you opened this page. Save again to replace that change"
 WIDGETS = {"boolean": "checkbox", "integer": "number", "number": "number", "array": "lines", "object": "json"}
 
 
@@ -39,6 +44,9 @@ class Field:
     choices: list[tuple[str, str]] = field(default_factory=list)
     saved: bool = False  # a secret that is stored already
     error: str = ""
+    when: str = ""  # "name=value": it applies only while that field has that value
+    was: str = ""  # a digest of what is stored, by which the next request can tell what the member changed
+    kept: str = ""  # a secret that was typed into a refused form, encrypted
 
     @property
     def options(self) -> SafeString:
@@ -78,19 +86,21 @@ def _field(model: type[BaseModel], name: str) -> Field:
         widget = "textarea" if schema.get("maxLength", 0) > ONE_LINE and "url" not in name else "text"
     return Field(
         name,
-        label=declared.title or capfirst(name.replace("_", " ")),
+        label=declared.title or label_of(name),
         help=declared.description or "",
         widget=schema.get("widget", widget),
         required=declared.is_required() and widget != "checkbox",
         secret=not declared.repr,
-        choices=[(str(option), capfirst(str(option).replace("_", " "))) for option in options],
+        choices=[(str(option), label_of(str(option))) for option in options],
+        when=schema.get("when", ""),
     )
 
 
 class Form(Generic[M]):
     """`with form:` catches a refusal and shows it, beside its field where it names one. `{{ form }}` is the fields.
 
-    A secret (`repr=False`) is never sent to the browser, and keeps its initial value when left blank.
+    A secret (`repr=False`) is never sent to the browser, and keeps its initial value when left blank. So does
+    any field that the member left as it was shown, so that a form opened earlier undoes nobody's change.
     """
 
     def __init__(
@@ -107,12 +117,14 @@ class Form(Generic[M]):
         self.status = 200  # for the response that shows the form
         self.submitted = request.method == "POST" if submitted is None else submitted
         self._posted = request.POST
+        # A kept secret opens only in the browser, and the form, that it was typed into.
+        self._place = digest(request.META.get("CSRF_COOKIE"), request.path)
+        self._clashes: dict[str, str] = {}
         self.fields = {name: _field(model, name) for name in (model.model_fields if only is None else only)}
         for each in self:
             each.html_name = f"{prefix}-{each.name}" if prefix else each.name
-            each.saved = each.secret and bool(self.initial.get(each.name))
-            if not each.secret:
-                each.value = self._typed(each) if self.submitted else self._shown(each)
+            each.when = f"{prefix}-{each.when}" if prefix and each.when else each.when
+            self._fill(each)
 
     def __iter__(self) -> Iterator[Field]:
         return iter(self.fields.values())
@@ -127,11 +139,13 @@ class Form(Generic[M]):
         if not isinstance(error, Refusal) or isinstance(error, NotFound):
             return False
         self.status = error.status if isinstance(error, Forbidden) else 422
+        labels = {each.name: each.label for each in self}
         for path, why in error.fields.items() if isinstance(error, Invalid) else [("", str(error))]:
-            if wrong := self.fields.get(path.partition(".")[0]):
-                wrong.error = _sentence(wrong.label, why)
+            name = path.partition(".")[0] or next((each for each in named_in(why) if each in labels), "")
+            if wrong := self.fields.get(name):
+                wrong.error, wrong.kept = sentence(wrong.label, why, labels), ""
             else:
-                self.error = f"{self.error} {_capital(f'{path}: {why}' if path else why)}".strip()
+                self.error = f"{self.error} {sentence(label_of(path.rpartition('.')[2]), why, labels)}".strip()
         return True
 
     def offer(self, name: str, choices: Collection[tuple[Any, str]]) -> None:
@@ -139,13 +153,18 @@ class Form(Generic[M]):
         chosen = self.fields[name]
         chosen.choices = [(str(value), label) for value, label in choices]
         chosen.widget = "checkboxes" if "items" in _schemas(self.model)[name] else "select"
-        chosen.value = self._typed(chosen) if self.submitted else self._shown(chosen)
+        self._fill(chosen)
 
     def data(self) -> dict[str, Any]:
         """What was typed, not yet validated. A blank field takes its default."""
+        if self._clashes:
+            raise Invalid(self._clashes)
         data: dict[str, Any] = {}
+        chosen = {f"{each.html_name}={each.value}" for each in self}
         for each in self:
-            typed = self._typed(each)
+            if each.when and each.when not in chosen:
+                continue
+            typed = self._secret(each) if each.secret else each.value
             if not isinstance(typed, str):
                 data[each.name] = typed
             elif typed.strip():
@@ -158,6 +177,35 @@ class Form(Generic[M]):
 
     def cleaned(self, **more: object) -> M:
         return validate(self.model, self.data() | more)
+
+    def _fill(self, each: Field) -> None:
+        if each.secret:
+            each.saved = bool(self.initial.get(each.name))
+            if self.submitted and (typed := self._secret(each)) and _schemas(self.model)[each.name].get("keep", True):
+                each.kept = secrets.encrypt([self._place, each.html_name, time.time() + KEPT_SECONDS, typed])
+            return
+        each.value = stored = self._shown(each)
+        each.was = _digest(stored) if each.name in self.initial else ""
+        self._clashes.pop(each.name, None)
+        if not self.submitted:
+            return
+        was = each.was and self._posted.get(f"{each.html_name}-was")
+        if _digest(given := self._typed(each)) != was:
+            each.value = given
+            if was and each.was not in (was, _digest(given)):
+                self._clashes[each.name] = CHANGED_MEANWHILE
+
+    def _secret(self, each: Field) -> str:
+        """As it was typed now, or before the form was refused."""
+        if (typed := str(self._typed(each))).strip():
+            return typed
+        if f"{each.html_name}-clear" in self._posted:
+            return ""
+        try:
+            place, name, until, kept = secrets.decrypt(self._posted.get(f"{each.html_name}-kept", ""))
+        except (InvalidToken, ValueError, TypeError):
+            return ""
+        return str(kept) if (place, name) == (self._place, each.html_name) and time.time() < until else ""
 
     def _typed(self, each: Field) -> str | bool | list[str]:
         if each.widget == "checkbox":
@@ -191,6 +239,10 @@ def about(name: str) -> Iterator[None]:
         raise Invalid({name: str(refusal)}) from None
 
 
+def _digest(value: object) -> str:
+    return digest(*sorted(value) if isinstance(value, list) else [str(value).replace("\r\n", "\n").strip()])[:16]
+
+
 def _parsed(each: Field, typed: str) -> object:
     if each.widget == "lines":
         return [line.strip() for line in typed.splitlines() if line.strip()]
@@ -200,19 +252,3 @@ def _parsed(each: Field, typed: str) -> object:
         except (ValueError, RecursionError):
             raise Invalid({each.name: "must be valid JSON"}) from None
     return typed
-
-
-def _sentence(label: str, why: str) -> str:
-    """Pydantic speaks of inputs and patterns; a person is told about the field."""
-    if why == "Field required":
-        return f"{label} is required."
-    if why.startswith("String should match pattern"):
-        return f"{label} is not in the expected form."
-    clause = re.sub(r"^(Input|String|List|Value) (?=should)|, unable to.*", "", why)
-    clause = re.sub(r"item(s?) after validation.*", r"character\1", clause) if why.startswith("Value") else clause
-    return (f"{label} {clause}" if clause.startswith(("must ", "should ")) else _capital(clause)).rstrip(".") + "."
-
-
-def _capital(clause: str) -> str:
-    """One that starts with an address or a setting's name is left as it is."""
-    return clause[:1].upper() + clause[1:] if clause.partition(" ")[0].rstrip(":").isalpha() else clause

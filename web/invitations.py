@@ -1,34 +1,68 @@
 """Getting a member into their account: by a link that an admin copies, or by mail."""
 
-import logging
 from smtplib import SMTPRecipientsRefused
 
 from django.core.mail import send_mail
 from django.db.models import ManyToOneRel
 from django.template.loader import render_to_string
 
-from agents.models import Agent
+from agents.buttons import Button
+from agents.messages import notify
+from agents.models import Agent, Notice
+from meetings.core import access, lifecycle
+from meetings.features.action_items.models import Listing
+from meetings.models import Meeting
 from willow.database.connection import release_connection
+from willow.orgs import audit
 from willow.orgs.links import link_for
-from willow.orgs.models import AuditEntry, Member
+from willow.orgs.models import AuditEntry, Member, Role
 from willow.outbox.jobs import Retry, job
+from willow.outbox.models import Job
+from willow.outbox.transactions import atomic
 
-log = logging.getLogger(__name__)
+MAILED, REFUSED = "member.mailed", "member.mail_refused"
+# These hold nothing of the member's own. What a share gave is taken back when a copied invitation is accepted.
+NOT_THEIR_OWN = (AuditEntry, Agent.members.through, Meeting.readers.through, Listing, Notice)
 
 
 def is_unused(member: Member) -> bool:
     """A member who never signed in may still have used Slack, mail or the API, and so have something to read."""
-    if member.last_login or member.has_usable_password():
+    if member.last_login or member.has_usable_password() or member.is_operator:
         return False
-    return not any(
+    shared = map(str, member.shared_meetings.values_list("pk", flat=True))
+    return not member.notices.exclude(subject__in=shared, confidential=False).exists() and not any(
         relation.related_model._base_manager.filter(**{relation.field.name: member}).exists()
         for relation in Member._meta.get_fields(include_hidden=True)
-        if isinstance(relation, ManyToOneRel) and relation.related_model not in (AuditEntry, Agent.members.through)
+        if isinstance(relation, ManyToOneRel) and relation.related_model not in NOT_THEIR_OWN
     )
 
 
 def link_to_copy(member: Member) -> str | None:
     return link_for(member, "invitation") if member.is_active and is_unused(member) else None
+
+
+def hold_back_shares(member: Member) -> None:
+    """Any admin may have kept the link for themselves, so a share that one of them could not read is asked for anew."""
+    admins = list(member.organization.members.filter(role=Role.ADMIN).exclude(pk=member.pk))
+    for meeting in map(lifecycle.lock, lifecycle.lock_all(Meeting.objects.filter(pk__in=member.shared_meetings.all()))):
+        if admins and all(access.may_read(admin, meeting) for admin in admins):
+            continue
+        lifecycle.remove_reader(meeting, member)
+        if not meeting.erased:
+            text = (
+                f"{member.email} has joined Willow through a link that an admin passed on. Once you know that it was "
+                "them, share your meeting with them again."
+            )
+            again = Button(label="Share it again", action="share", target=f"{meeting.pk}:{member.pk}")
+            notify(meeting.bringer, meeting.agent, text, subject=str(meeting.pk), buttons=[again])
+
+
+def mailing(member: Member) -> dict[str, object]:
+    """How the latest mail with a link has fared."""
+    if owed := Job.objects.filter(key=f"{mail_link.name}:{member.pk}").first():
+        return {"is_owed": owed.wake_at is not None, "error": owed.error}
+    last = AuditEntry.objects.filter(subject=member.pk, action__in=(MAILED, REFUSED)).order_by("pk").last()
+    return {"at": last.at, "refused": last.action == REFUSED} if last else {}
 
 
 @job("web.mail_link")
@@ -39,11 +73,14 @@ def mail_link(member_id: str) -> None:
     subject = "Choose a new Willow password" if member.last_login else f"Join {member.organization.name} on Willow"
     body = render_to_string("web/mail/link.txt", {"member": member, "link": link_for(member, "password")})
     release_connection()
+    outcome = MAILED
     try:
         send_mail(subject, body.strip(), None, [member.email])
     except SMTPRecipientsRefused as refused:
         if all(code < 500 for code, _ in refused.recipients.values()):
             raise Retry("the mail server asked to wait") from None
-        log.warning("The mail server refused member %s's address", member.pk)
+        outcome = REFUSED
     except OSError as error:  # which SMTP's and Anymail's connection errors are
         raise Retry(f"the mail was not accepted ({type(error).__name__})") from None
+    with atomic():
+        audit.record_in(member.organization_id, None, outcome, member.pk)

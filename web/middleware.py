@@ -6,6 +6,8 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from meetings.transcript.files import MAX_BYTES
+from web import once
+from web.wording import in_words
 from willow.errors import Refusal
 from willow.net.http_server import TooLarge
 from willow.orgs.models import Member
@@ -18,7 +20,7 @@ POLICY = (
 
 
 class Pages:
-    """Gives every page the member's time zone and the security headers, and turns a refusal into a page."""
+    """Gives every page the member's time zone and the security headers, drops repeats, and shows refusals."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
@@ -26,11 +28,18 @@ class Pages:
     def __call__(self, request: HttpRequest) -> HttpResponse:
         with timezone.override(request.user.zone if isinstance(request.user, Member) else settings.TIME_ZONE):
             response = _refuse_if_huge(request) or self.get_response(request)
+        once.settle(request, response)
         forms = "" if request.META.get("willow.leads_elsewhere") else "; form-action 'self'"
         stream = f" {url}" if (url := request.META.get("willow.stream")) else ""
         response.headers.setdefault("Content-Security-Policy", POLICY.format(stream=stream) + forms)
         response.headers.setdefault("Cache-Control", "no-store")
         return response
+
+    def process_view(self, request: HttpRequest, *_: object) -> HttpResponse | None:
+        try:
+            return once.claim(request) if request.method == "POST" and request.user.is_authenticated else None
+        except Refusal as refusal:
+            return _refusal_page(request, refusal)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         return _refusal_page(request, error) if isinstance(error, Refusal) else None
@@ -45,4 +54,4 @@ def _refuse_if_huge(request: HttpRequest) -> HttpResponse | None:
 
 
 def _refusal_page(request: HttpRequest, error: Refusal) -> HttpResponse:
-    return render(request, "web/refusal.html", {"why": str(error), "status": error.status}, status=error.status)
+    return render(request, "web/refusal.html", {"why": in_words(error), "status": error.status}, status=error.status)

@@ -33,6 +33,8 @@ def test_an_admin_sees_and_retries_only_their_own_failing_work(two_failing, dana
     olga = visit(outsider)
     page = olga.get("/settings/failing-work")
     assert theirs["reason"] in page.text and "Given up" in page.text and acmes["key"] not in page.html
+    assert "after the bot: your Zoom call of" in page.text
+    assert visit(dana).get("/settings/failing-work").text.count(" call of ") == 1
     assert "tried again" in olga.post("/settings/failing-work/retry", {"key": theirs["key"]}).text
     work()
     assert len(recall.bots) == 1 and "Nothing is failing" in olga.get("/settings/failing-work").text
@@ -68,7 +70,7 @@ def test_the_audit_log_is_for_an_organizations_own_admins(dana, lee, outsider, a
     lee.get("/audit", expect=403)
 
     page = visit(dana).get("/settings/audit-log?actor=Lee@acme.example")
-    assert "meeting.requested by Lee" in page.text and "meeting.deleted" not in page.text
+    assert "Lee booked a meeting that is gone." in page.text and "deleted" not in page.text
     assert visit(lee).get("/settings/audit-log").status == 403
 
 

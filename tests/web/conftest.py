@@ -53,7 +53,7 @@ def page():
 
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
-        page, faults = browser.new_page(timezone_id="Europe/Berlin"), []
+        page, faults = browser.new_context(timezone_id="Europe/Berlin").new_page(), []
         page.set_default_timeout(60_000)
         expect.set_options(timeout=60_000)
         page.on("pageerror", faults.append)

@@ -4,10 +4,12 @@ import re
 
 import pytest
 
-from tests.client import Client
+from tests.client import ZOOM, Client
 from tests.standins.smtp import Smtp
 from tests.web.visitor import PASSWORD
 from web.accounts import Accounts
+from willow.orgs.keys import create_key
+from willow.orgs.links import link_for
 from willow.orgs.models import Member
 
 WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
@@ -89,10 +91,47 @@ def test_an_invitation_never_opens_an_account_that_is_in_use(dana, agent, visit)
     admin = visit(dana)
     invited = invite(admin)
     sam = Member.objects.get(email="sam@acme.example")
-    meeting = dana.book()
-    dana.post(f"/meetings/{meeting['id']}/share", {"member_id": str(sam.pk)})
+    create_key(sam)
     assert visit().post(invited.to_copy, WELCOME).status == 404
     assert admin.get(invited.path).to_copy is None
+
+
+def test_a_share_spares_an_invitation_but_gives_an_admin_no_way_in(dana, lee, agent, visit):
+    admin, sam = visit(dana), visit()
+    invited = invite(admin)
+    danas, lees = dana.book(title="Budget"), lee.book(ZOOM, title="Grievance")
+    for bringer, meeting in ((dana, danas), (lee, lees)):
+        bringer.post(f"/meetings/{meeting['id']}/share", {"member_id": invited.path.rpartition("/")[2]})
+    assert admin.get(invited.path).to_copy
+    page = sam.post(invited.to_copy, WELCOME)
+    assert "Budget" in page.text and "Grievance" not in page.text + sam.get("/inbox").text
+    (again,) = lee.get("/inbox")["items"][0]["buttons"]
+    lee.post("/buttons", {"action": again["action"], "target": again["target"]})
+    assert "Grievance" in sam.get("/meetings").text
+
+
+def test_reactivating_revives_no_session_key_or_link(dana, lee, visit):
+    member, link = visit(lee), link_for(Member.objects.get(pk=lee.member.pk), "password")
+    assert visit().get(link).status == 200
+    for active in (False, True):
+        dana.patch(f"/members/{lee.member.pk}", {"is_active": active})
+    assert member.get("/meetings").path == "/sign-in" and visit().get(link).status == 404
+    lee.get("/me", expect=401)
+    assert member.sign_in("lee@acme.example").path == "/meetings"
+
+
+def test_only_an_operator_makes_one_and_the_last_one_stays(dana, lee, visit):
+    danas, lees = f"/members/{dana.member.pk}", f"/members/{lee.member.pk}"
+    dana.patch(lees, {"role": "admin"})
+    lee.patch(lees, {"is_operator": True}, expect=403)
+    assert "only operator" in lee.patch(danas, {"is_active": False}, expect=409)["detail"]
+    operator = visit(dana)
+    operator.post(f"/settings{lees}", {"role": "admin", "is_active": "on", "is_operator": "on"})
+    operator.post("/settings/members/organization", {"name": "Acme Group"})
+    lee.patch(danas, {"is_active": False})
+    log = visit(lee).get("/settings/audit-log").text
+    for said in ("Lee deactivated Dana.", "Dana made Lee an operator.", "Dana made Lee an admin.", "to Acme Group."):
+        assert said in log
 
 
 def test_an_address_that_has_an_account_cannot_be_invited(dana, outsider, visit):
@@ -142,12 +181,15 @@ def test_a_key_is_shown_once_and_can_be_revoked(site, lee, visit):
 def test_the_operator_adds_an_organization_and_switches_its_beta(dana, visit):
     operator, admin = visit(dana), visit()
     link = operator.post("/settings/organizations", {"name": "Other", "admin": "olga@other.example"}).to_copy
-    admin.post(link, WELCOME)
     other = Member.objects.get(email="olga@other.example").organization
+    assert link and admin.post(operator.get(f"/settings/organizations/{other.pk}").to_copy, WELCOME).path == "/meetings"
+    assert operator.get(f"/settings/organizations/{other.pk}").to_copy is None
     operator.post(f"/settings/organizations/{other.pk}/beta", {"beta": "off"})
     page = admin.post("/agents/+new", {"name": "Helper", "platform": "willow", "access": "organization"})
     assert "Meetings can't be added. The Meetings beta is off" in page.text
     assert admin.post("/agents/helper/triggers/meetings").status == 409
+    log = admin.get("/settings/audit-log").text
+    assert "Dana created the organization Other." in log and "Dana switched the Meetings beta off for Other." in log
 
 
 def test_a_form_from_another_site_is_refused(dana, visit):
@@ -158,8 +200,10 @@ def test_a_form_from_another_site_is_refused(dana, visit):
 @pytest.mark.parametrize(("refusal", "arrives"), [("451 Try later", 1), ("550 No such user", 0)])
 def test_an_invitation_is_mailed_again_only_if_that_can_help(dana, visit, smtp, work, refusal, arrives):
     smtp.refusals["sam@acme.example"] = refusal
-    invite(visit(dana))
+    admin = visit(dana)
+    invited = invite(admin)
     work()
+    assert ("Not sent" if arrives else "Not delivered") in admin.get(invited.path).text
     smtp.refusals.clear()
     work(minutes=1)
-    assert len(smtp.sent) == arrives
+    assert len(smtp.sent) == arrives == admin.get(invited.path).text.count("The mail server took a link")

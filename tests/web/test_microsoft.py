@@ -1,6 +1,7 @@
 """Signing in with Microsoft, on a real process, since providers are installed at start."""
 
 from tests.standins.openid import Entra
+from tests.standins.server import Response
 from tests.web.visitor import PASSWORD, Visitor
 
 DANA, LEE = "dana@acme.example", "lee@acme.example"
@@ -34,3 +35,7 @@ def test_a_microsoft_account_is_known_by_its_id_and_never_by_an_address_that_it_
         link = installation.run("password", DANA).stdout.strip()
         assert Visitor(url).post(link, {"password": PASSWORD}).path == "/meetings"
         assert signed_in_as("made-anew", DANA) == DANA
+
+        for answer in (Response(503, {}), Response(200, {"error": "maintenance"})):
+            entra.fail("GET", "openid-configuration", answer)
+            assert "provider is not answering" in Visitor(url).post("/sign-in/microsoft").text

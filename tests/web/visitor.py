@@ -20,6 +20,11 @@ class Page:
         return found and html.unescape(found[1])
 
     @property
+    def hidden(self):
+        """The hidden fields that a browser would send back."""
+        return dict(re.findall(r'type="hidden" name="([\w-]+)" value="([^"]*)"', self.html))
+
+    @property
     def to_copy(self):
         found = re.search(r'id="to-copy">(.*?)<', self.html)
         return found and found[1]

@@ -22,6 +22,7 @@ from triggers.web_chat.sessions import page_sessions, questions_session
 from web.conversation import conversation
 from web.forms import Form
 from web.views import PageRequest, View
+from web.wording import in_words
 from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.validation import Invalid
@@ -38,7 +39,7 @@ def control(anchor: str) -> Callable[[Callable[..., object]], View]:
             try:
                 act(request, access.find_meeting(request.user, meeting_id), **more)
             except (Conflict, Invalid) as why:
-                messages.error(request, str(why))
+                messages.error(request, in_words(why))
                 return redirect("meeting", meeting_id)
             return redirect(f"/meetings/{meeting_id}#{anchor}")
 

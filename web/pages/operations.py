@@ -16,20 +16,39 @@ from agents.models import Agent
 from agents.platform import platforms
 from operations import audit, failures, retention, signing, usage
 from operations.api import Month, Work
+from operations.audit_wording import sentences
+from operations.naming import SUBJECTS, names_of
 from web.forms import Form
+from web.once import show_once
 from web.views import PAGE_SIZE, PageRequest, done, paged
+from web.wording import label_of
 from willow.errors import NotFound
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member, Organization
 from willow.validation import validate
+
+DOING = {
+    "agents.deliver_messages": "Sending messages",
+    "agents.deliver_notice": "Sending a private notice",
+    "agents.run_turns": "Answering",
+    "email.send_copy": "Mailing notes",
+    "meetings.tend_bot": "Booking, steering or clearing up after the bot",
+    "meetings.tend_meeting": "Finishing the meeting",
+    "web.mail_link": "Mailing a link to choose a password",
+}
+
+
+def _doing(task: str) -> str:
+    return DOING.get(task) or label_of(task.partition(".")[2])
 
 
 def failing_work(request: PageRequest) -> HttpResponse:
     page = Paginator(failures.failures_for(request.user), PAGE_SIZE).get_page(request.GET.get("page"))
     owners = {each.organization_id for each in page if each.organization_id}
     names = dict(Organization.objects.filter(pk__in=owners).values_list("pk", "name"))
+    about = failures.subjects_of(request.user, list(page))
     rows = [
-        (each, each.task.partition(".")[2].replace("_", " "), names.get(each.organization_id))  # type: ignore[arg-type]
+        (each, _doing(each.task), about.get(each.key), each.organization_id and names.get(each.organization_id))
         for each in page
     ]
     return render(request, "web/operations/failures.html", {"page": page, "rows": rows})
@@ -48,7 +67,13 @@ def retry_work(request: PageRequest) -> HttpResponse:
 def audit_log(request: PageRequest) -> HttpResponse:
     search = validate(audit.Search, request.GET.dict())
     page = paged(request, audit.entries_for(request.user, search))
-    return render(request, "web/operations/audit.html", {"page": page, "search": search})
+    context = {
+        "page": page,
+        "rows": [(entry, *said) for entry, said in zip(page, sentences(request.user, list(page)), strict=True)],
+        "search": search,
+        "subject": names_of(request.user, [search.subject], SUBJECTS).get(search.subject),
+    }
+    return render(request, "web/operations/audit.html", context)
 
 
 def monthly_usage(request: PageRequest) -> HttpResponse:
@@ -77,7 +102,7 @@ def retention_period(request: PageRequest) -> HttpResponse:
 def rotate_secret(request: PageRequest, slug: str) -> HttpResponse:
     agent = find_agent(request.user, slug)
     signing.rotate_signing_secret(request.user, agent, Form(Rotation, request).cleaned())
-    return render(request, "web/agents/secret.html", {"agent": agent})
+    return show_once(request, agent.signing_secret, "signing_secret", slug)
 
 
 def panel(member: Member, agent: Agent) -> dict[str, Any] | None:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from web.accounts import Password, set_password
 from web.forms import Form
+from web.once import show_once, shown_once
 from web.views import PageRequest, done, zone_choices
 from willow.orgs import keys
 from willow.orgs.actions import MemberChange, Name, TimeZone, change_member
@@ -24,7 +25,7 @@ class Profile(Input):
 
 
 class PasswordChange(BaseModel):
-    current: Text = Field(max_length=200, repr=False, title="Current password")
+    current: Text = Field(max_length=200, repr=False, title="Current password", json_schema_extra={"keep": False})
     new: Password = Field(title="New password")
 
 
@@ -61,12 +62,11 @@ def profile(request: PageRequest) -> HttpResponse:
 
 
 def api_keys(request: PageRequest) -> HttpResponse:
-    form, key = Form(NewKey, request), ""
+    form = Form(NewKey, request)
     if form.submitted:
         with form:
-            key = keys.create_key(request.user, form.cleaned().name)
-            form = Form(NewKey, request, submitted=False)
-    context = {"form": form, "new_key": key, "keys": request.user.api_keys.order_by("-created_at")}
+            return show_once(request, keys.create_key(request.user, form.cleaned().name), "keys")
+    context = {"form": form, "new_key": shown_once(request), "keys": request.user.api_keys.order_by("-created_at")}
     return render(request, "web/settings/keys.html", context, status=form.status)
 
 

@@ -1,5 +1,7 @@
 """The pages that need no account: first run, signing in, invitations and forgotten passwords."""
 
+from functools import wraps
+
 from allauth.account import views as allauth
 from allauth.core import ratelimit
 from django.conf import settings
@@ -12,7 +14,7 @@ from pydantic import BaseModel, Field
 from web import first_run, invitations
 from web.accounts import Password, set_password
 from web.forms import Form
-from web.views import done, leads_elsewhere, zone_choices
+from web.views import View, done, leads_elsewhere, zone_choices
 from willow import mail
 from willow.errors import NotFound
 from willow.orgs import links
@@ -82,6 +84,8 @@ def choose_password(request: HttpRequest, token: str, purpose: links.Purpose) ->
             chosen = form.cleaned()
             if isinstance(chosen, Welcome):
                 change_member(member, member, chosen.profile())
+            if purpose == "invitation":
+                invitations.hold_back_shares(member)
             set_password(request, member, chosen.password, owns_address=purpose == "password")
             return redirect("home")
     return render(request, "web/welcome.html", {"form": form, "member": member}, status=form.status)
@@ -101,6 +105,19 @@ def forgotten(request: HttpRequest) -> HttpResponse:
     return render(request, "web/forgotten.html", {"form": form, "mail": mail.is_on()}, status=form.status)
 
 
+def _or_down(view: View) -> View:
+    """Allauth lets an answer that is not the provider's configuration through, such as a proxy's error in JSON."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:
+        try:
+            return view(request, **arguments)
+        except (OSError, KeyError):
+            return render(request, "socialaccount/authentication_error.html", {"is_down": True}, status=502)
+
+    return guarded
+
+
 urlpatterns = [
     path("start/<token>", start, name="start"),
     path("sign-in", sign_in, name="account_login"),
@@ -117,6 +134,6 @@ if settings.SIGN_IN_PROVIDERS:
 
     urlpatterns += [
         path("sign-in/cancelled", social.login_cancelled, name="socialaccount_login_cancelled"),
-        path("sign-in/<provider_id>", leads_elsewhere(openid.login), name="openid_connect_login"),
-        path("sign-in/<provider_id>/callback", openid.callback, name="openid_connect_callback"),
+        path("sign-in/<provider_id>", leads_elsewhere(_or_down(openid.login)), name="openid_connect_login"),
+        path("sign-in/<provider_id>/callback", _or_down(openid.callback), name="openid_connect_callback"),
     ]

@@ -1,7 +1,9 @@
 """Connections: an admin's settings for them, and each member's own credential."""
 
+from collections import defaultdict
+
 from django.http import HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import path
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST
@@ -11,11 +13,12 @@ from agents.access import visible_agents
 from agents.tools.connections import actions, credentials, grants, oauth
 from agents.tools.connections.client_metadata import redirect_uri
 from agents.tools.connections.grants import find_connection
-from agents.tools.models import Auth
+from agents.tools.models import Auth, Connection
 from web.forms import Form
 from web.views import PageRequest, done, leads_elsewhere
-from willow.errors import Conflict
+from willow.errors import Refusal
 from willow.orgs.actions import require_admin
+from willow.orgs.models import Member
 from willow.text import Text, digest
 from willow.validation import Input, Invalid
 
@@ -25,11 +28,13 @@ class Gift(Input):
     tools: list[Text] = Field([], title="Only these tools", description="Tick none to give all, now and later.")
 
 
+def _account(connection: Connection, member: Member) -> dict[str, bool]:
+    signed_in = credentials.is_signed_in(connection, member)
+    return {"signed_in": signed_in, "turned_down": signed_in and credentials.was_turned_down(connection, member)}
+
+
 def connections(request: PageRequest) -> HttpResponse:
-    rows = [
-        (each, credentials.is_signed_in(each, request.user))
-        for each in grants.visible_connections(request.user).order_by("name")
-    ]
+    rows = [(each, _account(each, request.user)) for each in grants.visible_connections(request.user).order_by("name")]
     return render(request, "web/tools/list.html", {"connections": rows})
 
 
@@ -37,14 +42,19 @@ def new_connection(request: PageRequest) -> HttpResponse:
     require_admin(request.user)
     form = Form(actions.ConnectionSettings, request)
     form.offer("auth", Auth.choices)
+    for name, auth in {"token": Auth.SHARED, "client_id": Auth.OAUTH, "client_secret": Auth.OAUTH}.items():
+        form.fields[name].when = f"auth={auth}"
     if form.submitted:
         with form:
             wanted = form.cleaned()
             if not wanted.name:
                 raise Invalid({"name": "Field required"})
-            slug = slugify(wanted.name).replace("_", "-").lstrip("0123456789-")[:20] or f"mcp-{digest(wanted.name)[:6]}"
-            if request.user.organization.connections.filter(slug=slug).exists():
-                raise Conflict("There is already a connection with a name like that.")
+            others = request.user.organization.connections
+            if others.filter(name__iexact=wanted.name).exists():
+                raise Invalid({"name": "must differ from every other connection's"})
+            slug = slugify(wanted.name).replace("_", "-").lstrip("0123456789-")[:20]
+            if not slug or others.filter(slug=slug).exists():
+                slug = f"{slug[:13] or 'mcp'}-{digest(wanted.name)[:6]}"
             actions.save_connection(request.user, slug, wanted)
             return done(request, "Connected. Now give it to an agent, and to members.", "connection", slug)
     return render(request, "web/tools/new.html", {"form": form, "redirect_uri": redirect_uri()}, status=form.status)
@@ -70,8 +80,14 @@ def connection_page(request: PageRequest, slug: str) -> HttpResponse:
     if gift.submitted:
         with gift:
             given = gift.cleaned()
-            grants.give(member, connection, _holder(request, given.to), given.tools or None)
-            return done(request, "Given.", "connection", slug)
+            held = grants.give_more(member, connection, _holder(request, given.to), given.tools or None)
+            news = f"Given. They now have {', '.join(held) if held else 'all its tools'}."
+            return done(
+                request,
+                news + " For fewer, take those back first." * (held != (sorted(given.tools) or None)),
+                "connection",
+                slug,
+            )
     if change.submitted:
         with change:
             kept = {"url": connection.url, "auth": connection.auth, "token": change.data().get("token", "")}
@@ -80,7 +96,7 @@ def connection_page(request: PageRequest, slug: str) -> HttpResponse:
     context = {
         "connection": connection,
         "tools": tools,
-        "signed_in": credentials.is_signed_in(connection, member),
+        **_account(connection, member),
         "grants": list(connection.grants.select_related("agent", "member").order_by("pk")),
         "has_agent": connection.grants.exclude(agent=None).exists(),
         "own": own,
@@ -104,29 +120,42 @@ def _holder(request: PageRequest, chosen: str) -> grants.Holder:
     return grants.find_holder(request.user, kind, name)
 
 
-@require_POST
-def save_tools(request: PageRequest, slug: str) -> HttpResponse:
-    """Only the tools that the page showed: the server may have added one since."""
+def _save_ticks(request: PageRequest, slug: str) -> Connection:
+    """Only those that were changed on the page: someone else, or the server, may have changed the others since."""
     connection = find_connection(request.user, slug)
     require_admin(request.user)
-    shown = request.POST.get("shown", "").split()
-    asking, safe = request.POST.getlist("needs_approval"), request.POST.getlist("safe_for_meetings")
-    for tool in [tool for tool in connection.tools.all() if str(tool.pk) in shown]:
-        wanted = actions.ToolSettings(needs_approval=str(tool.pk) in asking, safe_for_meetings=str(tool.pk) in safe)
-        if (wanted.needs_approval, wanted.safe_for_meetings) != (tool.needs_approval, tool.safe_for_meetings):
-            actions.change_tool(request.user, connection, tool.remote_name, wanted)
+    changes: dict[str, dict[str, bool]] = defaultdict(dict)
+    for name in actions.ToolSettings.model_fields:
+        ticked = set(request.POST.getlist(name))
+        for tool_id in ticked ^ set(request.POST.getlist(f"{name}-was")):
+            changes[tool_id][name] = tool_id in ticked
+    for tool in connection.tools.all():
+        if change := changes.get(str(tool.pk)):
+            actions.change_tool(request.user, connection, tool.remote_name, actions.ToolSettings(**change))
+    return connection
+
+
+@require_POST
+def save_tools(request: PageRequest, slug: str) -> HttpResponse:
+    _save_ticks(request, slug)
     return done(request, "Saved.", "connection", slug)
 
 
 @require_POST
 def mark_safe(request: PageRequest, slug: str) -> HttpResponse:
-    actions.mark_read_only_tools_safe(request.user, find_connection(request.user, slug))
-    return done(request, "Its read-only tools are marked safe for meetings.", "connection", slug)
+    actions.mark_read_only_tools_safe(request.user, _save_ticks(request, slug))
+    return done(request, "Saved, and its read-only tools are marked safe for meetings.", "connection", slug)
 
 
 @require_POST
 def list_again(request: PageRequest, slug: str) -> HttpResponse:
-    actions.list_tools_again(request.user, find_connection(request.user, slug))
+    connection = _save_ticks(request, slug)
+    try:
+        actions.list_tools_again(request.user, connection)
+    except Refusal:
+        if not connection.problem:
+            raise
+        return redirect("connection", slug)  # which shows the problem
     return done(request, "Its tools are up to date.", "connection", slug)
 
 

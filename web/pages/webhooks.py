@@ -12,26 +12,27 @@ from meetings.features.webhooks import endpoints
 from meetings.features.webhooks.api import DeliveryOut
 from meetings.features.webhooks.models import Event
 from web.forms import Form
+from web.once import show_once, shown_once
 from web.views import PageRequest, done, paged
 
 
 def webhooks(request: PageRequest) -> HttpResponse:
-    form, secret = Form(endpoints.NewEndpoint, request), None
+    form = Form(endpoints.NewEndpoint, request)
+    form.offer("events", Event.choices)
     if form.submitted:
         with form:
-            secret = endpoints.add_endpoint(request.user, form.cleaned()).secret
-            form = Form(endpoints.NewEndpoint, request, submitted=False)
-    form.offer("events", Event.choices)
-    context = {"form": form, "secret": secret, "endpoints": request.user.webhooks.order_by("created_at")}
+            return show_once(request, endpoints.add_endpoint(request.user, form.cleaned()).secret, "webhooks")
+    rows = [(each, endpoints.last_attempt(each)) for each in request.user.webhooks.order_by("created_at")]
+    context = {"form": form, "secret": shown_once(request), "endpoints": rows}
     return render(request, "web/settings/webhooks.html", context, status=form.status)
 
 
-def webhook(request: PageRequest, webhook_id: UUID, secret: str = "") -> HttpResponse:
+def webhook(request: PageRequest, webhook_id: UUID) -> HttpResponse:
     endpoint = endpoints.find_endpoint(request.user, webhook_id)
     page = paged(request, endpoint.deliveries.order_by("-created_at"))
     context = {
         "endpoint": endpoint,
-        "secret": secret,
+        "secret": shown_once(request),
         "page": page,
         "deliveries": list(map(DeliveryOut.model_validate, page)),
     }
@@ -41,7 +42,7 @@ def webhook(request: PageRequest, webhook_id: UUID, secret: str = "") -> HttpRes
 @require_POST
 def rotate(request: PageRequest, webhook_id: UUID) -> HttpResponse:
     endpoint = endpoints.rotate_secret(request.user, webhook_id, Form(Rotation, request).cleaned())
-    return webhook(request, webhook_id, endpoint.secret)
+    return show_once(request, endpoint.secret, "webhook", webhook_id)
 
 
 @require_POST

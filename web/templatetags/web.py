@@ -10,14 +10,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from agents.models import Agent
+from agents.tools.approvals.deciding import waiting_for
 from meetings.models import Meeting
 from meetings.rehearsal.calls import PROVIDER
 from meetings.summary.notes import Notes
 from meetings.transcript.lines import clock
-from web import layout
+from web import layout, markdown
 
 register = template.Library()
 register.filter("clock", clock)
+register.filter("markdown", markdown.as_html)
 
 
 @register.inclusion_tag("web/parts/menu.html", takes_context=True)
@@ -28,9 +30,16 @@ def menu(context: template.Context, name: str, agent: Agent | None = None) -> di
         for link in layout.MENUS[name]
         if link.shown(request.user, *about)
     ]
-    current = max((url for _, url in shown if request.path.startswith(url)), key=len, default="")
+    current = max((url for _, url in shown if context.get("at", request.path).startswith(url)), key=len, default="")
     unread = request.user.notices.filter(read_at=None, replaced=False).count() if name == "main" else 0
     return {"links": shown, "current": current, "unread": unread}
+
+
+@register.inclusion_tag("web/parts/waiting.html", takes_context=True)
+def waiting_approvals(context: template.Context) -> dict[str, Any]:
+    request = context["request"]
+    waiting = [] if context.get("at", request.path).startswith("/approvals") else list(waiting_for(request.user))
+    return {"approval": waiting[0], "more": len(waiting) - 1} if waiting else {}
 
 
 @register.simple_tag(takes_context=True)

@@ -21,18 +21,20 @@ def test_an_admin_connects_a_server_sets_its_tools_and_gives_them_out(dana, lee,
     assert "did not accept the token" in danas.post("/tools/_new", form).text
     page = danas.post("/tools/_new", {**form, "token": "team-token"})
     assert page.path == "/tools/our-tracker" and "Looks a ticket up." in page.text and "team-token" not in page.html
-    assert "already a connection" in danas.post("/tools/_new", form).text and lees.get(page.path).status == 404
+    assert "must differ from every other" in danas.post("/tools/_new", form).text and lees.get(page.path).status == 404
 
     danas.post(page.path, {"do": "give", "to": f"agents:{AGENT}"})
     danas.post(page.path, {"do": "give", "to": "members:everyone", "tools": ["find_ticket"]})
     seen = lees.get(page.path)
     assert "find_ticket" in seen.text and "create_ticket" not in seen.text and tracker.url not in seen.html
+    more = danas.post(page.path, {"do": "give", "to": "members:everyone", "tools": ["echo"]})
+    assert "They now have echo, find_ticket." in more.text
     for path, fields in [("", {"do": "give", "to": "members:everyone"}), ("", {"do": "change"}), ("/settings", {})]:
         assert lees.post(page.path + path, fields).status == 403
 
     create = re.search(r'value="(\d+)" aria-label="create_ticket needs', page.html)[1]
-    danas.post(f"{page.path}/settings", {"shown": create})
-    danas.post(f"{page.path}/mark-safe")
+    danas.post(f"{page.path}/mark-safe", {"needs_approval-was": create})  # with a tick that was not saved
+    danas.post(f"{page.path}/settings", {"needs_approval-was": create, "needs_approval": create})  # an earlier page
     tools = dana.get("/connections/our-tracker/tools")["items"]
     assert [tool["name"] for tool in tools if tool["needs_approval"]] == ["hang"]
     assert [tool["name"] for tool in tools if tool["safe_for_meetings"]] == ["echo", "find_ticket"]
@@ -60,10 +62,26 @@ def test_the_bringer_reads_the_exact_call_and_allows_it(dana, lee, script, conne
     assert f'"title": "{SCRIPT}\\u202e"' in page.text and SCRIPT not in page.html and "not verified" in page.text
     assert "everyone in it reads the answer" in page.text
     assert browser(lee).get(page.path).status == 404 and browser().get(page.path).path == "/sign-in"
-    assert all(page.path in danas.get(path).html for path in ("/approvals", f"/meetings/{meeting['id']}"))
+    assert all(page.path in danas.get(path).html for path in ("/approvals", "/settings/keys", "/news"))
+    assert f"asked by “{SCRIPT}” in your Google Meet call of" in danas.get("/approvals").text
+    offering = ("/inbox", f"/meetings/{meeting['id']}")
+    assert all("Allow once" in danas.get(path).text for path in offering)
     danas.post("/buttons", {"action": "allow_once", "target": approval})
+    assert not any("Allow once" in danas.get(path).text for path in offering)
     work()
     assert "Filed as ticket 1." in danas.get(page.path).text and room.answers[-1] == "Filed as ticket 1."
+
+
+def test_a_connection_whose_calls_fail_is_not_ready(dana, lee, script, connect, browser, settings):
+    connect()
+    dana.patch("/connections/tracker/tools/hang", {"needs_approval": False})
+    settings.TOOL_SECONDS = 0.3
+    script.call(lee, "tracker__hang")
+    lees = browser(lee)
+    assert re.search("Its last call failed: .*Not working", lees.get("/tools").text)
+    settings.TOOL_SECONDS = 30
+    script.call(lee, "tracker__find_ticket", number=1)
+    assert "Ready" in lees.get("/tools").text
 
 
 def test_a_member_sees_and_deletes_their_notes(dana, lee, script, browser):

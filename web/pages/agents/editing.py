@@ -1,5 +1,7 @@
 """Listing, making and changing agents."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.http import HttpResponse
@@ -8,10 +10,11 @@ from pydantic import Field
 
 from agents.access import find_agent, may_manage, may_use, require_manage, visible_agents
 from agents.actions import AgentChange, Instructions, MemberIds, NewAgent, change_agent, create_agent
-from agents.models import Access, Agent
+from agents.models import Access, Agent, Trigger
 from agents.platform import platforms
 from agents.triggers import trigger_kinds
 from web.forms import Form
+from web.once import show_once, shown_once
 from web.views import PageRequest, done, paged
 from willow.errors import Conflict
 from willow.orgs.actions import Name
@@ -47,9 +50,11 @@ class AgentForm:
             platform.name: Form(
                 platform.Config,
                 request,
-                agent.config if agent and agent.platform == platform.name else {},
+                dict(platform.Config.model_construct(**agent.config))
+                if agent and agent.platform == platform.name
+                else {},
                 prefix=platform.name,
-                submitted=request.POST.get("platform") == platform.name,
+                submitted=self.details.submitted and self.details.fields["platform"].value == platform.name,
             )
             for platform in platforms
         }
@@ -71,6 +76,11 @@ class AgentForm:
         return fields if self.status == 200 else None
 
 
+def _badge(trigger: Trigger) -> tuple[str, bool]:
+    kind = trigger_kinds[trigger.kind]
+    return kind.label, bool(kind.why_ineligible(trigger.agent) or kind.why_broken(trigger))
+
+
 def agents(request: PageRequest) -> HttpResponse:
     page = paged(request, visible_agents(request.user).prefetch_related("triggers").order_by("name", "pk"))
     rows = [
@@ -78,7 +88,7 @@ def agents(request: PageRequest) -> HttpResponse:
             "agent": agent,
             "platform": platforms[agent.platform].label,
             "access": ACCESS[Access(agent.access)],
-            "triggers": sorted(trigger_kinds[trigger.kind].label for trigger in agent.triggers.all()),
+            "triggers": sorted(map(_badge, agent.triggers.all())),
         }
         for agent in page
     ]
@@ -89,16 +99,21 @@ def agent_home(request: PageRequest, slug: str) -> HttpResponse:
     return redirect("chat" if may_use(request.user, find_agent(request.user, slug)) else "triggers", slug)
 
 
+@contextmanager
+def _twins() -> Iterator[None]:
+    try:
+        yield
+    except Conflict:
+        raise Invalid({"name": "must differ from every other agent's"}) from None
+
+
 def new_agent(request: PageRequest) -> HttpResponse:
     form = AgentForm(request, None)
     if form.details.submitted and (fields := form.cleaned()):
-        with form.details:
-            try:
-                agent = create_agent(request.user, NewAgent(**fields))
-            except Conflict:
-                raise Invalid({"name": "must differ from every other agent's"}) from None
+        with form.details, _twins():
+            agent = create_agent(request.user, NewAgent(**fields))
             if platforms[agent.platform].signs_turns:
-                return render(request, "web/agents/secret.html", {"agent": agent})
+                return show_once(request, agent.signing_secret, "signing_secret", agent.slug)
             return done(request, f"{agent.name} is ready. Add a trigger to reach it elsewhere.", "triggers", agent.slug)
     return render(request, "web/agents/new.html", {"form": form}, status=form.status)
 
@@ -108,10 +123,16 @@ def agent_settings(request: PageRequest, slug: str) -> HttpResponse:
     require_manage(request.user, agent)
     form = AgentForm(request, agent)
     if form.details.submitted and (fields := form.cleaned()):
-        with form.details:
+        with form.details, _twins():
             changed = find_agent(request.user, slug)  # a refused change must not show in the page's heading
             change_agent(request.user, changed, AgentChange(**fields))
             if changed.platform != agent.platform and platforms[changed.platform].signs_turns:
-                return render(request, "web/agents/secret.html", {"agent": changed})
+                return show_once(request, changed.signing_secret, "signing_secret", slug)
             return done(request, "Saved.", "agent_settings" if may_manage(request.user, changed) else "agent", slug)
     return render(request, "web/agents/settings.html", {"agent": agent, "form": form}, status=form.status)
+
+
+def signing_secret(request: PageRequest, slug: str) -> HttpResponse:
+    agent = find_agent(request.user, slug)
+    require_manage(request.user, agent)
+    return render(request, "web/agents/secret.html", {"agent": agent, "secret": shown_once(request)})

@@ -6,7 +6,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.template.loader import render_to_string
 
-from agents.access import find_agent, may_manage, require_manage
+from agents.access import find_agent, may_give_up, may_manage, require_manage
 from agents.models import Agent, Trigger
 from agents.triggers import TriggerKind, put_trigger, remove_trigger, trigger_kinds
 from meetings.core.access import visible_meetings
@@ -36,15 +36,18 @@ def _page(request: PageRequest, agent: Agent, opened: dict[str, Form[Any]], stat
         if not trigger and kind.name not in opened:
             offers.append(block)
             continue
+        block["problem"] = trigger and kind.why_broken(trigger)
         if manages:
             block["form"] = opened.get(kind.name) or _form(request, agent, kind, trigger)
         if kind.block_template and (manages or kind.block_is_for_all):
-            context = {"agent": agent, "trigger": trigger, **kind.block_context(agent, trigger)}
+            context = {"agent": agent, "trigger": trigger, "manages": manages, **kind.block_context(agent, trigger)}
+            block["broken"] = context.get("broken")
             block["own_part"] = render_to_string(kind.block_template, context, request)
         blocks.append(block)
     context = {
         "agent": agent,
         "manages": manages,
+        "is_orphan": not manages and may_give_up(request.user, agent),
         "blocks": blocks,
         "offers": [offer for offer in offers if not offer["why_not"]],
         "withheld": [offer for offer in offers if offer["why_not"]],

@@ -52,8 +52,16 @@ def instruct(request: PageRequest, meeting_id: UUID) -> HttpResponse:
 
 
 @require_POST
+def take_back_instruction(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    meeting = access.find_meeting(request.user, meeting_id)
+    controls.take_back_instruction(request.user, meeting, request.POST.get("text", ""))
+    return done(request, "That instruction no longer holds.", "meeting", meeting_id)
+
+
+@require_POST
 def brief_for_the_room(request: PageRequest, meeting_id: UUID) -> HttpResponse:
-    meeting, form = access.find_meeting(request.user, meeting_id), posted(request, "room")
+    meeting = access.find_meeting(request.user, meeting_id)
+    form = posted(request, "room", {"text": meeting.room_brief})
     access.require_bringer(request.user, meeting)
     with form:
         controls.open_to_the_room(request.user, meeting, form.cleaned().text)
@@ -93,6 +101,13 @@ def share(request: PageRequest, meeting_id: UUID) -> HttpResponse:
             request, controls.press_share(request.user, f"{meeting_id}:{form.cleaned().member}"), "meeting", meeting_id
         )
     return show(request, meeting, form.status, share=form)
+
+
+@require_POST
+def unshare(request: PageRequest, meeting_id: UUID, member_id: UUID) -> HttpResponse:
+    reader = controls.unshare(request.user, access.find_meeting(request.user, meeting_id), member_id)
+    news = f"{reader.display_name} can no longer open this meeting. What they were already sent stays with them."
+    return done(request, news, "meeting", meeting_id)
 
 
 def delete(request: PageRequest, meeting_id: UUID) -> HttpResponse:

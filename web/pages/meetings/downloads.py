@@ -14,15 +14,16 @@ from willow.errors import NotFound
 
 
 def _json(meeting: Meeting, lines: list[Said]) -> str:
+    chat = meeting.chat.filter(private=False).order_by("at", "pk").values("sender", "text", "at")
     document = {
         "id": meeting.pk,
         "title": meeting.title,
         "platform": meeting.service,
-        "starts_at": meeting.starts_at,
+        "starts_at": timezone.localtime(meeting.starts_at),
         "summary": meeting.summary or None,
         "notes": meeting.notes,
         "transcript": as_data(lines),
-        "chat": list(meeting.chat.filter(private=False).order_by("at", "pk").values("sender", "text", "at")),
+        "chat": [{**line, "at": timezone.localtime(line["at"])} for line in chat],
     }
     return orjson.dumps(document, option=orjson.OPT_UTC_Z | orjson.OPT_INDENT_2).decode()
 

@@ -47,8 +47,8 @@ MODELS: dict[str, type[Input]] = {
 }
 
 
-def posted(request: HttpRequest, name: str) -> Form[Any]:
-    return Form(MODELS[name], request, prefix=name)
+def posted(request: HttpRequest, name: str, initial: dict[str, Any] | None = None) -> Form[Any]:
+    return Form(MODELS[name], request, initial, prefix=name)
 
 
 def blank(request: HttpRequest, room_brief: str) -> dict[str, Form[Any]]:

@@ -10,7 +10,9 @@ from django.shortcuts import render
 
 from agents.access import may_use
 from agents.platform import destination_of
+from agents.platforms.willow.default_model import lacks_model
 from meetings.core import access, destinations
+from meetings.core.booking import own_start
 from meetings.core.status import is_leaving
 from meetings.models import Meeting, State
 from meetings.rehearsal.calls import PROVIDER
@@ -57,6 +59,9 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
             "moved_to": destination_of(meeting.agent).name,
             "agree": destinations.agreeing(meeting, meeting.agent),
         }
+    if context["is_bringer"] and meeting.state == State.SCHEDULED and (own := own_start(meeting)) > meeting.starts_at:
+        context["own_start"] = own
+    context["lacks_model"] = context["is_rehearsal"] and context["is_bringer"] and lacks_model(meeting.agent)
     context["poll"] = _poll_seconds(meeting, context)
     return render(request, "web/meetings/meeting.html", context, status=status)
 
@@ -97,11 +102,15 @@ def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
 
 
 def _sharing(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str, Any]:
-    readers = [reader.display_name for reader in meeting.readers.exclude(pk=meeting.bringer_id).order_by("email")]
+    readers = list(meeting.readers.exclude(pk=meeting.bringer_id).order_by("email"))
     others = member.organization.members.filter(is_active=True).exclude(shared_meetings=meeting).exclude(pk=member.pk)
     choices = [(pk, name or email) for pk, name, email in others.order_by("email").values_list("pk", "name", "email")]
     form.offer("member", [("", "Choose a member"), *choices])
-    return {"readers": readers, "can_share": bool(choices) and meeting.bringer_id == member.pk and not meeting.erased}
+    return {
+        "shared_with": readers,
+        "readers": [reader.display_name for reader in readers],
+        "can_share": bool(choices) and meeting.bringer_id == member.pk and not meeting.erased,
+    }
 
 
 def _afterwards(member: Member, meeting: Meeting) -> dict[str, Any]:

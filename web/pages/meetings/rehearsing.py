@@ -19,7 +19,7 @@ from triggers.web_chat.sessions import page_session
 from web.forms import Form
 from web.middleware import MAX_UPLOAD_BYTES
 from web.pages.meetings.forms import posted
-from web.pages.meetings.joining import agents_to_bring
+from web.pages.meetings.joining import agent_choices
 from web.pages.meetings.reading import show
 from web.views import PageRequest
 from willow.errors import NotFound, Refusal
@@ -35,7 +35,7 @@ class NewRehearsal(Input):
 
 
 def begin(request: PageRequest) -> HttpResponse:
-    member, agents = request.user, agents_to_bring(request.user)
+    member, (agents, missing) = request.user, agent_choices(request.user)
     form = Form(NewRehearsal, request, {"agent": request.GET.get("agent")})
     form.offer("agent", agents)
     if form.submitted:
@@ -43,7 +43,8 @@ def begin(request: PageRequest) -> HttpResponse:
             new = form.cleaned()
             call = Rehearsal.begin(page_session(find_agent(member, new.agent), member), member, brief=new.brief)
             return redirect("meeting", call.meeting.pk)
-    return render(request, "web/meetings/rehearse.html", {"form": form, "agents": agents}, status=form.status)
+    context = {"form": form, "agents": agents, "missing": missing}
+    return render(request, "web/meetings/rehearse.html", context, status=form.status)
 
 
 def _find(request: PageRequest, meeting_id: UUID) -> Rehearsal:

@@ -72,6 +72,15 @@ function grow(list, more) {
   }
 }
 
+function swap(page) {
+  for (const part of all("[data-live], [data-append]")) {
+    const twin = page.getElementById(part.id);
+    if (!twin) continue;
+    if ("append" in part.dataset) grow(part, twin);
+    else if (markup(twin) !== markup(part)) part.replaceChildren(...twin.childNodes);
+  }
+}
+
 function update(main, page) {
   const fresh = page.querySelector("main");
   if (fresh.dataset.phase !== main.dataset.phase) {
@@ -87,12 +96,7 @@ function update(main, page) {
     return;
   }
   const following = all("[data-follow]").filter(atEnd);
-  for (const part of all("[data-live], [data-append]")) {
-    const twin = page.getElementById(part.id);
-    if (!twin) continue;
-    if ("append" in part.dataset) grow(part, twin);
-    else if (markup(twin) !== markup(part)) part.replaceChildren(...twin.childNodes);
-  }
+  swap(page);
   delete main.dataset.poll;
   Object.assign(main.dataset, fresh.dataset);
   following.forEach(toEnd);
@@ -116,12 +120,12 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
-// A page that the server has not answered yet must not be sent twice.
+// A button with data-confirm asks first, unless the box in data-confirm-unless is ticked. Nothing is sent twice.
 document.addEventListener("submit", (event) => {
-  const form = event.target;
-  if (form.ariaBusy) return event.preventDefault();
+  const form = event.target, { confirm: question, confirmUnless } = event.submitter?.dataset ?? {};
+  if (form.ariaBusy || (question && !form.elements[confirmUnless]?.checked && !confirm(question))) return event.preventDefault();
   form.ariaBusy = "true";
-  setTimeout(() => (form.ariaBusy = null), 3000);
+  setTimeout(() => (form.ariaBusy = null), 10_000);
 });
 
 for (const zone of all("form[data-guess-zone] select[name=time_zone]")) {
@@ -129,11 +133,11 @@ for (const zone of all("form[data-guess-zone] select[name=time_zone]")) {
   if ([...zone.options].some((option) => option.value === here)) zone.value = here;
 }
 
-// [data-when="name=value"] shows only while its form's field has that value.
+// [data-when="name=value"] shows only while that field has that value.
 function reveal() {
   for (const part of all("[data-when]")) {
     const [name, value] = part.dataset.when.split("=");
-    part.hidden = part.closest("form").elements[name].value !== value;
+    part.hidden = document.getElementsByName(name)[0]?.value !== value;
   }
 }
 document.addEventListener("change", reveal);
@@ -144,11 +148,29 @@ addEventListener("submit", ({ target }) => {
   const box = target.querySelector("[id$=-text]");
   if (box) sessionStorage.typingIn = box.id;
 });
-if (!document.querySelector("[aria-invalid]")) document.getElementById(sessionStorage.typingIn)?.focus();
+const refused = document.querySelector("[role=alert]");
+if (!refused) document.getElementById(sessionStorage.typingIn)?.focus();
 delete sessionStorage.typingIn;
 
-// On a phone a long menu scrolls sideways, and starts at the page that is open.
-for (const here of all("nav > [aria-current]")) here.parentNode.scrollLeft = here.offsetLeft - innerWidth / 3;
+// A refused form opens at what is wrong with it.
+if (refused) {
+  const place = refused.closest(".field, form") ?? refused;
+  for (const part of all("details, [data-when]")) if (part.contains(refused)) Object.assign(part, { open: true, hidden: false });
+  refused.tabIndex = -1;
+  const control = place.querySelector("[aria-invalid], :scope > fieldset input") ?? refused;
+  control.focus({ preventScroll: true });
+  refused.scrollIntoView({ block: "center" });
+}
+
+// Every page learns of a new approval or notice.
+async function lookForNews() {
+  const banner = document.getElementById("waiting");
+  if (!banner || document.hidden) return;
+  const response = await fetch(`${banner.dataset.source}?at=${encodeURIComponent(location.pathname)}`, { redirect: "error" }).catch(() => null);
+  if (response?.ok) swap(new DOMParser().parseFromString(await response.text(), "text/html"));
+}
+setInterval(lookForNews, 5000);
+document.addEventListener("visibilitychange", lookForNews);
 
 if (!location.hash.startsWith("#line-")) all("[data-follow]").forEach(toEnd);
 waiting = setTimeout(poll, 500);

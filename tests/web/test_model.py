@@ -1,0 +1,26 @@
+from tests.client import AGENT
+from willow.doctor import checks
+
+
+def test_the_operator_connects_a_local_model_from_a_rehearsal(dana, lee, agent, models, visit, work, settings):
+    settings.ALLOW_PRIVATE_HOSTS = []
+    operator = visit(dana)
+    room = operator.post("/meetings/rehearse", {"agent": AGENT})
+    path = f"/settings/model?meeting={room.path.rpartition('/')[2]}"
+    assert path in room.html and visit(lee).get(path).status == 403
+    assert operator.post(path, {"vendor": "openai", "model": "x"}).error("api_key") == "OpenAI needs an “API key”."
+
+    form = {"vendor": "server", "base_url": f"{models.url}/v1", "model": "llama"}
+    assert "did not answer a test" in operator.post(path, {**form, "api_key": "wrong"}).text
+    page = operator.post(path, {**form, "api_key": models.key})
+    assert page.path == room.path and "has no model" not in page.text and checks["Model"].run().state == "ok"
+    assert models.key not in operator.get(path).html
+
+    models.script.append("In its own words.")
+    session = lee.send("Hello")
+    work()
+    assert lee.texts(session, role="agent") == ["In its own words."]
+    # Only the operator's word makes a private address usable.
+    dana.patch(f"/agents/{AGENT}", {"config": {"model": "llama", "base_url": form["base_url"]}}, expect=422)
+    operator.post("/settings/model/remove")
+    assert "has no model" in operator.get(room.path).text

@@ -1,0 +1,50 @@
+"""A model's Markdown as HTML. What was said in a call may have steered it, so it can load nothing and hide nothing."""
+
+import re
+from functools import cache
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from django.utils.safestring import SafeString, mark_safe
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+
+def as_html(text: str) -> SafeString:
+    return mark_safe(_reader().render(text))
+
+
+@cache
+def _reader() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # A definition of a reference would vanish from the page.
+    reader = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
+    reader.disable(["image", "reference"])
+    reader.add_render_rule("link_open", lambda *_: "")
+    reader.add_render_rule("th_open", lambda *_: "<th>")  # alignment is an inline style, which pages forbid
+    reader.add_render_rule("td_open", lambda *_: "<td>")
+    reader.core.ruler.push("addresses", _show_addresses)
+    return reader
+
+
+def _show_addresses(state: Any) -> None:
+    """A link is its label and then its address, so that the label cannot hide where it leads."""
+    for block in state.tokens:
+        opened: list[Token] = []
+        for token in block.children or ():
+            if token.type == "link_close":
+                _write_address(token, opened)
+            opened = [token] if token.type == "link_open" else [*opened[:1], token]
+
+
+def _write_address(close: "Token", opened: list["Token"]) -> None:
+    address = str(opened[0].attrs["href"])
+    link = escape(address)
+    if re.match("https?://|mailto:", address, re.IGNORECASE):
+        link = f'<a href="{link}" rel="noopener noreferrer nofollow">{link}</a>'
+    if is_bare := opened[0].markup == "autolink":
+        opened[-1].content = ""
+    close.type, close.content = "html_inline", link if is_bare else f" ({link})"
