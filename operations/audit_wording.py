@@ -96,7 +96,7 @@ def sentences(viewer: Member, entries: Sequence[AuditEntry]) -> list[tuple[str, 
     """Each as its actor, and the rest."""
     ids = [value for each in entries for value in (each.subject, *map(each.detail.get, NAMING_SOMEONE))]
     names = names_of(viewer, ids, SUBJECTS) | {"everyone": "every member"}
-    return [(_actor(each), _deed(each, names)) for each in entries]
+    return [(_actor(each), _deed(each, names, viewer)) for each in entries]
 
 
 def _actor(entry: AuditEntry) -> str:
@@ -105,16 +105,20 @@ def _actor(entry: AuditEntry) -> str:
     return "The operator, at the command line," if entry.action.startswith("organization.") else "Willow"
 
 
-def _deed(entry: AuditEntry, names: dict[str, str]) -> str:
+def _deed(entry: AuditEntry, names: dict[str, str], viewer: Member) -> str:
     kind, _, verb = entry.action.replace("_", " ").partition(".")
     slots = defaultdict(lambda: "unchanged", {name: _shown(name, value) for name, value in entry.detail.items()})
     slots["it"] = (
         names.get(entry.subject) or f"a {kind if kind in ('meeting', 'connection') else 'record'} that is gone"
     )
+    if slots["it"].startswith(own := "your " if entry.actor == viewer else f"{_actor(entry)}'s "):
+        slots["it"] = f"their {slots['it'].removeprefix(own)}"
     for name in NAMING_SOMEONE:
         slots[name] = names.get(entry.detail.get(name, ""), "someone")
     if entry.action == "member.changed":
         said = " and ".join(_member_change(name, entry.detail) for name in entry.detail["fields"]) or "saved {it}"
+    elif entry.action == "tool.called" and entry.subject == str(entry.actor_id):
+        said = "called {tool} from an assistant of their own"
     else:
         said = SAID.get(entry.action) or (f"{verb} {{it}}" if entry.subject in names else f"{verb} a {kind}")
     return said.format_map(slots) + "."

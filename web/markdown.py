@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def as_html(text: str) -> SafeString:
-    return mark_safe(_reader().render(text))
+    return mark_safe(str(_reader().render(text)))
 
 
 @cache

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agents.briefing import Briefing
 from agents.models import Turn
+from agents.platforms.willow.config import Config
 from agents.platforms.willow.platform import check_default_model
 from meetings.summary import prompts
 from meetings.summary.claims import Review, Summary
@@ -23,7 +24,7 @@ class _SampleCall:
         return "Transcript:\n[0:04] Host: Then we ship on Friday.\n[0:09] Guest: Agreed. I'll write the release notes."
 
 
-def check_model() -> Finding:
+def check_model(candidate: Config | None = None) -> Finding:
     turn = Turn(text="Write the notes.", author_verified=True, deadline=timezone.now() + TIME_LIMIT)
     briefing = Briefing(
         turn,
@@ -34,4 +35,4 @@ def check_model() -> Finding:
         output=Summary,
         outputs=(Summary, Review),
     )
-    return check_default_model(briefing)
+    return check_default_model(briefing, candidate)

@@ -1,4 +1,5 @@
 from tests.client import AGENT
+from tests.standins.models import structured
 from willow.doctor import checks
 
 
@@ -11,7 +12,8 @@ def test_the_operator_connects_a_local_model_from_a_rehearsal(dana, lee, agent, 
     assert operator.post(path, {"vendor": "openai", "model": "x"}).error("api_key") == "OpenAI needs an “API key”."
 
     form = {"vendor": "server", "base_url": f"{models.url}/v1", "model": "llama"}
-    assert "did not answer a test" in operator.post(path, {**form, "api_key": "wrong"}).text
+    assert "Nothing was saved" in operator.post(path, {**form, "api_key": "wrong"}).text
+    models.script += [structured(overview="They ship on Friday.")] * 2
     page = operator.post(path, {**form, "api_key": models.key})
     assert page.path == room.path and "has no model" not in page.text and checks["Model"].run().state == "ok"
     assert models.key not in operator.get(path).html

@@ -32,7 +32,7 @@ def inbox(request: PageRequest) -> HttpResponse:
 
 def news(request: PageRequest) -> HttpResponse:
     """The parts of the frame that an open page keeps up to date."""
-    return render(request, "web/parts/news.html", {"at": request.GET.get("at", "")})
+    return render(request, "web/parts/news.html", {"open_page": request.GET.get("at", "")})
 
 
 @require_POST

@@ -13,6 +13,7 @@ from agents.platforms.willow import default_model
 from agents.platforms.willow.default_model import OperatorsModel
 from agents.platforms.willow.fitting import SMALLEST_WINDOW
 from meetings.core import access
+from meetings.summary.trial import check_model
 from web.forms import Form
 from web.views import PageRequest, done
 from willow.errors import Conflict, Refusal
@@ -90,15 +91,13 @@ def model(request: PageRequest) -> HttpResponse:
     form = Form(Choice, request, _as_chosen(connected, request))
     form.offer("vendor", VENDORS.items())
     if form.submitted:
-        from agents.platforms.willow.thinking import try_default_model  # on first use: it costs a second
-
         with form:
             if settings.MODEL:
                 raise Conflict("WILLOW_MODEL is set, and would be used instead.")
-            if why := try_default_model(config := form.cleaned().config()):
-                raise Refusal(f"{config.model} did not answer a test: {why}. Nothing was saved.")
+            if (finding := check_model(config := form.cleaned().config())).state != "ok":
+                raise Refusal(f"Nothing was saved: {finding.detail}")
             default_model.connect(request.user, config)
-            news = f"{config.model} answered a test, and is connected."
+            news = f"{finding.detail} It is connected."
             if "meeting" in request.GET:
                 return done(request, news, "meeting", access.find_meeting(request.user, request.GET["meeting"]).pk)
             return done(request, news, "model")

@@ -22,6 +22,11 @@ register.filter("clock", clock)
 register.filter("markdown", markdown.as_html)
 
 
+def _path(context: template.Context) -> str:
+    """Of the page, which is not the request's own when an open page asks for news."""
+    return str(context.get("open_page") or context["request"].path)
+
+
 @register.inclusion_tag("web/parts/menu.html", takes_context=True)
 def menu(context: template.Context, name: str, agent: Agent | None = None) -> dict[str, Any]:
     request, about = context["request"], [agent] if agent else []
@@ -30,7 +35,7 @@ def menu(context: template.Context, name: str, agent: Agent | None = None) -> di
         for link in layout.MENUS[name]
         if link.shown(request.user, *about)
     ]
-    current = max((url for _, url in shown if context.get("at", request.path).startswith(url)), key=len, default="")
+    current = max((url for _, url in shown if _path(context).startswith(url)), key=len, default="")
     unread = request.user.notices.filter(read_at=None, replaced=False).count() if name == "main" else 0
     return {"links": shown, "current": current, "unread": unread}
 
@@ -38,7 +43,7 @@ def menu(context: template.Context, name: str, agent: Agent | None = None) -> di
 @register.inclusion_tag("web/parts/waiting.html", takes_context=True)
 def waiting_approvals(context: template.Context) -> dict[str, Any]:
     request = context["request"]
-    waiting = [] if context.get("at", request.path).startswith("/approvals") else list(waiting_for(request.user))
+    waiting = [] if _path(context).startswith("/approvals") else list(waiting_for(request.user))
     return {"approval": waiting[0], "more": len(waiting) - 1} if waiting else {}
 
 

@@ -59,7 +59,7 @@ class Member(AbstractBaseUser):
     def get_session_auth_hash(self) -> str:
         return super().get_session_auth_hash() + self.seal
 
-    def get_session_auth_fallback_hash(self) -> Iterator[str]:  # type: ignore[override]
+    def get_session_auth_fallback_hash(self) -> Iterator[str]:
         return (each + self.seal for each in super().get_session_auth_fallback_hash())
 
 

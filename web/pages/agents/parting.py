@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from agents.access import find_agent, require_give_up
 from agents.actions import Handover, delete_agent, hand_over
-from meetings.models import Meeting
+from meetings.models import Meeting, State
 from web.forms import Form
 from web.views import PageRequest, done
 
@@ -28,5 +28,5 @@ def delete(request: PageRequest, slug: str) -> HttpResponse:
     if request.method == "POST":
         delete_agent(request.user, agent)
         return done(request, f"{agent.name} is deleted. Its meetings are kept.", "agents")
-    count = agent.meetings.filter(state__in=Meeting.OPEN).count()
+    count = agent.meetings.filter(state__in=(*Meeting.OPEN, State.ENDED)).count()
     return render(request, "web/agents/delete.html", {"agent": agent, "count": count})
