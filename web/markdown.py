@@ -1,18 +1,25 @@
 """A model's Markdown as HTML. What was said in a call may have steered it, so it can load nothing and hide nothing."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
+# Odd text longer than this could take seconds to read as Markdown.
+MAX_CHARS = 20_000
 
+
+@lru_cache(maxsize=500)  # an open chat asks for the same answers every few seconds
 def as_html(text: str) -> SafeString:
+    if len(text) > MAX_CHARS:
+        return format_html('<p class="text">{}</p>', text)
     return mark_safe(str(_reader().render(text)))
 
 
