@@ -3,7 +3,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("meetings", "0016_real_calls"),
+        ("meetings", "0017_imported_service"),
     ]
 
     operations = [
