@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
@@ -16,7 +16,7 @@ from agents.triggers import trigger_kinds
 from agents.turns import mark_read
 from meetings.core import access, booking, controls, spoken_language, status
 from meetings.core.context import meeting_of
-from meetings.core.destinations import open_to
+from meetings.core.destinations import of_one_owner, open_to
 from meetings.models import Meeting, State
 from meetings.text.links import Link, find_links
 from meetings.text.ranking import search
@@ -145,13 +145,7 @@ def is_private(turn: Turn) -> bool:
 
 def shown_to_agent(turn: Turn) -> Q:
     """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
-    agent = turn.session.agent
-    if agent.handed_over_at:  # an earlier owner may have chosen where they go
-        return open_to(agent) & Q(agent=agent)
-    under_its_owner = Q(agent__handed_over_at=None) | Q(agent__handed_over_at__lt=F("joined_at"))
-    return open_to(agent) & (
-        Q() if agent.owner_id == turn.member_id else Q(agent__owner=agent.owner_id) & under_its_owner
-    )
+    return open_to(turn.session.agent) & of_one_owner(turn.session.agent, turn.member_id)
 
 
 def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:

@@ -11,6 +11,7 @@ from willow.orgs.models import AuditEntry, Member
 # What follows the actor's name. `it` is the subject; the other slots are the entry's details.
 SAID = {
     "action_item.changed": "marked an action item of {it} as {state}",
+    "action_item.declined": "declined an action item of {it}",
     "action_item.handed_over": "handed an action item of {it} to the agent",
     "advisor.armed": "added an advisor to {it}",
     "advisor.removed": "removed an advisor from {it}",
@@ -34,6 +35,7 @@ SAID = {
     "connection.taken_back": "took the tools of {it} back from {of}",
     "credential.removed": "disconnected their {it} account",
     "credential.saved": "connected their {it} account",
+    "digests.chosen": "chose which briefs and reminders they get",
     "mail.confirmed": "confirmed a mail as their own",
     "mail_policy.changed": "switched “release always” {release_always}",
     "meeting.ask_aloud": "switched spoken questions {on} in {it}",
@@ -66,6 +68,9 @@ SAID = {
     "organization.renamed": "renamed the organization from {before} to {name}",
     "retention.changed": "set the days that meetings are kept to {days}",
     "slack.released": "released the notes of {it} to a Slack channel",
+    "step.removed": "removed an after-call step",
+    "step.saved": "saved an after-call step",
+    "steps.decided": "allowed {allowed} and refused {refused} after-call actions of {it}",
     "template.deleted": "deleted the template {template}",
     "template.saved": "saved the template {template}",
     "tool.called": "had {tool} called in {it}",

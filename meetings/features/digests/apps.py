@@ -11,3 +11,4 @@ class DigestsConfig(AppConfig):
 
         button_actions.add(ButtonAction(choices.TURN_OFF, choices.press_turn_off))
         lifecycle.erased.connect(sending.take_back)
+        lifecycle.unshared.connect(sending.take_back)

@@ -9,6 +9,7 @@ from django.db.models import Q
 from agents.messages import Details, notify
 from agents.models import Agent, Notice
 from meetings.core import lifecycle
+from meetings.core.destinations import of_one_owner
 from meetings.features.digests.models import Source
 from meetings.models import Meeting
 from willow.orgs.models import Member
@@ -17,7 +18,7 @@ from willow.outbox.transactions import atomic
 
 def sendable_by(agent: Agent, member: Member) -> Q:
     """An agent's owner can read its Slack app and its mailbox, so it carries nothing that another's agents heard."""
-    return Q() if agent.owner_id == member.pk else Q(agent__owner_id=agent.owner_id)
+    return of_one_owner(agent, member.pk)
 
 
 def send(member: Member, agent: Agent, text: str, sources: Collection[UUID], **details: Unpack[Details]) -> bool:

@@ -12,6 +12,7 @@ from meetings.features.action_items.models import Item, ItemState
 from meetings.features.digests import choices, sending
 from meetings.features.digests.models import Subscription
 from meetings.features.reminders.models import Reminder
+from meetings.models import Meeting
 from meetings.summary.headings import day_in_words
 from meetings.text.chat import shorten
 from willow.orgs.models import Member
@@ -64,8 +65,10 @@ def _owed(member: Member, theirs: QuerySet[Reminder], now: datetime) -> list[Ite
 
 def _send(member: Member, owed: list[Item], today: date) -> bool:
     agent = owed[0].meeting.agent
-    # See `sending.sendable_by`. What this agent may not carry is only counted, and has its turn tomorrow.
-    told = [item for item in owed if agent.owner_id in (member.pk, item.meeting.agent.owner_id)][:MAX_ITEMS]
+    # What this agent may not carry is only counted, and has its turn tomorrow.
+    meetings = Meeting.objects.filter(sending.sendable_by(agent, member), pk__in={item.meeting_id for item in owed})
+    carried = set(meetings.values_list("pk", flat=True))
+    told = [item for item in owed if item.meeting_id in carried][:MAX_ITEMS]
     lines = ["Your action item:" if len(owed) == 1 else "Your action items:"]
     buttons = []
     for number, item in enumerate(told, 1):
