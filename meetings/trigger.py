@@ -7,6 +7,7 @@ from agents.platform import platforms
 from agents.triggers import TriggerKind
 from meetings.chat import sending
 from meetings.core import eligibility, spoken_language, templates
+from meetings.providers.base import providers
 from willow.errors import Forbidden
 from willow.orgs.models import Member
 
@@ -21,6 +22,10 @@ class MeetingsTrigger(TriggerKind):
 
     def why_ineligible(self, agent: Agent) -> str | None:
         return eligibility.why_ineligible(agent)
+
+    def why_broken(self, trigger: Trigger) -> str:
+        why = providers[django_settings.MEETING_PROVIDER].why_unready()
+        return f"It can only rehearse. {why}" if why else trigger.problem
 
     def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
         allowed = max(eligibility.DEFAULT_LIMIT_MINUTES, eligibility.settings_of(agent).limit_minutes)

@@ -50,6 +50,7 @@ MENUS = {
         Link("Audit log", "audit_log", is_admin),
         Link("Failing work", "failing_work", failures.may_see),
         Link("Set-up", "set_up", is_operator),
+        Link("Model", "model", is_operator),
         Link("Organizations", "organizations", is_operator),
     ],
     "agent": [

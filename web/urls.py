@@ -47,6 +47,7 @@ PAGES = [
     "web.pages.meetings",
     "web.pages.members",
     "web.pages.memory",
+    "web.pages.model",
     "web.pages.notes",
     "web.pages.operations",
     "web.pages.plans",

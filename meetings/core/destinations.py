@@ -4,8 +4,9 @@ Otherwise whoever manages an agent could read any of its meetings, by pointing i
 """
 
 from datetime import datetime
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from agents.buttons import Button
@@ -41,6 +42,14 @@ def _came(comparison: str, moment: str | None) -> Q:
     """An imported meeting came to the agent when it was imported, whatever its date."""
     imported = Q(service=Service.IMPORTED)
     return (imported & Q((f"created_at__{comparison}", moment))) | (~imported & Q((f"joined_at__{comparison}", moment)))
+
+
+def of_one_owner(agent: Agent, member_id: UUID) -> Q:
+    """The meetings that this agent may carry for that member: those heard under its owner, or any if it is theirs."""
+    if agent.handed_over_at:  # an earlier owner may have chosen its harness, and can still read its Slack app
+        return Q(agent=agent)
+    under_its_owner = Q(agent__handed_over_at=None) | Q(agent__handed_over_at__lt=F("joined_at"))
+    return Q() if agent.owner_id == member_id else Q(agent__owner=agent.owner_id) & under_its_owner
 
 
 def awaits_consent(meeting: Meeting) -> bool:

@@ -13,6 +13,7 @@ from tests.standins.letters import PRIYA
 from tests.standins.post import soon
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
+from willow.models import Setting
 from willow.server.migrate import migrate
 
 KEY = "the-key-of-the-saved-databases-which-guards-nothing"
@@ -61,6 +62,7 @@ def _settle_in(story):
     dana.put("/retention", {"days": 36_500})
     dana.put("/mail-policy", {"release_always": False})
     story.harness.secret = dana.post(f"/agents/{AGENT}/signing-secret", {})["signing_secret"]
+    Setting.objects.create(name="an example", value={"api_key": "a key"})
     story.script.call(dana, "remember", text="Dana prefers tea ☕.")
     story.browser = story.visit(dana)
 

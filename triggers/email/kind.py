@@ -10,6 +10,7 @@ from agents.triggers import TriggerKind
 from triggers.email import sending
 from triggers.email.models import TRIGGER, Mailbox
 from triggers.email.reading.headers import ADDRESS
+from triggers.email.transports import webhooks
 from triggers.email.transports.base import transport_of, transports
 from willow.errors import Conflict
 from willow.orgs.models import Member
@@ -20,21 +21,29 @@ NAME = re.compile(r"[a-z0-9](?:[._-]?[a-z0-9_-]){0,63}")
 RESERVED = ("abuse", "mailer-daemon", "postmaster")
 
 
+WAYS = [("server", "An address on this server"), ("google", "Google Workspace"), ("microsoft", "Microsoft 365")]
+GOOGLE: dict[str, Any] = {"when": "way=google"}
+MICROSOFT: dict[str, Any] = {"when": "way=microsoft"}
+
+
 class EmailSettings(Input):
     way: Literal["server", "google", "microsoft"] = Field(
         "server", title="Mailbox", description="An address on this server, or an account that the agent has of its own."
     )
     address: Text = Field("", max_length=254, description="An account's address. On this server, blank uses the slug.")
     google_key: Text = Field(
-        "", max_length=10_000, repr=False, description="Google only: the whole JSON key of a service account or a user."
+        "", max_length=10_000, repr=False, description="The whole JSON key file.", json_schema_extra=GOOGLE
     )
-    microsoft_tenant: str = Field("", pattern=r"^([A-Za-z0-9][A-Za-z0-9.-]{2,99})?$", description="Microsoft only.")
-    microsoft_client_id: Text = Field("", max_length=100, title="Microsoft client ID")
-    microsoft_secret: Text = Field("", max_length=500, repr=False, title="Microsoft client secret")
+    microsoft_tenant: str = Field("", pattern=r"^([A-Za-z0-9][A-Za-z0-9.-]{2,99})?$", json_schema_extra=MICROSOFT)
+    microsoft_client_id: Text = Field("", max_length=100, title="Microsoft client ID", json_schema_extra=MICROSOFT)
+    microsoft_secret: Text = Field(
+        "", max_length=500, repr=False, title="Microsoft client secret", json_schema_extra=MICROSOFT
+    )
     trust_exchange: bool = Field(
         False,
         title="Believe mail that Exchange marks as internal",
-        description="Microsoft only. Mail inside a tenant is seldom signed, so its sender must otherwise confirm it.",
+        description="Mail inside a tenant is seldom signed, so its sender must otherwise confirm it.",
+        json_schema_extra=MICROSOFT,
     )
 
 
@@ -58,10 +67,19 @@ class EmailTrigger(TriggerKind):
             raise Conflict(f"{address} belongs to a member or to another agent. The agent needs one of its own.")
         return stored
 
+    def why_broken(self, trigger: Trigger) -> str:
+        why = transports[way := trigger.settings["way"]].why_unready()
+        if not why and way == "server" and not (server_settings.EMAIL_SQS_URL or webhooks.is_open()):
+            return "No mail can come in. The operator must set EMAIL_SQS_URL, or WEBHOOK_SECRET in EMAIL_ANYMAIL."
+        return why or trigger.problem
+
+    def choices(self, agent: Agent) -> dict[str, list[tuple[str, str]]]:
+        return {"way": WAYS}
+
     def describe(self, trigger: Trigger) -> dict[str, Any]:
         shown = {name: value for name, value in trigger.settings.items() if EmailSettings.model_fields[name].repr}
         why = transport_of(trigger.mailbox).why_unready()
-        return {**shown, "address": "" if why else trigger.mailbox.address, "problem": why or trigger.problem}
+        return {**shown, "address": "" if why else trigger.mailbox.address, "problem": self.why_broken(trigger)}
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
         if trigger is None:

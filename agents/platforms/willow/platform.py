@@ -6,6 +6,7 @@ from agents.briefing import Briefing, Reply
 from agents.models import Agent
 from agents.platform import NoModel, Platform
 from agents.platforms.willow.config import Config
+from agents.platforms.willow.default_model import config_of, connected
 from willow.doctor import Finding
 
 
@@ -29,7 +30,7 @@ class WillowAgents(Platform):
         )
 
     def run(self, briefing: Briefing) -> Reply:
-        config = Config.model_construct(**briefing.agent.config)
+        config = config_of(briefing.agent)
         if not (config.model or settings.MODEL):
             raise NoModel("no model is set up")
         # Imported on first use: it costs a second and tens of megabytes.
@@ -38,15 +39,17 @@ class WillowAgents(Platform):
         return think(briefing, config)
 
 
-def check_default_model(briefing: Briefing) -> Finding:
-    if not settings.MODEL:
+def check_default_model(briefing: Briefing, candidate: Config | None = None) -> Finding:
+    config = candidate or connected() or Config()
+    if not (name := config.model or settings.MODEL):
         return Finding(
             "off",
             "None is set, so agents answer by quoting the transcript.",
-            "Set WILLOW_MODEL, such as anthropic:claude-sonnet-5-6, and that vendor's key.",
+            "Set WILLOW_MODEL, such as anthropic:claude-sonnet-5-6, and that vendor's key, or use Settings > Model.",
         )
     from agents.platforms.willow.thinking import try_default_model
 
-    if why := try_default_model(briefing):
-        return Finding("broken", f"{settings.MODEL} failed: {why}.", "Check WILLOW_MODEL and that vendor's key.")
-    return Finding("ok", f"{settings.MODEL} wrote the notes of a sample call.")
+    if why := try_default_model(briefing, config):
+        mend = "Mend it under Settings > Model." if config.model else "Check WILLOW_MODEL and that vendor's key."
+        return Finding("broken", f"{name} failed: {why}.", mend)
+    return Finding("ok", f"{name} wrote the notes of a sample call.")

@@ -205,10 +205,10 @@ async def _read_as_it_comes(_: object, events: AsyncIterable[object]) -> None:
         pass
 
 
-def try_default_model(briefing: Briefing) -> str | None:
+def try_default_model(briefing: Briefing, config: Config) -> str | None:
     """Why the default model does not answer, if it does not. The turn need not be stored."""
     try:
-        _Thinking(briefing, Config()).answer()
+        _Thinking(briefing, config).answer()
     except Exception as error:
         return str(_explain(error))
     return None

@@ -11,13 +11,14 @@ from pydantic_ai.providers import Provider
 
 from agents.platform import PlatformError
 from agents.platforms.willow.config import Config, is_shared
+from agents.platforms.willow.default_model import OperatorsModel
 from willow.net.event_loop import public_client
 
 
 def model_for(config: Config) -> Model:
     name = config.model or settings.MODEL
     if config.base_url or config.api_key:
-        return _own_model(name, config.api_key, config.base_url, config.region)
+        return _own_model(name, config.api_key, config.base_url, config.region, isinstance(config, OperatorsModel))
     if not is_shared(name):
         raise PlatformError("the operator no longer shares it")
     return shared_model(name)
@@ -30,10 +31,10 @@ def shared_model(name: str) -> Model:
 
 
 @lru_cache(maxsize=256)
-def _own_model(name: str, api_key: str, base_url: str | None, region: str) -> Model:
+def _own_model(name: str, api_key: str, base_url: str | None, region: str, trusted: bool) -> Model:
     if base_url and not name.startswith(("openai:", "openai-chat:")):
         name = f"openai-chat:{name}"
-    return _suited_to_openai(infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region)))
+    return _suited_to_openai(infer_model(name, lambda vendor: _provider(vendor, api_key, base_url, region, trusted)))
 
 
 def _suited_to_openai(model: Model) -> Model:
@@ -59,7 +60,7 @@ def reserves_its_output(model: Model) -> bool:
     return model.system == "bedrock" and bool(model.profile.get("anthropic_max_output_tokens"))
 
 
-def _provider(vendor: str, api_key: str, base_url: str | None, region: str) -> Provider[Any]:
+def _provider(vendor: str, api_key: str, base_url: str | None, region: str, trusted: bool) -> Provider[Any]:
     # Every address is spelt out, or an SDK would take the operator's from the environment.
     if vendor == "anthropic":
         from pydantic_ai.providers.anthropic import AnthropicProvider
@@ -79,7 +80,9 @@ def _provider(vendor: str, api_key: str, base_url: str | None, region: str) -> P
     from pydantic_ai.providers.openai import OpenAIProvider
 
     client = AsyncOpenAI(
-        api_key=api_key or "none", base_url=base_url or "https://api.openai.com/v1", http_client=public_client()
+        api_key=api_key or "none",
+        base_url=base_url or "https://api.openai.com/v1",
+        http_client=None if trusted else public_client(),
     )
     client.organization = client.project = None
     return OpenAIProvider(openai_client=client)

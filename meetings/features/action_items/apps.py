@@ -18,5 +18,6 @@ class ActionItemsConfig(AppConfig):
         notes_saved.connect(items.on_notes_saved)
         lifecycle.shared.connect(items.on_shared)
         lifecycle.shared.connect(series.on_shared)
+        lifecycle.unshared.connect(items.on_unshared)
         lifecycle.erased.connect(items.on_erased)
         lifecycle.erased.connect(series.on_erased)

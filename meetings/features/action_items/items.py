@@ -89,5 +89,9 @@ def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
     listed.send(None, meeting=meeting)
 
 
+def on_unshared(meeting: Meeting, reader: Member, **_: object) -> None:
+    Listing.objects.filter(member=reader, item__meeting=meeting).delete()
+
+
 def on_erased(meeting: Meeting, **_: object) -> None:
     meeting.action_items.all().delete()
