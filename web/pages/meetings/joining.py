@@ -35,7 +35,7 @@ class Join(Input):
     url: Text = Field(max_length=8000, title="Meeting link", description="Zoom, Google Meet or Teams.")
     agent: Text = Field(max_length=60)
     join_at: NaiveDatetime | None = Field(None, title="Time", json_schema_extra={"widget": "datetime-local"})
-    title: Line = Field("", max_length=300, description="Optional. For finding it later.")
+    title: Line = Field("", max_length=300, description="Optional. The agent may tell the room.")
     template: Text = Field("", max_length=60, description="For the notes.")
     language: spoken_language.ForOneMeeting = Field("", description="What is spoken in the call.")
     brief: booking.Brief = Field(
