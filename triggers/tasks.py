@@ -6,6 +6,8 @@ from triggers.email.receiving import read_mail
 from triggers.email.release import send_copy
 from triggers.email.transports.ses import read_queue
 from triggers.looped_meet.registering import register
+from triggers.own_calendar.reviewing import review_calendar
+from triggers.own_calendar.watching import watch_own_calendar
 from triggers.slack.delivery import post_released
 from triggers.slack.hearing import handle_events
 from triggers.web_chat.playback import play_on
@@ -17,8 +19,10 @@ __all__ = [
     "read_mail",
     "read_queue",
     "register",
+    "review_calendar",
     "send_copy",
     "tend_invitation",
     "watch_calendar",
     "watch_mailbox",
+    "watch_own_calendar",
 ]

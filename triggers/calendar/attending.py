@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
-from itertools import islice
+from itertools import islice, takewhile
 
 from django.utils import timezone
 
@@ -10,8 +10,8 @@ from agents.buttons import Button
 from agents.messages import post
 from meetings.core import booking, status
 from meetings.core.eligibility import why_not_bring
-from meetings.models import Meeting, Request, State
-from triggers.calendar import planning
+from meetings.models import Request, State
+from triggers.calendar import holding, planning
 from triggers.calendar.models import Booking, Invitation
 from triggers.calendar.schedule import Occurrence, Schedule
 from triggers.calendar.versions import schedule_of
@@ -39,7 +39,7 @@ def attend(invitation: Invitation) -> Outcome:
     now, schedule = timezone.now(), schedule_of(invitation)
     bookings = {each.slot: each for each in invitation.bookings.select_related("request__meeting", "request__session")}
     for each in bookings.values():
-        _notice_withdrawal(each)
+        holding.notice_withdrawal(each)
     outcome = Outcome(schedule, wanted=_wanted(invitation, schedule, bookings, now))
     for slot in bookings.keys() - {each.slot for each in outcome.wanted}:
         _take_back(invitation, bookings[slot], outcome, now)
@@ -92,14 +92,11 @@ def _wanted(
     if upcoming and _first_is_open_to_choice(invitation, schedule, upcoming, bookings, now):
         invitation.first_slot = upcoming[0].slot
     wanted = [each for each in upcoming if each.slot == invitation.first_slot]
-    # One at a time: the next is booked as this one starts.
-    for each in upcoming if invitation.following_since else ():
-        if invitation.following_since and each.start > invitation.following_since + FOLLOW_FOR:
-            break
-        wanted += [each] * (each not in wanted)
-        if each.start > now and not (each.slot in bookings and bookings[each.slot].called_off):
-            break
-    return wanted
+    if not (since := invitation.following_since):
+        return wanted
+    followed = takewhile(lambda each: each.start <= since + FOLLOW_FOR, upcoming)
+    due = holding.one_at_a_time(followed, lambda each: each.slot in bookings and bookings[each.slot].called_off, now)
+    return list(dict.fromkeys([*wanted, *due]))
 
 
 def _first_is_open_to_choice(
@@ -120,30 +117,13 @@ def _first_is_open_to_choice(
         return bool(visit and upcoming[0].slot and not schedule.has_slot(upcoming[0].slot))
     if any(each.slot == slot for each in upcoming):
         return False
-    return not schedule.has_slot(slot) if visit is None else visit.start > now or _is_open(visit)
-
-
-def _is_open(held: Booking) -> bool:
-    return held.request.standing and held.request.meeting.state in Meeting.OPEN
-
-
-def _notice_withdrawal(held: Booking) -> None:
-    request = held.request
-    if held.called_off or (request.standing and request.meeting.state != State.CANCELLED):
-        return
-    # Moving it by a reply can swap one request for another.
-    others = request.session.requests.filter(pk__gt=request.pk, standing=True, bookings=None)
-    if moved := others.filter(meeting__room=request.meeting.room, meeting__state__in=Meeting.OPEN).first():
-        held.request = moved
-    else:
-        held.called_off = True
-    held.save()
+    return not schedule.has_slot(slot) if visit is None else visit.start > now or holding.is_open(visit)
 
 
 def _take_back(invitation: Invitation, held: Booking, outcome: Outcome, now: datetime) -> None:
     schedule, meeting = outcome.schedule, held.request.meeting
     cancelled = schedule.is_cancelled(held.slot)
-    if not _is_open(held):
+    if not holding.is_open(held):
         if cancelled and not meeting.joined_at:
             held.delete()  # inviting the agent again starts afresh
         return
@@ -174,12 +154,8 @@ def _book(invitation: Invitation, wanted: Occurrence, held: Booking | None, outc
         )
         outcome.buttons.append(rejoin_button(invitation))
     elif held:
-        # A new link alone must not undo a move that the bringer made.
-        if held.start == wanted.start and _is_open(held):
-            join_at = held.request.meeting.starts_at if held.request.meeting.starts_at > now else None
-        elif held.start == wanted.start and held.request.meeting.joined_at:
+        if not holding.move(held, wanted.start, link, now):
             return
-        held.request = booking.reschedule(held.request, join_at=join_at, link=link)
         outcome.booked.append(held.request)
     else:
         session, series = invitation.session, invitation.pk.hex if wanted.slot else ""

@@ -28,22 +28,25 @@ class MicrosoftCalendar:
         self.graph = graph
 
     def between(self, start: datetime, end: datetime) -> Iterator[Entry]:
-        query = {"startDateTime": start.isoformat(), "endDateTime": end.isoformat(), "$select": FIELDS, "$top": 100}
+        return map(entry_of, self.items(start, end, FIELDS))
+
+    def items(self, start: datetime, end: datetime, fields: str) -> Iterator[dict[str, Any]]:
+        query = {"startDateTime": start.isoformat(), "endDateTime": end.isoformat(), "$select": fields, "$top": 100}
         link = f"/calendarView?{urlencode(query)}"
         for _ in range(MAX_PAGES):
             if (page := self.graph.read(link)) is None:
                 break
-            yield from filter(None, map(_entry, page.get("value", [])))
+            yield from page.get("value", [])
             if not (link := page.get("@odata.nextLink", "")):
                 return
         raise Retry("Microsoft's list of events could not be read to its end")
 
     def find(self, entry_id: str) -> Entry | None:
         item = self.graph.read(f"/events/{quote(entry_id, safe='')}?$select={FIELDS}")
-        return _entry(item) if item else None
+        return entry_of(item) if item else None
 
 
-def _entry(item: dict[str, Any]) -> Entry:
+def entry_of(item: dict[str, Any]) -> Entry:
     places = [("location", "displayName"), ("onlineMeeting", "joinUrl"), ("body", "content")]
     in_series = item.get("type") in ("occurrence", "exception")
     event = Event(

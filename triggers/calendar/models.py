@@ -62,15 +62,21 @@ class Version(models.Model):
         indexes = [models.Index(fields=["agent", "key"])]
 
 
-class Booking(models.Model):
+class Held(models.Model):
     """What was last booked for one occurrence. The bringer may have moved or cancelled it since."""
 
-    invitation = models.ForeignKey(Invitation, models.CASCADE, related_name="bookings")
-    slot = models.DateTimeField(null=True)
-    request = models.ForeignKey(Request, models.CASCADE, related_name="bookings")
+    request = models.ForeignKey(Request, models.CASCADE, related_name="%(class)ss")
     start = models.DateTimeField()
     link = models.CharField(max_length=32)  # a digest
     # Someone called the agent off, so changes to the event must not bring it back.
     called_off = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+
+class Booking(Held):
+    invitation = models.ForeignKey(Invitation, models.CASCADE, related_name="bookings")
+    slot = models.DateTimeField(null=True)
     # Its id in the agent's own calendar.
     remote_id = models.TextField(blank=True)

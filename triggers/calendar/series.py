@@ -7,12 +7,11 @@ from django.utils import timezone
 from agents.buttons import Button
 from meetings.core import booking, status
 from meetings.models import Meeting, State
-from triggers.calendar import attending, versions
+from triggers.calendar import attending, holding, versions
 from triggers.calendar.attending import FOLLOW_FOR
 from triggers.calendar.models import Invitation, invitation_job
 from willow.outbox.transactions import atomic
 
-MAX_MISSED = 3
 REMINDER = timedelta(days=7)
 
 
@@ -90,6 +89,5 @@ def _keep_following(invitation: Invitation, until: datetime, now: datetime) -> d
 def _why_lapsed(invitation: Invitation, since: datetime, now: datetime) -> str | None:
     if now >= since + FOLLOW_FOR:
         return f"It was not renewed within {FOLLOW_FOR.days} days."
-    held = invitation.bookings.filter(start__gte=since, request__meeting__state__in=(State.DONE, State.FAILED))
-    latest = list(held.order_by("-start").values_list("request__meeting__state", flat=True)[:MAX_MISSED])
-    return "I missed three of its meetings in a row." if latest == [State.FAILED] * MAX_MISSED else None
+    held = invitation.bookings.filter(start__gte=since).values("request__meeting")
+    return holding.why_given_up(Meeting.objects.filter(pk__in=held))

@@ -1,0 +1,86 @@
+"""Whether a member wants the agent at an occurrence, and why."""
+
+from typing import NamedTuple
+
+from django.conf import settings
+
+from meetings.core import booking
+from triggers.own_calendar.entries import Answer, Entry
+from triggers.own_calendar.models import Rule, Switch
+from willow.errors import Refusal
+from willow.orgs.models import Member
+
+# Sharing one of these with a member does not make somebody their colleague.
+EVERYBODYS = frozenset(
+    f"{name}.com"
+    for name in ("gmail", "googlemail", "outlook", "hotmail", "live", "icloud", "me", "yahoo", "aol", "fastmail", "gmx")
+) | {"proton.me", "protonmail.com", "gmx.de", "gmx.net", "web.de", "qq.com", "163.com", "hey.com"}
+MAX_GUESTS_KEPT = 100
+UNCOMMITTED = {
+    Answer.TENTATIVE: "You answered “maybe”.",
+    Answer.UNANSWERED: "You have not answered it.",
+    Answer.UNKNOWN: "Your calendar does not show your answer, so it waits for its switch.",
+}
+
+
+class Verdict(NamedTuple):
+    wanted: bool
+    why: str
+    # Whether its switch could change that.
+    open_to_choice: bool = True
+
+
+def judge(entry: Entry, rule: str, switch: Switch | None) -> Verdict:
+    if why := _why_never(entry):
+        return Verdict(False, why, open_to_choice=False)
+    if switch and switch.on is False:
+        return Verdict(False, "It is switched off.")
+    if entry.private and not (switch and switch.on and switch.private):
+        return Verdict(False, "It is private.")
+    if switch and switch.on:
+        return Verdict(True, "You switched it on.")
+    if rule == Rule.NONE:
+        return Verdict(False, "You have not switched it on.")
+    if entry.answer in UNCOMMITTED:
+        return Verdict(False, UNCOMMITTED[entry.answer])
+    return _by_rule(entry, rule)
+
+
+def place_guests(entries: list[Entry], member: Member) -> None:
+    """A colleague is a member, or has an address at this member's own domain."""
+    ours = {member.email.rpartition("@")[2], settings.EMAIL_AGENT_DOMAIN} - EVERYBODYS
+    outsiders = {each for entry in entries for each in entry.guests if each.rpartition("@")[2] not in ours}
+    if outsiders:
+        outsiders -= set(Member.objects.filter(organization_id=member.organization_id).values_list("email", flat=True))
+    for entry in entries:
+        if outsiders.intersection(entry.guests):
+            entry.external = True
+        elif entry.guests and entry.all_shown:
+            entry.external = False
+        del entry.guests[MAX_GUESTS_KEPT:]
+
+
+def _why_never(entry: Entry) -> str:
+    if entry.why_no_start:
+        return entry.why_no_start
+    if entry.answer == Answer.DECLINED:
+        return "You declined it."
+    if not entry.url:
+        return "It has no Zoom, Google Meet or Teams link."
+    try:
+        booking.check_link(booking.read_link(entry.url), settings.MEETING_PROVIDER)
+    except Refusal as why:
+        return str(why)
+    return ""
+
+
+def _by_rule(entry: Entry, rule: str) -> Verdict:
+    organized = entry.answer == Answer.ORGANIZED
+    if rule == Rule.ALL:
+        return Verdict(True, "You organize it." if organized else "You accepted it.")
+    if rule == Rule.ORGANIZED:
+        return Verdict(organized, "You organize it." if organized else "Someone else organizes it.")
+    if entry.external is None:
+        return Verdict(False, "Your calendar does not show who else is invited.")
+    why = "It has people from outside." if entry.external else "It has only colleagues."
+    return Verdict(entry.external == (rule == Rule.EXTERNAL), why)
