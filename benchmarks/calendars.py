@@ -10,7 +10,7 @@ from tests.standins.calendars import Feeds, GoogleCalendars, MicrosoftCalendars,
 from tests.standins.post import soon
 from tests.web.visitor import Visitor
 
-EVENTS, BOOKED = 50, 5
+EVENTS, BOOKED = 50, 2
 # Calendars that change while they are watched. That is each one about every half hour.
 CHANGING = 0.1
 WATCH_SECONDS = 180
@@ -38,7 +38,9 @@ def _figures(bench, willow, services):
         browser = _browser(willow, ways_in[owner])
         url = service.address(owner) if service.kind == "feed" else ""
         form = {"do": service.kind, "agent": AGENT, "join": "organized", "url": url}
-        assert browser.post("/settings/calendars", form).path == "/upcoming"
+        page = browser.post("/settings/calendars", form, allow_redirects=False)
+        while page.headers["Location"] != "/upcoming":
+            page = browser.get(page.headers["Location"], allow_redirects=False)
     eventually(lambda: len(recall.bots) == count * BOOKED, 900, 1)
     each = 1000 * (willow.cpu_seconds() - cpu) / count
     yield Figure(f"Connecting a calendar of {EVENTS} events and booking {BOOKED}", f"{each:.0f} ms of CPU")
@@ -92,7 +94,7 @@ def _one_member(bench, willow, feeds, way_in):
 def _browser(willow, way_in):
     browser = Visitor(willow.url)
     browser.http.cookies.set("sessionid", way_in["session"])
-    browser.get("/settings/calendars")
+    browser.http.cookies.set("csrftoken", "x" * 32)
     return browser
 
 

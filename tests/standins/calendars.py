@@ -11,12 +11,13 @@ import uuid
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from urllib.parse import parse_qsl, urlencode
 
 import jwt
+from cryptography.hazmat.primitives.asymmetric import rsa
 
 from tests.client import MEET
-from tests.standins import letters
 from tests.standins.server import Response, StandIn
 
 SAM, PRIYA = "sam@acme.example", "priya@customer.example"
@@ -132,7 +133,7 @@ class OAuth(Service):
 
     def id_token(self, **claims):
         now = int(time.time())
-        return jwt.encode({"aud": CLIENT, "iat": now, "exp": now + 3600, **claims}, letters.key("sign-in"), "RS256")
+        return jwt.encode({"aud": CLIENT, "iat": now, "exp": now + 3600, **claims}, signing_key(), "RS256")
 
 
 class GoogleCalendars(OAuth):
@@ -346,6 +347,11 @@ class Feeds(Service):
             f"SUMMARY:{item.title}",
             f"DESCRIPTION:Agenda\\, as agreed.\\n\\nJoin the call: {item.url}\\n\\nPlease do not edit this section.",
         ]
+
+
+@cache
+def signing_key():
+    return rsa.generate_private_key(65537, 2048)
 
 
 def stamp(moment):

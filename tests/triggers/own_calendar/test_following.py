@@ -215,7 +215,9 @@ def test_a_series_that_keeps_the_agent_out_three_times_is_switched_off(feed, dan
         call.end("bot_kicked_from_waiting_room")
         work()
     assert not booked(recall) and any("three of its meetings in a row" in each for each in notices(dana))
-    assert switch(dana, "Daily", on=True)["coming"]
+    switch(dana, "Daily", on=True)
+    work()
+    assert len(booked(recall)) == 1
 
 
 def test_deactivation_cancels_and_deletes(google, dana, lee, agent, recall, connect, poll):

@@ -17,14 +17,14 @@ from willow.errors import Refusal
 from willow.outbox.jobs import Retry
 from willow.text import digest, one_line
 
-MAX_CPU_SECONDS = 5
+MAX_CPU_SECONDS = 10
 # Dates are compared as they are written, in any zone, and an event may last a day.
 MARGIN = timedelta(days=2)
 BEGIN, END = re.compile(rb"\nBEGIN:VEVENT", re.I), re.compile(rb"\nEND:VEVENT", re.I)
 DATES = re.compile(rb"\n(DTSTART|RECURRENCE-ID|RRULE|RDATE)([;:][^\n]*)", re.I)
 DAY, UNTIL = re.compile(rb":(\d{8})[^:]*$"), re.compile(rb"UNTIL=(\d{8})", re.I)
-# Google writes the time of the download here.
-STAMP = re.compile(rb"\nDTSTAMP[^\n]*", re.I)
+# Google writes the time of the download into DTSTAMP, and an attachment can be a whole file.
+UNREAD = re.compile(rb"\n(?:DTSTAMP|ATTACH)[^\n]*", re.I)
 ANSWERS = {"ACCEPTED": Answer.ACCEPTED, "TENTATIVE": Answer.TENTATIVE, "DECLINED": Answer.DECLINED}
 # A schedule leaves out what has no link, and those are to be listed too.
 NO_LINK = "-"
@@ -48,7 +48,7 @@ class Excerpt:
             event, *after = END.split(text, 1)
             frame += [each for each in after if each.strip()]
             if _may_touch(event, first, last):
-                self.events.append(STAMP.sub(b"", event))
+                self.events.append(UNREAD.sub(b"", event))
         self.frame = b"".join(frame)
         self.events.sort()  # Google's order changes from one download to the next
         self.digest = digest(self.frame, *self.events)
