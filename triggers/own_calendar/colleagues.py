@@ -54,7 +54,7 @@ def meeting_for(calendar: Calendar, entry: Entry, now: datetime) -> Meeting | No
 def go_along(calendar: Calendar, entry: Entry, companion: Companion | None, now: datetime) -> Companion | None:
     """None if it is for this calendar to bring the agent."""
     seen = digest(entry.start, entry.url)
-    if not companion or companion.seen != seen or companion.is_called_off:
+    if not companion or companion.seen != seen or companion.is_called_off or _has_moved_away(companion, entry):
         meeting = meeting_for(calendar, entry, now)
         if companion and meeting == companion.meeting:
             companion.seen, companion.apart_since = seen, None
@@ -127,6 +127,13 @@ def ask_for_notes(member: Member, key: str) -> str:
             notify(bringer, meeting.agent, text, subject=str(meeting.pk), buttons=[share])
             audit.record(member, "meeting.notes_asked_for", meeting.pk)
     return f"I've asked {bringer.display_name} to share the notes with you."
+
+
+def _has_moved_away(companion: Companion, entry: Entry) -> bool:
+    """A member who moves their own meeting means the agent to come then instead."""
+    meeting = companion.meeting
+    is_anothers = meeting.state == State.SCHEDULED and meeting.bringer_id != companion.calendar.member_id
+    return is_anothers and abs(meeting.starts_at - entry.start) > booking.SAME_MEETING
 
 
 def _may_catch_up(companion: Companion, now: datetime) -> bool:

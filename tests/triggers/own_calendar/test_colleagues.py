@@ -89,8 +89,9 @@ def test_a_cancellation_is_not_passed_from_one_to_the_next(both, feed, dana, rec
     assert len(recall.bots) == 1 and not booked(recall) and not notices(dana)
 
 
-def test_a_colleague_whose_event_moves_alone_brings_the_agent_there(both, feed, recall, poll):
-    feed.change(both[1], start=soon(days=1))
+@pytest.mark.parametrize("whose", [0, 1])
+def test_when_only_one_calendar_moves_the_agent_comes_at_both_times(whose, both, feed, recall, poll):
+    feed.change(both[whose], start=soon(days=1))
     for _ in range(3):
         poll()
     assert booked(recall) == [(item.start, MEET) for item in both]
