@@ -174,7 +174,7 @@ def _record(visit: Visit, entry: Entry) -> None:
 
 
 def _details(entry: Entry) -> str:
-    return digest(entry.start, entry.end, entry.url, entry.title, *entry.guests)
+    return digest(entry.start, entry.end, entry.url, entry.title, entry.private, *entry.guests)
 
 
 def _tell(calendar: Calendar, text: str) -> None:
