@@ -11,6 +11,7 @@ from triggers.own_calendar.entries import Entry
 from triggers.own_calendar.models import Calendar
 from willow.errors import Refusal
 from willow.net import http_client
+from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
 from willow.registry import Registry
 
@@ -79,6 +80,8 @@ def call(
         )
     except http_client.Unanswered:
         raise Retry(f"{label} did not answer") from None
+    if 400 <= answer.status < 500:
+        log_refusal(label, f"{method} for a member's calendar", answer.status, answer.body)
     require_unhurried(label, answer)
     return answer
 
