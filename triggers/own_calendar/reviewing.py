@@ -7,6 +7,7 @@ from django.utils import timezone
 from agents.buttons import Button
 from agents.messages import notify
 from meetings.core import booking, status
+from meetings.features.preparation.plans import note_event
 from meetings.models import Meeting, Request, State
 from triggers.calendar import holding
 from triggers.calendar.models import Booking
@@ -43,6 +44,8 @@ def review(calendar_id: object) -> None:
 
 def withdraw(visit: Visit, reason: str) -> None:
     booking.cancel(visit.request, reason)
+    if not (meeting := visit.request.meeting).joined_at:
+        meeting.plans.filter(bringer_id=visit.request.member_id).update(event_people=[])
     if not visit.called_off:
         colleagues.hand_over(visit.request.meeting_id)
     visit.delete()
@@ -165,6 +168,7 @@ def _follow(visit: Visit, entry: Entry, plan: Plan) -> bool:
 def _record(visit: Visit, entry: Entry) -> None:
     meeting = visit.request.meeting
     if holding.is_open(visit):
+        note_event(visit.request, entry.end, entry.guests, private=entry.private)
         is_ours = meeting.bringer_id == visit.request.member_id and digest(meeting.title) == visit.title
         if is_ours and meeting.title != entry.title:  # one that the bringer typed stays
             Meeting.objects.filter(pk=meeting.pk).update(title=entry.title)

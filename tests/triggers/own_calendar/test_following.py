@@ -220,6 +220,18 @@ def test_a_series_that_keeps_the_agent_out_three_times_is_switched_off(feed, dan
     assert len(booked(recall)) == 1
 
 
+def test_a_booking_knows_its_events_end_guests_and_privacy(feed, dana, agent, connect, poll):
+    item = feed.add(DANA, soon(days=1), answer="organizer", guests=[PRIYA], private=True)
+    calendar = connect(feed, dana)
+    switch(dana, "Pricing review", on=True)
+    feed.change(item, minutes=50)
+    poll()
+    plan = Meeting.objects.get().plans.get()
+    assert (plan.ends_at, plan.event_people, plan.event_is_private) == (item.end, [PRIYA], True)
+    dana.delete(f"/calendars/{calendar['id']}")
+    assert not tables_holding(PRIYA)
+
+
 def test_deactivation_cancels_and_deletes(google, dana, lee, agent, recall, connect, poll):
     google.add(LEE, soon(days=1), title="Ibex")
     connect(google, lee)
