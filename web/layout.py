@@ -29,6 +29,7 @@ is_admin, is_operator = attrgetter("is_admin"), attrgetter("is_operator")
 MENUS = {
     "main": [
         Link("Meetings", "meetings"),
+        Link("Upcoming", "upcoming"),
         Link("Inbox", "inbox"),
         Link("Action items", "action_items"),
         Link("Search", "search"),
@@ -39,6 +40,7 @@ MENUS = {
     "settings": [
         Link("Profile", "profile"),
         Link("Before and after", "before_and_after"),
+        Link("Calendars", "calendars"),
         Link("API keys", "keys"),
         Link("Memory", "memory"),
         Link("Webhooks", "webhooks"),

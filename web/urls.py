@@ -31,6 +31,7 @@ ROUTERS = [
     "meetings.features.search.api",
     "triggers.api.api",
     "triggers.email.api",
+    "triggers.own_calendar.api",
     "operations.api",
 ]
 # Modules with `urlpatterns`.
@@ -39,6 +40,7 @@ PAGES = [
     "web.pages.action_items",
     "web.pages.agents",
     "web.pages.approvals",
+    "web.pages.calendars",
     "web.pages.imports",
     "web.pages.inbox",
     "web.pages.installation",
@@ -59,6 +61,7 @@ PAGES = [
     "web.pages.steps",
     "web.pages.tools",
     "web.pages.trial_call",
+    "web.pages.upcoming",
     "web.pages.webhooks",
 ]
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.client import AGENT, TEAMS, ZOOM
+from tests.standins.calendars import Feeds
 from tests.standins.cursor import Cursor
 from tests.standins.harness import call_tool
 from tests.standins.letters import PRIYA
@@ -45,12 +46,13 @@ def records(site, settings, caplog):
 @pytest.fixture
 def history(known_key, request, settings):
     """`.meeting` was asked for through the API, Slack and an invitation at once, and everything was done with it."""
-    with Receiver() as receiver, Cursor() as cursor:
+    with Receiver() as receiver, Cursor() as cursor, Feeds() as feeds:
         story = SimpleNamespace(**{name: request.getfixturevalue(name) for name in CAST + STAND_INS}, receiver=receiver)
         _settle_in(story)
         _hold_the_meeting(story)
         _use_the_notes(story)
         _do_other_things(story, cursor, settings)
+        _connect_calendars(story, feeds)
         yield story
 
 
@@ -134,6 +136,15 @@ def _use_the_notes(story):
     story.work()
     assert "walrus" in (answer := story.lee.texts(sessions[1])[-1]), answer
     harness.answer = story.script.answer
+
+
+def _connect_calendars(story, feeds):
+    story.dana.put("/calendar-policy", {"rules": ["all"]})
+    item = feeds.add("lee@acme.example", soon(days=5), url=TEAMS)
+    feeds.copy("dana@acme.example", item)
+    for each in (story.lee, story.dana):
+        each.post("/calendars", {"kind": "feed", "url": feeds.address(each.member.email), "agent": AGENT})
+        each.patch(f"/upcoming/{each.get('/upcoming')['items'][0]['id']}", {"on": True})
 
 
 def _do_other_things(story, cursor, settings):

@@ -27,16 +27,16 @@ class GoogleCalendar:
         for _ in range(MAX_PAGES):
             if (page := self.execute(request)) is None:
                 break
-            yield from filter(None, map(_entry, page.get("items", [])))
+            yield from filter(None, map(entry_of, page.get("items", [])))
             if not (request := self.events.list_next(request, page)):
                 return
         raise Retry("Google Calendar's list of events could not be read to its end")
 
     def find(self, entry_id: str) -> Entry | None:
-        return _entry(self.execute(self.events.get(calendarId="primary", eventId=entry_id)) or {})
+        return entry_of(self.execute(self.events.get(calendarId="primary", eventId=entry_id)) or {})
 
 
-def _entry(item: dict[str, Any]) -> Entry | None:
+def entry_of(item: dict[str, Any]) -> Entry | None:
     if item.get("status", "cancelled") == "cancelled" or "iCalUID" not in item:
         return None
     points = item.get("conferenceData", {}).get("entryPoints", [])

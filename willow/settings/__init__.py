@@ -90,6 +90,15 @@ ANYMAIL = env.json_object("EMAIL_ANYMAIL")
 # boto3 would send a mail again by itself after a dropped connection.
 ANYMAIL.setdefault("AMAZON_SES_CLIENT_PARAMS", {}).setdefault("config", {"retries": {"total_max_attempts": 1}})
 
+CALENDAR_GOOGLE_CLIENT_ID = env.text("WILLOW_CALENDAR_GOOGLE_CLIENT_ID")
+CALENDAR_GOOGLE_CLIENT_SECRET = env.text("WILLOW_CALENDAR_GOOGLE_CLIENT_SECRET")
+CALENDAR_MICROSOFT_CLIENT_ID = env.text("WILLOW_CALENDAR_MICROSOFT_CLIENT_ID")
+CALENDAR_MICROSOFT_CLIENT_SECRET = env.text("WILLOW_CALENDAR_MICROSOFT_CLIENT_SECRET")
+CALENDAR_MICROSOFT_TENANT = env.text("WILLOW_CALENDAR_MICROSOFT_TENANT", "organizations")
+for _prefix in ("WILLOW_CALENDAR_GOOGLE_CLIENT", "WILLOW_CALENDAR_MICROSOFT_CLIENT"):
+    if bool(env.text(f"{_prefix}_ID")) != bool(env.text(f"{_prefix}_SECRET")):
+        raise SystemExit(f"Set both {_prefix}_ID and {_prefix}_SECRET, or neither.")
+
 SLACK_API_URL = env.address("WILLOW_SLACK_API_URL", "https://slack.com/api")
 
 INSTALLED_APPS = [
@@ -119,6 +128,7 @@ INSTALLED_APPS = [
     "meetings.features.trial_call",
     "triggers.calendar",
     "triggers.email",
+    "triggers.own_calendar",
     "triggers.slack",
     "triggers.web_chat",
     "operations",

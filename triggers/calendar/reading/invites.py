@@ -64,6 +64,15 @@ def first_link(texts: Iterable[str]) -> str:
     return next((link.url for link in map(find_link, texts) if link), "")
 
 
+def event_reader(calendar: Component, now: datetime) -> Callable[[Component], Event]:
+    """For the events of a whole published calendar, whose zones are in `calendar`."""
+    return partial(_event, method="PUBLISH", zones=cache(partial(_zone_named, calendar)), sent=now)
+
+
+def attendees_of(component: Component) -> dict[str, Property]:
+    return {_address(each): each for each in component.all("ATTENDEE")}
+
+
 def _event(component: Component, method: str, zones: Zones, sent: datetime) -> Event:
     slot, stamp, organizer = map(component.first, ("RECURRENCE-ID", "DTSTAMP", "ORGANIZER"))
     event = Event(
