@@ -7,6 +7,7 @@ from agents.platform import platforms
 from agents.triggers import TriggerKind
 from meetings.chat import sending
 from meetings.core import eligibility, spoken_language, templates
+from meetings.features.voice import speech
 from meetings.providers.base import providers
 from willow.errors import Forbidden
 from willow.orgs.models import Member
@@ -28,25 +29,38 @@ class MeetingsTrigger(TriggerKind):
         return f"It can only rehearse. {why}" if why else trigger.problem
 
     def prepare(self, actor: Member, agent: Agent, settings: dict[str, Any]) -> dict[str, Any]:
-        allowed = max(eligibility.DEFAULT_LIMIT_MINUTES, eligibility.settings_of(agent).limit_minutes)
+        before = eligibility.settings_of(agent)
+        allowed = max(eligibility.DEFAULT_LIMIT_MINUTES, before.limit_minutes)
         if settings["limit_minutes"] > allowed and not actor.is_admin:
             raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
+        if settings["speak"] and not (before.speak and before.voice == settings["voice"]):
+            if not actor.is_admin:
+                raise Forbidden("Only an admin can give an agent a voice.")
+            speech.require_voice(settings["voice"])
         templates.require_known(agent.organization_id, settings["template"])
         spoken_language.require_known(settings["language"], django_settings.MEETING_PROVIDER)
         return settings
 
     def choices(self, agent: Agent) -> dict[str, list[tuple[str, str]]]:
-        languages = spoken_language.choices(eligibility.settings_of(agent).language)
-        return {"template": templates.choices(agent.organization_id), "language": languages}
+        now = eligibility.settings_of(agent)
+        languages = spoken_language.choices(now.language)
+        choices = {"template": templates.choices(agent.organization_id), "language": languages}
+        if voices := dict(speech.voices()):
+            choices["voice"] = list((voices | {now.voice: voices.get(now.voice, now.voice or "The usual")}).items())
+        return choices
 
     def describe(self, trigger: Trigger) -> dict[str, Any]:
-        return super().describe(trigger) | self.block_context(trigger.agent, trigger)
+        return super().describe(trigger) | _own_tools(trigger.agent)
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
-        return {"own_tools": platforms[agent.platform].own_tools_in_meetings(agent)}
+        return _own_tools(agent) | {"can_speak": speech.is_set_up()}
 
     def deliver(self, message: Message) -> None:
         sending.deliver(message)
 
     def undelivered(self, message: Message, failure: str) -> None:
         sending.report_undelivered(message, failure)
+
+
+def _own_tools(agent: Agent) -> dict[str, Any]:
+    return {"own_tools": platforms[agent.platform].own_tools_in_meetings(agent)}

@@ -8,6 +8,7 @@ REDIS = os.environ.get("WILLOW_TEST_REDIS_URL", "")
 SHARED = os.environ.get("WILLOW_TEST_SETUP") == "shared"
 
 OUTSIDE = ("WILLOW_", "RECALL_", "ATTENDEE_", "ANTHROPIC_", "OPENAI_", "GOOGLE_", "GEMINI_", "AWS_", "SLACK_", "EMAIL_")
+OUTSIDE += ("ELEVENLABS_",)
 
 
 def is_setting(name):

@@ -49,8 +49,11 @@ def _names_in(meeting: Meeting) -> Iterator[str]:
     yield from meeting.presence.values_list("name", flat=True).distinct()
 
 
-def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False) -> None:
-    """The caller holds the meeting's lock. A `missed` message is from the provider's record."""
+def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False, aloud: bool = False) -> None:
+    """The caller holds the meeting's lock. A `missed` message is from the provider's record.
+
+    With `aloud`, its answer is to be spoken too.
+    """
     meeting = bot.meeting
     reading = _read(bot, chat)
     question = reading.text if chat.private and reading.question is None else reading.question
@@ -91,7 +94,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
             asked,
             stranger=chat.sender,
             subject=str(meeting.pk),
-            data={"gist": line.gist, "last_line": _last_line(meeting)},
+            data={"gist": line.gist, "last_line": _last_line(meeting), **({"aloud": True} if aloud else {})},
         )
 
 

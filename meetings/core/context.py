@@ -14,6 +14,7 @@ from agents.platforms.willow.fitting import tokens
 from meetings.models import Meeting
 from meetings.text.ranking import search
 from meetings.transcript import lines as transcript
+from meetings.transcript.own_voice import said_by_people
 from meetings.transcript.record import Record
 from willow.database.connection import select
 from willow.database.loading import load
@@ -54,7 +55,7 @@ class MeetingContext:
         typed = meeting.chat.filter(private=False, from_agent=False, gist="").values_list("sender", "text", "at")
         chat = [transcript.Said(0, who, text, self.seconds_in(at), self.seconds_in(at)) for who, text, at in typed]
         return Record(
-            sorted([*self.lines, *chat], key=lambda line: line.start),
+            sorted([*said_by_people(meeting.pk, self.lines), *chat], key=lambda line: line.start),
             day=self.day,
             present=list(meeting.presence.values_list("name", flat=True).distinct()),
             agent_name=meeting.agent.name,

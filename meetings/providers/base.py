@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.http import HttpRequest
 
+from agents.access import trigger_settings
 from meetings.models import Bot, Meeting, Stage
 from meetings.providers.endings import Ending
 from meetings.text.links import Link
@@ -20,6 +21,8 @@ from willow.text import digest
 
 WAITING_ROOM_SECONDS = 600
 ALONE_SECONDS = 60
+# Recall.ai takes 1,835,008 characters of base64.
+MAX_CLIP_BYTES = 1_376_256
 # Parts of a name that mark another company's bot. None of them is found in a person's name.
 BOT_NAMES = (
     *("notetaker", "note taker", "note-taker", "recorder", "meeting bot", "meetingbot", "recording bot"),
@@ -105,6 +108,10 @@ def posts_notice_on_joining(meeting: Meeting) -> bool:
     return meeting.service != Service.MICROSOFT_TEAMS
 
 
+def may_speak(meeting: Meeting) -> bool:
+    return bool((trigger_settings(meeting.agent_id, "meetings") or {}).get("speak"))
+
+
 class BadSignature(Refusal):
     status = 401
 
@@ -140,6 +147,8 @@ class Provider:
     loses_events = False
     # Whether `opt out` still reaches Willow during a pause.
     reads_chat_while_paused = False
+    # True when a bot can play sound only if it was ordered that way.
+    books_sound_ahead = False
     # It cannot keep a booking made closer to the start than this, so such a bot is ordered when it is due.
     least_lead = timedelta(0)
     # Nor one made further ahead than this.
@@ -200,6 +209,14 @@ class Provider:
     def say(self, bot: Bot, text: str, to: str | None = None) -> None:
         """To the room, or privately to the sender with that id."""
         raise NotImplementedError
+
+    def play(self, bot: Bot, mp3: str) -> None:
+        """Starts a clip, given in base64, and returns without waiting for it."""
+        raise NotImplementedError
+
+    def stop_playing(self, bot: Bot) -> bool:
+        """False if it has no way to."""
+        return False
 
     def set_paused(self, bot: Bot, paused: bool) -> None:
         raise NotImplementedError

@@ -32,6 +32,9 @@ class RehearsalProvider(Provider):
     def say(self, bot: Bot, text: str, to: str | None = None) -> None:
         """The room is Willow's own record of the chat."""
 
+    def play(self, bot: Bot, mp3: str) -> None:
+        """The rehearsal's page fetches the clip."""
+
     def set_paused(self, bot: Bot, paused: bool) -> None:
         """The rehearsal reads the pause from the meeting."""
 

@@ -58,6 +58,8 @@ class Exchange(BaseModel):
     answer: str
     # The others are left to the meeting's page.
     mattered: bool = True
+    # Whom the agent stood in for, if they must answer it themselves.
+    left_for: str = ""
 
 
 POINT_TYPES: dict[str, type[Point]] = {"action_items": ActionItem, "progress": Progress}
@@ -148,14 +150,16 @@ class Notes(BaseModel):
     def outline(self) -> list[tuple[str, list[Entry]]]:
         """Headings and their entries, without the empty ones."""
         words = wording(self.language)
+        left = [each for each in self.chat if each.left_for]
         sections = [
+            (words.left_for.format(left[0].left_for if left else ""), map(_exchange, left)),
             (words.decisions, map(self.entry, self.decisions)),
             (words.action_items, map(self.entry, self.action_items)),
             (words.open_questions, map(self.entry, self.open_questions)),
             (words.progress, map(self.entry, self.progress)),
             *((topic.heading or words.discussion, map(self.entry, topic.points)) for topic in self.topics),
             (words.carried_over, map(self.entry, self.carried_over)),
-            (words.chat, (_exchange(exchange) for exchange in self.chat if exchange.mattered)),
+            (words.chat, (_exchange(each) for each in self.chat if each.mattered and not each.left_for)),
         ]
         return [(heading, listed) for heading, entries in sections if (listed := list(entries))]
 

@@ -7,6 +7,9 @@ from uuid import UUID
 from meetings.models import Line, Meeting
 from willow.database.connection import select
 
+# The fingerprint of a line that the agent spoke starts with this, which no digest does.
+OWN = "own:"
+
 
 class Said(NamedTuple):
     id: int
@@ -43,7 +46,8 @@ def are_current(lines: Sequence[Said], meeting: Meeting) -> bool:
 
 
 def has_lines(meeting_id: UUID) -> bool:
-    return Line.objects.filter(meeting_id=meeting_id).exists()
+    """Whether anyone but the agent was heard."""
+    return Line.objects.filter(meeting_id=meeting_id).exclude(fingerprint__startswith=OWN).exists()
 
 
 def clock(seconds: float) -> str:

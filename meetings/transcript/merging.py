@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from django.db import connection
 
 from meetings.models import Bot, Line
-from meetings.transcript import corrections
+from meetings.transcript import corrections, own_voice
 from meetings.transcript.aligning import bare_words, locate, remainder
 from meetings.transcript.lines import Said, Speech, are_current, lines_of
 from willow.text import digest
@@ -32,7 +32,12 @@ class Merge:
             passages = [
                 [word._replace(speaker=corrections.speaker(word.speaker, fixes)) for word in run] for run in passages
             ]
-        self.changes = _compare([line for line in self.lines if since <= line.start < until], bot, passages)
+        live = [line for line in self.lines if since <= line.start < until]
+        if own := own_voice.own_lines(bot.meeting_id):  # no transcriber knows these better
+            ids = {line.id for line in own}
+            live = [line for line in live if line.id not in ids]
+            passages = [run for run in passages if not _is_own(run, bot, own)]
+        self.changes = _compare(live, bot, passages)
 
     def store(self, bot: Bot, keep: Collection[int] = ()) -> None:
         """Lines in `keep` stay, even if their words are now elsewhere."""
@@ -58,6 +63,11 @@ class Merge:
             )
             for number, run in enumerate(added)
         )
+
+
+def _is_own(run: Sequence[Speech], bot: Bot, own: list[Said]) -> bool:
+    first = run[0] if run else None
+    return bool(first and first.speaker == bot.name and own_voice.sounding_at((first.start or 0) + bot.offset, own))
 
 
 def _span(bot: Bot) -> tuple[float, float]:

@@ -13,6 +13,7 @@ import urllib3
 
 from tests.standins.recall_call import CHAT_LIMITS, answers_among, http, now
 from tests.standins.server import Response
+from tests.standins.speech import read_clip
 
 FINAL = ("ended", "fatal_error", "data_deleted")
 STATES = {
@@ -55,6 +56,7 @@ class Call:
         self.events = []
         self.transcript, self.chat = [], []  # each entry with the time that `updated_after` goes by
         self.sent = []  # every chat message of the bot, as {"to", "message"}
+        self.played = []
         self.deleted, self.chat_is_open = False, True
         self._people, self._held, self._last_ms = {}, None, 0
 
@@ -210,6 +212,16 @@ class Call:
             self.sent.append({"to": to, "message": part})
             if (echoes := self.attendee.echoes) and to == "everyone":
                 self.write(echoes if isinstance(echoes, str) else self.name, part)
+        return Response(200)
+
+    def api_output_audio(self, body):
+        if not self.state.startswith("joined_"):
+            return refuse(f"Bot is in state {self.state} and cannot play media")
+        # It states no limit of its own. This is Django's on a request's body.
+        if body["type"] != "audio/mp3" or not (clip := read_clip(body["data"], 2_621_000)):
+            return refuse("Error creating the audio blob. Are you sure it's a valid audio/mp3 file?")
+        assert all(each.end <= clip.start for each in self.played), "It would queue, and nothing could take it back"
+        self.played.append(clip)
         return Response(200)
 
     def api_pause_recording(self, body):

@@ -11,7 +11,7 @@ from urllib.parse import urlencode, urlsplit
 
 from PIL import Image
 
-from tests.standins.recall_call import LANGUAGES, Call
+from tests.standins.recall_call import LANGUAGES, Call, as_clip
 from tests.standins.server import Response, StandIn
 
 MEETING_URLS = {
@@ -21,7 +21,7 @@ MEETING_URLS = {
 }
 CREATE_FIELDS = {
     *("meeting_url", "bot_name", "join_at", "metadata", "recording_config", "chat", "automatic_leave"),
-    *("automatic_video_output", "google_meet", "zoom"),
+    *("automatic_video_output", "automatic_audio_output", "google_meet", "zoom"),
 }
 LIVE_EVENTS = r"transcript\.(data|partial_data)|participant_events\.(join|leave|update|chat_message|speech_o(n|ff))"
 MINIMUMS = {"in_call_recording_timeout": 1, "waiting_room_timeout": 30, "in_call_not_recording_timeout": 1}
@@ -114,6 +114,8 @@ class Recall(StandIn):
             return Response(200, call.artifact("redone"))
         if name == "one":
             return call.cancel() if request.method == "DELETE" else Response(200, call.as_json())
+        if (request.method, name) == ("DELETE", "output_audio"):
+            return call.stop_audio()
         return getattr(call, f"api_{name}")(request.json if request.body else {}) or Response(200, call.as_json())
 
     def _create(self, body):
@@ -151,6 +153,8 @@ class Recall(StandIn):
         return (
             body.keys() <= CREATE_FIELDS
             and all(map(is_camera_picture, body.get("automatic_video_output", {}).values()))
+            and all(as_clip(each["data"]) for each in body.get("automatic_audio_output", {}).values())
+            and body.get("automatic_audio_output", {}).keys() <= {"in_call_recording"}
             and 1 <= len(body.get("bot_name", "x")) <= 100
             and all(isinstance(value, str) and len(value) <= 500 for value in body.get("metadata", {}).values())
             and "recallai_async" not in recording.get("transcript", {}).get("provider", {})

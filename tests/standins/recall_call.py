@@ -13,6 +13,7 @@ from datetime import UTC, datetime, timedelta
 import urllib3
 
 from tests.standins.server import Response
+from tests.standins.speech import read_clip
 
 CHAT_LIMITS = {"zoom": 4096, "google_meet": 500, "microsoft_teams": 4096}
 LANGUAGES = """auto bg ca cs da de el en en_au en_uk en_us es et fi fr he hi hr hu id it ja ko lt lv ms nl no pl pt ro
@@ -43,6 +44,10 @@ def refuse(status, code):
     return Response(status, {"code": code, "detail": code.replace("_", " ")})
 
 
+def as_clip(body):
+    return body.keys() == {"kind", "b64_data"} and body["kind"] == "mp3" and read_clip(body["b64_data"], 1_835_008)
+
+
 def answers_among(sent):
     """What it said to the room, but for its notices. "On it" is left out, since a busy machine can bring it about."""
     said = [each["message"] for each in sent if each["to"] == "everyone"]
@@ -55,6 +60,7 @@ class Call:
         self.metadata, self.name = order.get("metadata", {}), order.get("bot_name", "Meeting Notetaker")
         self.changes, self.passages, self.events = [], [], []
         self.sent = []  # every chat message of the bot, as {"to", "message"}
+        self.played = []
         self.deleted = self.media_deleted = self.recorded = False
         self.transcript_state, self.clock = "processing", 0.0
         self.streamed, self.second_order, self.second_state = [], None, None
@@ -266,6 +272,20 @@ class Call:
         if self.recall.echoes and to == "everyone":
             self.write(self.recall.echoes if isinstance(self.recall.echoes, str) else self.name, body["message"])
         return None
+
+    def api_output_audio(self, body):
+        if refusal := self._refuse_unless("in_call_recording", "in_call_not_recording"):
+            return refusal
+        if "automatic_audio_output" not in self.order or not (clip := as_clip(body)):
+            return refuse(400, "invalid")
+        assert all(each.end <= clip.start for each in self.played), "Nothing queues, so both would sound at once"
+        self.played.append(clip)
+        return None
+
+    def stop_audio(self):
+        for clip in self.played:
+            clip.stopped_at = clip.stopped_at or time.time()
+        return self._refuse_unless("in_call_recording", "in_call_not_recording") or Response(204)
 
     def api_pause_recording(self, body):
         return self._refuse_unless("in_call_recording") or self.status("in_call_not_recording")

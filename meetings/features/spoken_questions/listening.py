@@ -1,21 +1,27 @@
 """Hears questions in the live transcript, and hands each to the chat's own path as a mention by its speaker."""
 
+import re
 import time
 from datetime import UTC, datetime, timedelta
 from html import escape
 from uuid import UUID
 
+from django.dispatch import Signal
 from django.utils import timezone
 
 from meetings.bots import events
 from meetings.chat import receiving
 from meetings.features.spoken_questions.models import Listening
 from meetings.features.spoken_questions.questions import read_speech
+from meetings.features.spoken_questions.switch import stands_in
 from meetings.models import Bot, Line
 from meetings.providers.base import Chat
 from meetings.text.commands import read_command
 from meetings.text.mentions import bare_name
 from meetings.text.services import Service
+from meetings.transcript import own_voice
+from meetings.transcript.hearing import GROWS_SECONDS
+from meetings.transcript.lines import OWN, Said
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -25,27 +31,49 @@ BREATH_SECONDS = 4
 MAX_LINES = 4
 LONGEST_SECONDS = 15
 SENTENCE_ENDS = ("?", ".", "!")
+# People wait in silence for a spoken answer, so there a shorter pause ends a question, unless it plainly goes on.
+VOICED_BREATH_SECONDS = 1
+GOES_ON = re.compile(
+    r"(?:,|\b(?:an?|the|our|your|my|their|and|or|but|if|of|to|for|about|with|on|in|at|by|from|is|are|was|were|do|does"
+    r"|did|can|could|will|would|should|have|has|i|we|you|they|us|me|what|when|who|which|how|u[mh]+))$",
+    re.I,
+)
+
+# Sent with `line` for whatever an agent that has a voice hears, other than itself.
+overheard = Signal()
 
 
 def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object) -> None:
     """Runs in the webhook, so nothing is written unless the line holds a question for the agent."""
-    name = Bot.objects.filter(pk=bot_id, meeting__listening__on=True).values_list("name", flat=True).first()
-    lines = Line.objects.filter(meeting=meeting_id)
-    if not name or not (line := lines.filter(fingerprint=fingerprint).first()):
+    listens = Bot.objects.filter(pk=bot_id, meeting__listening__isnull=False)
+    wanted = ("name", *(f"meeting__listening__{each}" for each in ("on", "voiced", "stands_in_for__name")))
+    name, on, voiced, stood_in_for = listens.values_list(*wanted).first() or ("", False, False, "")
+    lines = Line.objects.filter(meeting=meeting_id).exclude(fingerprint__startswith=OWN)
+    if not (on or voiced) or not (line := lines.filter(fingerprint=fingerprint).first()):
+        return
+    own = own_voice.own_lines(meeting_id) if voiced else []
+    if _is_echo(line, own):
+        if line.speaker == name:  # the transcript has it already, word for word
+            line.delete()
+        return
+    if voiced:
+        overheard.send(None, line=line)
+    if not on:
         return
     just_before = lines.filter(speaker=line.speaker, finish__gte=line.start - BREATH_SECONDS, start__lt=line.start)
-    before = list(just_before.order_by("-start")[:1])
+    before = [each for each in just_before.order_by("-start")[:1] if not _is_echo(each, own)]
     runs = [[line], [*before, line]] if before else [[line]]
-    if not any(read_speech(name, _joined(run), alone=True) for run in runs):
+    names = [name, *_forms_of(stood_in_for or "")]
+    if not any(read_speech(each, _joined(run), alone=True) for run in runs for each in names):
         return
     if not (bot := events.bot_with_id(bot_id)):
         return
-    room = Company(bot, line)
+    room = Company(bot, line, voiced)
     # A question that the line before had begun already has its own job, which takes this line along.
     if before and room.question(before):
         runs.pop()
     if asked := next(filter(room.question, runs), None):
-        wait = timedelta(seconds=0 if line.text.endswith(SENTENCE_ENDS) else BREATH_SECONDS)
+        wait = timedelta(seconds=0 if line.text.endswith(SENTENCE_ENDS) else _breath(line, voiced))
         answer_aloud.enqueue(f"{bot_id}:{asked[0].pk}", at=timezone.now() + wait)
 
 
@@ -59,8 +87,13 @@ def answer_aloud(argument: str) -> datetime | None:
         first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()
         latest = bot.meeting.lines.filter(grows_until__gt=time.time())
         if first and (growing := latest.filter(speaker=first.speaker, start__lt=first.start + LONGEST_SECONDS).first()):
-            return datetime.fromtimestamp(growing.grows_until or 0, UTC)
-        if first and (question := _whole_question(Company(bot, first), first)):
+            last_word_at = (growing.grows_until or 0) - GROWS_SECONDS
+            if (over_at := last_word_at + min(_breath(growing, listening.voiced), GROWS_SECONDS)) > time.time():
+                return datetime.fromtimestamp(over_at, UTC)
+        # The first words of an echo may have been misheard, and only the rest give it away.
+        if first and listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id)):
+            return None
+        if first and (question := _whole_question(Company(bot, first, listening.voiced), first)):
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
             # A provider takes time to obey a pause. The room can still say no meanwhile.
             if bot.meeting.paused_until and not read_command(question):
@@ -68,8 +101,21 @@ def answer_aloud(argument: str) -> datetime | None:
             text = f"@{bot.name} {question}"
             if bot.meeting.service == Service.MICROSOFT_TEAMS:
                 text = escape(text, quote=False)
-            receiving.receive(bot, Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None), f"line {first.pk}")
+            chat = Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None)
+            receiving.receive(bot, chat, f"line {first.pk}", aloud=listening.voiced)
     return None
+
+
+def _breath(line: Line, voiced: bool) -> float:
+    return VOICED_BREATH_SECONDS if voiced and not GOES_ON.search(line.text[-20:]) else BREATH_SECONDS
+
+
+def _is_echo(line: Line, own: list[Said]) -> bool:
+    return own_voice.is_echo(Said(line.pk, line.speaker, line.text, line.start, line.finish), own)
+
+
+def _forms_of(person: str) -> list[str]:
+    return list(dict.fromkeys([person, *person.split()[:1]])) if person else []
 
 
 def _whole_question(room: "Company", first: Line) -> str | None:
@@ -91,16 +137,25 @@ def _joined(run: list[Line]) -> str:
 class Company:
     """Who else is there, as one speaker speaks."""
 
-    def __init__(self, bot: Bot, line: Line) -> None:
+    def __init__(self, bot: Bot, line: Line, voiced: bool) -> None:
         people = events.people_seen(bot)
         present = [name for name, there in people if there]
         # Someone who has spoken is there until seen to leave, even if their arrival went unreported.
-        speakers = {line.speaker, *bot.meeting.lines.values_list("speaker", flat=True).distinct()}
+        heard = bot.meeting.lines.exclude(fingerprint__startswith=OWN)
+        speakers = {line.speaker, *heard.values_list("speaker", flat=True).distinct()}
         present += speakers - {name for name, _ in people}
-        self.agent_name = bot.name
+        self.names = [bot.name, *_forms_of(bot.meeting.bringer.name if voiced and stands_in(bot.meeting) else "")]
         self.alone = bool(people) and present == [line.speaker]
         self.others = [name for name in present if bare_name(name) != bare_name(line.speaker)]
-        self.others += [name for name in receiving.agents_in(bot.meeting.room) if name != bot.name]
+        agents = receiving.agents_in(bot.meeting.room)
+        self.others += [name for name in agents if name != bot.name]
+        self.is_another_agent = line.speaker in agents and line.speaker != bot.name
 
     def question(self, run: list[Line]) -> str | None:
-        return read_speech(self.agent_name, _joined(run), alone=self.alone, others=self.others)
+        said = _joined(run)
+        by_name = (read_speech(name, said, others=self.others) for name in self.names)
+        asked = next(filter(None, by_name), None)
+        if not asked and self.alone:
+            asked = read_speech(self.names[0], said, alone=True, others=self.others)
+        # Two agents with voices would answer each other for ever. A person who shares one's name can still say no.
+        return None if asked and self.is_another_agent and not read_command(asked) else asked

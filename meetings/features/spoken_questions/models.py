@@ -1,6 +1,7 @@
 from django.db import models
 
 from meetings.models import Meeting
+from willow.orgs.models import Member
 
 
 class Listening(models.Model):
@@ -10,3 +11,7 @@ class Listening(models.Model):
     on = models.BooleanField()
     # The ids of lines that began a question. Revising or continuing one asks nothing new.
     asked = models.JSONField(default=list)
+    # The agent came in with a voice, so it answers aloud and may hear itself.
+    voiced = models.BooleanField(default=False)
+    # It answers to this member's name too, for as long as they are its bringer.
+    stands_in_for = models.ForeignKey(Member, models.SET_NULL, null=True, related_name="+")

@@ -1,4 +1,4 @@
-"""Turning spoken questions on and off."""
+"""Turning spoken questions on and off, and whose they may be."""
 
 from meetings.core import access, lifecycle
 from meetings.core.eligibility import settings_of
@@ -14,8 +14,27 @@ from willow.outbox.transactions import atomic
 def is_on(meeting: Meeting) -> bool:
     chosen = Listening.objects.filter(meeting=meeting).values_list("on", flat=True).first()
     if chosen is None and meeting.state in Meeting.OPEN and meeting.state != State.LIVE:
-        return settings_of(meeting.agent).ask_aloud
+        settings = settings_of(meeting.agent)
+        return settings.ask_aloud or settings.speak
     return bool(chosen)
+
+
+def is_voiced(meeting: Meeting) -> bool:
+    return Listening.objects.filter(meeting=meeting, voiced=True).exists()
+
+
+def stands_in(meeting: Meeting) -> bool:
+    """What the bringer has opened to the room is a stand-in's objective, and without one it is none."""
+    chosen = Listening.objects.filter(meeting=meeting, stands_in_for=meeting.bringer_id)
+    return bool(meeting.followed and meeting.room_brief) and chosen.exists()
+
+
+def stand_in(locked: Meeting, on: bool) -> None:
+    if on:
+        Listening.objects.update_or_create(meeting=locked, defaults={"on": True, "stands_in_for": locked.bringer})
+        rows.update(locked, followed=True)
+    else:
+        Listening.objects.filter(meeting=locked).update(stands_in_for=None)
 
 
 def turn(member: Member, meeting: Meeting, on: bool) -> None:
@@ -30,6 +49,7 @@ def turn(member: Member, meeting: Meeting, on: bool) -> None:
 
 
 def on_state_changed(meeting: Meeting, **_: object) -> None:
-    if meeting.state == State.LIVE and settings_of(meeting.agent).ask_aloud:
-        Listening.objects.get_or_create(meeting=meeting, defaults={"on": True})
+    if meeting.state == State.LIVE and ((settings := settings_of(meeting.agent)).ask_aloud or settings.speak):
+        voiced = {"voiced": settings.speak}
+        Listening.objects.update_or_create(meeting=meeting, defaults=voiced, create_defaults={"on": True, **voiced})
         rows.update(meeting, followed=True)

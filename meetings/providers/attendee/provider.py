@@ -127,6 +127,10 @@ class Attendee(Provider):
                 raise ProviderDown("The bot is between rooms", 2, did_nothing=True)
             raise ProviderRefused("Attendee would not post it.")
 
+    def play(self, bot: Bot, mp3: str) -> None:
+        if not client.call("POST", _path(bot, "/output_audio"), {"type": "audio/mp3", "data": mp3}, expect=[400]).ok:
+            raise ProviderRefused("Attendee would not play it.")
+
     def set_paused(self, bot: Bot, paused: bool) -> None:
         answer = client.call("POST", _path(bot, "/pause_recording" if paused else "/resume_recording"), expect=[400])
         # It waits only a second for the bot, so the change may have happened all the same.

@@ -1,3 +1,4 @@
+import base64
 import re
 from collections.abc import Sequence
 from datetime import datetime
@@ -23,11 +24,14 @@ from willow.net.refusals import refused_fields
 
 RETENTION_HOURS = 72
 LIVE_EVENTS = ["transcript.data", *(f"participant_events.{name}" for name in ("chat_message", "join", "leave"))]
+# Half a second of empty MP3 frames. A bot plays clips only if it was ordered with one to play on joining.
+SILENCE = {"kind": "mp3", "b64_data": base64.b64encode(b"\xff\xfb\x10\xc4".ljust(104, b"\0") * 20).decode()}
 
 
 class Recall(Provider):
     name = "recall"
     label = "Recall.ai"
+    books_sound_ahead = True
 
     def why_unready(self) -> str | None:
         if not settings.RECALL_API_KEY:
@@ -102,6 +106,7 @@ class Recall(Provider):
             **({"chat": {"on_bot_join": greeting}} if base.posts_notice_on_joining(meeting) else {}),
             **_sign_in(meeting.service),
             "automatic_video_output": {"in_call_recording": picture},
+            **({"automatic_audio_output": {"in_call_recording": {"data": SILENCE}}} if base.may_speak(meeting) else {}),
             "automatic_leave": {
                 "in_call_recording_timeout": meeting.limit_minutes * 60,
                 "in_call_not_recording_timeout": MAX_PAUSE.seconds + 300,
@@ -154,6 +159,14 @@ class Recall(Provider):
         harmless = shorten(_for_firewall(text), CHAT_LIMITS[bot.meeting.service])
         if not client.call("POST", path, body, expect=[403] if harmless != text else []).ok:
             client.call("POST", path, body | {"message": harmless})
+
+    def play(self, bot: Bot, mp3: str) -> None:
+        answer = client.call("POST", _path(bot, "output_audio/"), {"kind": "mp3", "b64_data": mp3}, expect=[400])
+        if not answer.ok:
+            raise ProviderRefused(f"Recall.ai would not play it ({client.code_of(answer) or 'no code'}).")
+
+    def stop_playing(self, bot: Bot) -> bool:
+        return client.call("DELETE", _path(bot, "output_audio/"), expect=[400]).ok
 
     def set_paused(self, bot: Bot, paused: bool) -> None:
         answer = client.call("POST", _path(bot, "pause_recording/" if paused else "resume_recording/"), expect=[400])

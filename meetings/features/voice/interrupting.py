@@ -1,0 +1,36 @@
+"""Tells an interruption from a listener's noises. It reads English."""
+
+import re
+
+from meetings.features.voice.models import Clip
+from meetings.features.voice.playing import play_clips
+from meetings.models import Line
+from meetings.text.words import words
+from willow.outbox.transactions import atomic
+
+LISTENING = re.compile(
+    r"\b(?:m+|m*h+m+|huh|a+h+a?|o+h+|yeah|yes|yep|yup|ok|okay|right|alright|all right|sure|good|great|cool|nice|wow"
+    r"|true|exactly|perfect|interesting|really|thanks|thank you|i see|i know|got it|(?:that )?makes sense|sounds good"
+    r"|that s (?:right|true|good|great)|of course|fair enough|no (?:problem|worries)|ha(?:ha)*)\b"
+)
+STOPPING = re.compile(r"\b(?:stop|wait|no|hold on|hang on|sorry|excuse me|enough|quiet|shut up|never mind|actually)\b")
+# Fewer may be a cough that the transcriber made words of.
+LEAST_WORDS = 3
+
+
+def interrupts(text: str) -> bool:
+    meant = LISTENING.sub("", " ".join(words(text)))
+    return len(meant.split()) >= LEAST_WORDS or bool(STOPPING.search(meant))
+
+
+def on_overheard(line: Line, **_: object) -> None:
+    """The introduction is not cut short, since the room must hear it."""
+    if not interrupts(line.text):
+        return
+    clips = Clip.objects.filter(meeting=line.meeting_id, is_introduction=False, interrupted=False)
+    # An older line that grows has new words. One that does not is a caption that came again.
+    clips = clips if line.grows_until else clips.filter(after_line__lt=line.pk)
+    if clips.exists():
+        with atomic():
+            clips.update(interrupted=True)
+            play_clips.enqueue(line.meeting_id)

@@ -1,0 +1,44 @@
+"""What is said aloud."""
+
+import re
+
+from meetings.text.words import sentences_of, words
+from willow.text import one_line
+
+MAX_SENTENCES = 3
+# About half a minute of speech, which fits a clip at any bit rate.
+MAX_CHARS = 400
+IN_THE_CHAT = "I've put that in the chat."
+MORE_IN_THE_CHAT = "The rest is in the chat."
+
+CODE_BLOCK = re.compile(r"^ *(```|~~~).*?(?:^ *\1|\Z)", re.M | re.S)
+# An item of a list, a row of a table, or indented code.
+LAID_OUT = re.compile(r"\s*(?:[-*+•]|\d{1,3}[.)])\s|\s*\||    |\t")
+HEADING = re.compile(r" {0,3}#{1,6} ")
+LINK_OR_CODE = re.compile(r"://|\bwww\.|\w\.[a-z]{2,}/|\]\(|\w@\w|[`{}]|</?\w+>")
+EMPHASIS = re.compile(r"(?<!\w)[*_]{1,3}(?=\w)|(?<=\S)[*_]{1,3}(?!\w)|^>")
+
+
+def introduction(agent_name: str, bringer: str, *, stands_in: bool) -> str:
+    role = "standing in for" if stands_in else "here for"
+    return f"Hello, I'm {agent_name}, an AI {role} {bringer}, and I'm recording this call for notes."
+
+
+def spoken_part(answer: str) -> list[str]:
+    """Up to three plain sentences. If the answer holds more, the last of them says where that is."""
+    prose, has_more = CODE_BLOCK.subn("", answer)
+    said = []
+    for line in prose.splitlines():
+        if HEADING.match(line):
+            continue
+        if LAID_OUT.match(line) and line.strip():
+            has_more = True
+            continue
+        for sentence in sentences_of(one_line(EMPHASIS.sub("", line))):
+            if len(sentence) > MAX_CHARS or LINK_OR_CODE.search(sentence):
+                has_more = True
+            elif words(sentence):
+                said.append(sentence)
+    if not has_more and len(said) <= MAX_SENTENCES:
+        return said
+    return [*said[: MAX_SENTENCES - 1], MORE_IN_THE_CHAT] if said else [IN_THE_CHAT]

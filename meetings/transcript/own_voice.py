@@ -1,0 +1,49 @@
+"""The lines that the agent spoke itself, and their echoes. They are in the transcript, and prove nothing."""
+
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+from uuid import UUID
+
+from meetings.models import Line
+from meetings.text.words import words
+from meetings.transcript.lines import OWN, Said
+
+# A line is timed from when it was sent. Its sound starts later, and the provider's clock is not quite Willow's.
+EARLY_SECONDS, LATE_SECONDS = 1, 2.5
+SLOWEST_WORDS_A_SECOND = 2
+# Of an echo's words, this share are the agent's, in order. The rest were misheard.
+ALIKE = 0.8
+# Anyone might say fewer words than this, such as "Yes.", while the agent does.
+TELLING_WORDS = 3
+
+
+def own_lines(meeting_id: UUID) -> list[Said]:
+    own = Line.objects.filter(meeting=meeting_id, fingerprint__startswith=OWN)
+    return list(map(Said._make, own.values_list(*Said._fields)))
+
+
+def sounding_at(second: float, own: Sequence[Said]) -> list[Said]:
+    def end(line: Said) -> float:
+        """A line has no length until it has been played."""
+        played = line.finish > line.start
+        return line.finish if played else line.start + len(words(line.text)) / SLOWEST_WORDS_A_SECOND
+
+    return [line for line in own if line.start - EARLY_SECONDS <= second <= end(line) + LATE_SECONDS]
+
+
+def is_echo(line: Said, own: Sequence[Said], least_words: int = 1) -> bool:
+    """Whether it is the agent's voice, under its own name or through someone's microphone."""
+    if not (sounding := [each for each in sounding_at(line.start, own) if each.id < line.id]):
+        return False
+    if line.speaker == sounding[0].speaker:
+        return True
+    heard, spoken = words(line.text), words(" ".join(each.text for each in sorted(sounding)))
+    shared = sum(block.size for block in SequenceMatcher(None, heard, spoken, autojunk=False).get_matching_blocks())
+    return len(heard) >= least_words and shared >= ALIKE * len(heard)
+
+
+def said_by_people(meeting_id: UUID, lines: list[Said]) -> list[Said]:
+    if not (own := own_lines(meeting_id)):
+        return lines
+    ids = {line.id for line in own}
+    return [line for line in lines if line.id not in ids and not is_echo(line, own, TELLING_WORDS)]
