@@ -89,9 +89,9 @@ def preview(member: Member, agent: Agent, voice: str) -> bytes:
     return speech.make(wording.introduction(agent.name, member.display_name, stands_in=False), voice).mp3
 
 
-def on_saving_trigger(instance: Trigger, **_: object) -> None:
+def on_saving_trigger(instance: Trigger, raw: bool, **_: object) -> None:
     """A bot that was booked without a voice may be unable to gain one, so it is booked again."""
-    if instance.kind != TRIGGER or not instance.settings.get("speak"):
+    if raw or instance.kind != TRIGGER or not instance.settings.get("speak"):
         return
     if (trigger_settings(instance.agent_id, TRIGGER) or {}).get("speak"):
         return

@@ -4,8 +4,9 @@ import re
 
 from meetings.features.voice.models import Clip
 from meetings.features.voice.playing import play_clips
-from meetings.models import Line
+from meetings.models import Line, Meeting
 from meetings.text.words import words
+from willow.outbox import rows
 from willow.outbox.transactions import atomic
 
 LISTENING = re.compile(
@@ -32,5 +33,6 @@ def on_overheard(line: Line, **_: object) -> None:
     clips = clips if line.grows_until else clips.filter(after_line__lt=line.pk)
     if clips.exists():
         with atomic():
+            rows.lock(Meeting, line.meeting_id)
             clips.update(interrupted=True)
             play_clips.enqueue(line.meeting_id)

@@ -129,6 +129,7 @@ def _stop(bot: Bot, clips: list[Clip]) -> bool:
         log.warning("Bot %s did not stop speaking: %s", bot.pk, why)
         return False
     with atomic():
+        rows.lock(Meeting, bot.meeting_id)
         for clip in clips:
             unsaid = min(max((clip.ends_at or 0) + LAG_SECONDS - time.time(), 0), clip.seconds)
             finish = F("start") + max(clip.seconds - unsaid, 0.01)
