@@ -22,6 +22,7 @@ STANDING_IN = (
     "decision, approval or offer in their name, and say that you will pass such a question on. If your answer leaves "
     "nothing for {bringer} to answer, end it with [settled], which the room is not shown."
 )
+HUSH = re.compile(r"(?:please )?(?:stop (?:talking|speaking)|(?:be )?quiet|shut up)(?:,? please)?\W*", re.I)
 SETTLED = re.compile(r"\[settled\]", re.I)
 
 
@@ -57,4 +58,4 @@ def _is_aloud(turn: Turn) -> bool:
     """The turn that follows an approval answers the way that the first was asked."""
     if earlier := turn.data.get("earlier_turns"):
         return Turn.objects.filter(pk=earlier[0], data__aloud=True).exists()
-    return bool(turn.data.get("aloud"))
+    return bool(turn.data.get("aloud")) and not HUSH.fullmatch(turn.text)

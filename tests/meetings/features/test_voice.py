@@ -156,6 +156,15 @@ def test_it_stops_for_an_interruption_but_not_for_a_listener(dana, enter, provid
     assert own[-1] == ANSWER[1] + " (cut short)" * (provider.name == "recall")
 
 
+@on_recall
+def test_told_to_be_quiet_it_does_not_say_that_it_will(enter):
+    room = enter()
+    room.ask()
+    room.say("Priya", "Support Agent, stop talking.")
+    room.wait()
+    assert room.heard == [HELLO, ANSWER[0]] and not room.call.over
+
+
 @pytest.mark.parametrize("through", ["Support Agent", "Tom"])
 def test_its_own_voice_neither_asks_nor_interrupts(dana, enter, harness, through):
     said = ["Support Agent, can you tell me more about which launch?", "Wait, there are two."]
