@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 from uuid import UUID
 
-from meetings.models import Line
 from meetings.text.words import words
 from meetings.transcript.lines import OWN, Said
+from willow.database.connection import select
 
 # A line is timed from when it was sent. Its sound starts later, and the provider's clock is not quite Willow's.
 EARLY_SECONDS, LATE_SECONDS = 1, 2.5
@@ -18,8 +18,8 @@ TELLING_WORDS = 3
 
 
 def own_lines(meeting_id: UUID) -> list[Said]:
-    own = Line.objects.filter(meeting=meeting_id, fingerprint__startswith=OWN)
-    return list(map(Said._make, own.values_list(*Said._fields)))
+    sql = "SELECT id, speaker, text, start, finish FROM meetings_line WHERE meeting_id = %s AND fingerprint LIKE %s"
+    return list(map(Said._make, select(sql, [meeting_id, f"{OWN}%"])))
 
 
 def sounding_at(second: float, own: Sequence[Said]) -> list[Said]:

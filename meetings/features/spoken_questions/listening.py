@@ -22,6 +22,8 @@ from meetings.text.services import Service
 from meetings.transcript import own_voice
 from meetings.transcript.hearing import GROWS_SECONDS
 from meetings.transcript.lines import OWN, Said
+from willow.database.connection import select
+from willow.database.loading import load
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -39,17 +41,22 @@ GOES_ON = re.compile(
     re.I,
 )
 
+LISTENS = """SELECT bot.name, it."on", it.voiced, member.name
+             FROM meetings_bot bot JOIN aloud_listening it ON it.meeting_id = bot.meeting_id
+             LEFT JOIN orgs_member member ON member.id = it.stands_in_for_id
+             WHERE bot.id = %s AND (it."on" OR it.voiced)"""
+SPEAKERS = "SELECT DISTINCT speaker FROM meetings_line WHERE meeting_id = %s AND fingerprint NOT LIKE %s"
+
 # Sent with `line` for whatever an agent that has a voice hears, other than itself.
 overheard = Signal()
 
 
 def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object) -> None:
     """Runs in the webhook, so nothing is written unless the line holds a question for the agent."""
-    listens = Bot.objects.filter(pk=bot_id, meeting__listening__isnull=False)
-    wanted = ("name", *(f"meeting__listening__{each}" for each in ("on", "voiced", "stands_in_for__name")))
-    name, on, voiced, stood_in_for = listens.values_list(*wanted).first() or ("", False, False, "")
-    lines = Line.objects.filter(meeting=meeting_id).exclude(fingerprint__startswith=OWN)
-    if not (on or voiced) or not (line := lines.filter(fingerprint=fingerprint).first()):
+    if fingerprint.startswith(OWN) or not (listens := select(LISTENS, [bot_id])):
+        return
+    name, on, voiced, stood_in_for = listens[0]
+    if not (line := next(iter(_lines(meeting_id, "fingerprint = %s", fingerprint)), None)):
         return
     own = own_voice.own_lines(meeting_id) if voiced else []
     if _is_echo(line, own):
@@ -60,8 +67,9 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
         overheard.send(None, line=line)
     if not on:
         return
-    just_before = lines.filter(speaker=line.speaker, finish__gte=line.start - BREATH_SECONDS, start__lt=line.start)
-    before = [each for each in just_before.order_by("-start")[:1] if not _is_echo(each, own)]
+    just_before = "speaker = %s AND finish >= %s AND start < %s ORDER BY start DESC LIMIT 1"
+    before = _lines(meeting_id, just_before, line.speaker, line.start - BREATH_SECONDS, line.start)
+    before = [each for each in before if not _is_echo(each, own)]
     runs = [[line], [*before, line]] if before else [[line]]
     names = [name, *_forms_of(stood_in_for or "")]
     if not any(read_speech(each, _joined(run), alone=True) for run in runs for each in names):
@@ -84,16 +92,17 @@ def answer_aloud(argument: str) -> datetime | None:
         bot = events.lock_bot(UUID(bot_id))
         if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting, on=True).first()):
             return None
-        first = bot.meeting.lines.filter(pk=line_id).exclude(pk__in=listening.asked).first()
-        latest = bot.meeting.lines.filter(grows_until__gt=time.time())
-        if first and (growing := latest.filter(speaker=first.speaker, start__lt=first.start + LONGEST_SECONDS).first()):
+        if int(line_id) in listening.asked or not (found := _lines(bot.meeting_id, "id = %s", int(line_id))):
+            return None
+        first, grows = found[0], "grows_until > %s AND speaker = %s AND start < %s"
+        for growing in _lines(bot.meeting_id, grows, time.time(), first.speaker, first.start + LONGEST_SECONDS):
             last_word_at = (growing.grows_until or 0) - GROWS_SECONDS
             if (over_at := last_word_at + min(_breath(growing, listening.voiced), GROWS_SECONDS)) > time.time():
                 return datetime.fromtimestamp(over_at, UTC)
         # The first words of an echo may have been misheard, and only the rest give it away.
-        if first and listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id)):
+        if listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id)):
             return None
-        if first and (question := _whole_question(Company(bot, first, listening.voiced), first)):
+        if question := _whole_question(Company(bot, first, listening.voiced), first):
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
             # A provider takes time to obey a pause. The room can still say no meanwhile.
             if bot.meeting.paused_until and not read_command(question):
@@ -104,6 +113,11 @@ def answer_aloud(argument: str) -> datetime | None:
             chat = Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None)
             receiving.receive(bot, chat, f"line {first.pk}", aloud=listening.voiced)
     return None
+
+
+def _lines(meeting_id: UUID, where: str, *values: object) -> list[Line]:
+    """In SQL, since some of this is read for every word that is heard."""
+    return load(Line, f"meeting_id = %s AND {where}", [meeting_id, *values])
 
 
 def _breath(line: Line, voiced: bool) -> float:
@@ -120,8 +134,8 @@ def _forms_of(person: str) -> list[str]:
 
 def _whole_question(room: "Company", first: Line) -> str | None:
     run = [first]
-    later = Line.objects.filter(meeting=first.meeting_id, speaker=first.speaker, start__gt=first.start)
-    for line in later.order_by("start")[: MAX_LINES - 1]:
+    later = f"speaker = %s AND start > %s ORDER BY start LIMIT {MAX_LINES - 1}"
+    for line in _lines(first.meeting_id, later, first.speaker, first.start):
         if line.start - run[-1].finish > BREATH_SECONDS:
             break
         if room.question(run) and (run[-1].text.endswith(SENTENCE_ENDS) or room.question([line])):
@@ -141,8 +155,7 @@ class Company:
         people = events.people_seen(bot)
         present = [name for name, there in people if there]
         # Someone who has spoken is there until seen to leave, even if their arrival went unreported.
-        heard = bot.meeting.lines.exclude(fingerprint__startswith=OWN)
-        speakers = {line.speaker, *heard.values_list("speaker", flat=True).distinct()}
+        speakers = {line.speaker, *(name for (name,) in select(SPEAKERS, [bot.meeting_id, f"{OWN}%"]))}
         present += speakers - {name for name, _ in people}
         self.names = [bot.name, *_forms_of(bot.meeting.bringer.name if voiced and stands_in(bot.meeting) else "")]
         self.alone = bool(people) and present == [line.speaker]

@@ -46,7 +46,7 @@ def play_clips(argument: str) -> datetime | None:
         return timezone.now()
     if following and floor.bot:
         _send(floor, floor.bot, following)
-        return timezone.now()
+        sounding.append(following)
     if not sounding and not waiting:
         return None
     now = time.time()
