@@ -52,5 +52,5 @@ document.addEventListener("click", ({ target }) => {
   if (target.dataset.preview) preview(target);
 });
 // A block's own part comes before its form, and this button belongs by its field.
-document.querySelector("[data-field=meetings-voice]")?.append(document.querySelector("[data-preview]").parentNode);
+document.querySelector("[data-field=meetings-voice]")?.after(document.querySelector("[data-preview]").parentNode);
 setTimeout(listen, 200);
