@@ -14,6 +14,8 @@ from meetings.features.reminders.sending import remind
 from meetings.features.search.index import index_meeting
 from meetings.features.spoken_questions.listening import answer_aloud
 from meetings.features.steps.running import tend_steps
+from meetings.features.voice.playing import play_clips
+from meetings.features.voice.speaking import make_clips
 from meetings.features.webhooks.sending import deliver
 
 __all__ = [
@@ -24,7 +26,9 @@ __all__ = [
     "deliver",
     "index_meeting",
     "keep_time",
+    "make_clips",
     "measure_transcript",
+    "play_clips",
     "refuse_questions",
     "remind",
     "say_on_it",

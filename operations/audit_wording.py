@@ -62,6 +62,7 @@ SAID = {
     "meeting.template_chosen": "chose a template for {it}",
     "meeting.unmuted": "unmuted the agent in {it}",
     "meeting.unshared": "stopped sharing {it} with {of}",
+    "meeting.voice": "changed how the agent speaks in {it}",
     "member.added": "invited {it} as {role}",
     "member.mail_refused": "could not mail {it} a link: the mail server refused the address",
     "member.mailed": "mailed {it} a link to choose a password",

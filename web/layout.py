@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from agents.access import may_manage, may_use
 from operations import failures
-from web.pages import action_items, approvals, imports, live, operations, plans, platforms, recaps, steps
+from web.pages import action_items, approvals, imports, live, operations, plans, platforms, recaps, steps, voice
 from willow.orgs.models import Member
 
 
@@ -69,6 +69,7 @@ PANELS = {
         Panel("web/plans/panel.html", plans.panel),
         Panel("web/tools/meeting_approvals.html", approvals.panel),
         Panel("web/live/asking.html", live.asking_panel),
+        Panel("web/voice/panel.html", voice.panel),
         Panel("web/live/advisors.html", live.advising_panel),
         Panel("web/recaps/panel.html", recaps.panel),
     ],

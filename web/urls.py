@@ -25,6 +25,7 @@ ROUTERS = [
     "meetings.features.steps.api",
     "meetings.features.advisors.api",
     "meetings.features.spoken_questions.api",
+    "meetings.features.voice.api",
     "meetings.features.bridge.api",
     "meetings.features.webhooks.api",
     "meetings.features.private_questions.api",
@@ -62,6 +63,7 @@ PAGES = [
     "web.pages.tools",
     "web.pages.trial_call",
     "web.pages.upcoming",
+    "web.pages.voice",
     "web.pages.webhooks",
 ]
 

@@ -16,6 +16,7 @@ from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers import endings
 from meetings.providers.base import ALONE_SECONDS, Provider, Status, providers
 from meetings.text.services import HOW_TO_ADMIT
+from meetings.transcript.lines import OWN
 from willow.models import Mark
 from willow.outbox.jobs import Retry
 from willow.outbox.transactions import atomic
@@ -172,7 +173,8 @@ def _meet_deadlines_in_call(bot: Bot, now: datetime) -> Iterator[datetime | None
 def _someone_unreported(bot: Bot, alone_from: float) -> bool:
     """Those who were there before the bot may never be reported as arriving, and are known only by their speech."""
     never_left = ~Q(speaker__in=bot.presence.values("name"))
-    return bot.meeting.lines.filter(Q(start__gt=alone_from) | never_left, start__gte=bot.offset).exists()
+    people = bot.meeting.lines.exclude(fingerprint__startswith=OWN)
+    return people.filter(Q(start__gt=alone_from) | never_left, start__gte=bot.offset).exists()
 
 
 def _limit(meeting: Meeting) -> datetime:

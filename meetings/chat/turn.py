@@ -17,6 +17,7 @@ from meetings.text.services import CHAT_LIMITS
 from meetings.transcript.answers import quoted_answer
 from meetings.transcript.catching_up import LAST_TIME
 from meetings.transcript.lines import clock
+from meetings.transcript.own_voice import said_by_people
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -80,7 +81,7 @@ class ChatTurn(TurnKind):
         assert isinstance(room, RoomContext)
         if LAST_TIME.search(question):
             return Reply(room.facts.get("last_time") or NOT_OPENED.format(bringer=briefing.turn.member.display_name))
-        return Reply(quoted_answer(room.lines, question, why, room.missed))
+        return Reply(quoted_answer(said_by_people(meeting.pk, room.lines), question, why, room.missed))
 
     def finish(self, turn: Turn, reply: Reply) -> None:
         say_on_it.cancel(turn.pk)

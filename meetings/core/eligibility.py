@@ -40,6 +40,10 @@ class MeetingSettings(Input):
     ask_aloud: bool = Field(
         False, title="Answer spoken questions", description="Say its name and a question, and it answers in the chat."
     )
+    speak: bool = Field(
+        False, description="It answers spoken questions aloud as well, in the calls that it joins from now on."
+    )
+    voice: Line = Field("", max_length=100, description="As the speech server names it. Empty for its usual one.")
 
 
 def why_ineligible(agent: Agent) -> str | None:

@@ -14,6 +14,8 @@ from meetings.summary.claims import Summary
 from meetings.summary.vocabulary import terms_of
 from meetings.text.ranking import search
 from meetings.transcript.attendance import Stay, describe, stays_in
+from meetings.transcript.lines import Said, lines_of
+from meetings.transcript.own_voice import said_by_people
 
 
 class SummaryContext(MeetingContext):
@@ -60,6 +62,10 @@ class ReviewContext(SummaryContext):
     def __init__(self, meeting: Meeting, claims: list[dict[str, Any]]) -> None:
         super().__init__(meeting)
         self.claims = claims
+
+    @cached_property
+    def lines(self) -> list[Said]:
+        return said_by_people(self.meeting.pk, lines_of(self.meeting))
 
     @cached_property
     def chat(self) -> list[tuple[str, str]]:

@@ -14,6 +14,7 @@ from tests.standins.letters import PRIYA
 from tests.standins.post import soon
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
+from tests.standins.speech import Speech
 from willow.models import Setting
 from willow.server.migrate import migrate
 
@@ -168,6 +169,9 @@ def _do_other_things(story, cursor, settings):
     settings.MODEL = ""
 
     story.browser.post("/settings/set-up/calls", {"url": TEAMS, "agent": AGENT})
-    rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
-    work()
+    with Speech() as speech:
+        settings.SPEECH_URL, settings.SPEECH_API_KEY = f"{speech.url}/v1", speech.key
+        dana.put(f"/agents/{AGENT}/triggers/meetings", {"speak": True})
+        rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
+        work()
     story.browser.post(f"{rehearsal}/play", {"sample": "1"})  # left unplayed, so that some work is owed

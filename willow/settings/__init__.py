@@ -40,6 +40,13 @@ TOOL_SECONDS = env.number("WILLOW_TOOL_SECONDS", 30)
 
 ADVISOR_TOKENS = env.number("WILLOW_ADVISOR_TOKENS", 200_000)
 
+SPEECH_URL = env.address("WILLOW_SPEECH_URL")
+SPEECH_API_KEY = env.text("WILLOW_SPEECH_API_KEY")
+SPEECH_MODEL = env.text("WILLOW_SPEECH_MODEL")
+SPEECH_VOICES = env.items("WILLOW_SPEECH_VOICES")
+ELEVENLABS_API_KEY = env.text("ELEVENLABS_API_KEY")
+ELEVENLABS_BASE_URL = env.address("ELEVENLABS_BASE_URL", "https://api.elevenlabs.io")
+
 MEETING_PROVIDER = env.text("WILLOW_PROVIDER", "recall")
 RECALL_API_KEY = env.text("RECALL_API_KEY")
 RECALL_WEBHOOK_SECRETS = env.items("RECALL_WEBHOOK_SECRET")
@@ -122,6 +129,7 @@ INSTALLED_APPS = [
     "meetings.features.steps",
     "meetings.features.advisors",
     "meetings.features.spoken_questions",
+    "meetings.features.voice",  # after spoken questions, whose signals it must follow
     "meetings.features.bridge",
     "meetings.features.webhooks",
     "meetings.features.search",
