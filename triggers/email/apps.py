@@ -39,5 +39,6 @@ class EmailConfig(AppConfig):
         post_delete.connect(mailboxes.on_mailbox_deleted, Mailbox)
         messages.settled.connect(release.on_message_settled)
         sent_again.connect(release.on_sent_again)
+        lifecycle.unshared.connect(release.on_unshared)
         lifecycle.erased.connect(erasure.on_erased)
         lifetime.starting.connect(ses.on_starting)

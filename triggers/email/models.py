@@ -101,6 +101,8 @@ class Copy(models.Model):
     released_at = models.DateTimeField(null=True)
     settled = models.BooleanField(default=False)
     failed = models.BooleanField(default=False)
+    # The bringer took this member's share back, and sending the notes again must not return it.
+    taken_back = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["meeting", "address"], name="one_copy_per_address")]

@@ -55,7 +55,7 @@ def on_message_settled(message: Message, **_: object) -> None:
 
 
 def on_sent_again(meeting: Meeting, **_: object) -> None:
-    is_safe, copies = _is_safe(meeting), list(meeting.mail_copies.exclude(released_at=None))
+    is_safe, copies = _is_safe(meeting), list(meeting.mail_copies.filter(taken_back=False).exclude(released_at=None))
     for copy in copies:
         if copy.member_id or is_safe:
             _release(copy)
@@ -63,6 +63,12 @@ def on_sent_again(meeting: Meeting, **_: object) -> None:
         meeting.mail_copies.filter(pk__in=held).update(released_at=None)
         text = "These notes were not reviewed, so people outside the organization get them only when you release them."
         notify(meeting.bringer, meeting.agent, text, buttons=_buttons(meeting), subject=str(meeting.pk))
+
+
+def on_unshared(meeting: Meeting, reader: Member, **_: object) -> None:
+    copies = meeting.mail_copies.filter(member=reader)
+    copies.filter(settled=False).update(settled=True, failed=True)
+    copies.update(taken_back=True)
 
 
 def _is_safe(meeting: Meeting) -> bool:

@@ -284,3 +284,16 @@ def test_removing_email_takes_back_what_it_could_no_longer_hear_cancelled(post, 
     post.news()
     assert booked(recall) == []
     assert post.send(letters.letter("hi", to=[AGENT])) == []
+
+
+def test_sending_the_notes_again_does_not_undo_a_share_that_was_taken_back(post, dana, lee, recall, work):
+    post.invite(soon(minutes=5), also_to=[LEE])
+    work(minutes=5)
+    hold_meeting(recall.bot)
+    assert [LEE] in [mail.recipients for mail in post.news()]
+    path = f"/meetings/{dana.get('/meetings')['items'][0]['id']}"
+    dana.delete(f"{path}/share/{lee.member.pk}")
+    dana.post(f"{path}/summary/send")
+    work()
+    assert [mail.recipients for mail in post.news()] == [[DANA]]
+    lee.get(path, expect=404)

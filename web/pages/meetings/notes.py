@@ -101,7 +101,8 @@ def edit(request: PageRequest, meeting_id: UUID) -> HttpResponse:
         with form:
             return done(request, FORMS[sent][2](request.user, meeting, form.cleaned()), "meeting", meeting_id)
     context = {"meeting": meeting, "forms": forms, "has_notes": meeting.state == State.DONE, "heard": bool(speakers)}
-    context["copies"] = meeting.mail_copies.exclude(released_at=None).values_list("address", flat=True)
+    copies = meeting.mail_copies.filter(taken_back=False).exclude(released_at=None)
+    context["copies"] = copies.values_list("address", flat=True)
     return render(request, "web/meetings/notes.html", context, status=form.status if form else 200)
 
 
