@@ -170,7 +170,7 @@ class Form(Generic[M]):
             elif typed.strip():
                 data[each.name] = _parsed(each, typed)
             elif each.saved and f"{each.html_name}-clear" not in self._posted:
-                data[each.name] = self.initial[each.name]
+                data[each.name] = self._saved(each)
             elif each.widget == "lines" and not each.required:
                 data[each.name] = []
         return data
@@ -206,6 +206,14 @@ class Form(Generic[M]):
         except (InvalidToken, ValueError, TypeError):
             return ""
         return str(kept) if (place, name) == (self._place, each.html_name) and time.time() < until else ""
+
+    def _saved(self, each: Field) -> object:
+        """It never follows a change of address, or whoever may save the form could have it sent to them."""
+        for name in _schemas(self.model)[each.name].get("sent_to", ()):
+            if _digest((place := self.fields[name]).value) != _digest(self._shown(place)):
+                or_remove = "" if each.required else " or removed"
+                raise Invalid({each.name: f"must be typed again{or_remove}, since `{name}` has changed"})
+        return self.initial[each.name]
 
     def _typed(self, each: Field) -> str | bool | list[str]:
         if each.widget == "checkbox":

@@ -1,5 +1,7 @@
+from agents.models import Agent
 from tests.client import AGENT
 from tests.standins.models import structured
+from tests.standins.receiver import Receiver
 from willow.doctor import checks
 
 
@@ -26,3 +28,22 @@ def test_the_operator_connects_a_local_model_from_a_rehearsal(dana, lee, agent, 
     dana.patch(f"/agents/{AGENT}", {"config": {"model": "llama", "base_url": form["base_url"]}}, expect=422)
     operator.post("/settings/model/remove")
     assert "has no model" in operator.get(room.path).text
+
+
+def test_a_saved_key_does_not_follow_the_address_to_another_server(dana, agent, models, visit):
+    operator, address = visit(dana), f"{models.url}/v1"
+    models.script.append(structured(overview="They ship on Friday."))
+    operator.post("/settings/model", {"vendor": "server", "base_url": address, "model": "llama", "api_key": models.key})
+    with Receiver() as other:
+        page = operator.post("/settings/model", {"vendor": "server", "base_url": other.url, "model": "llama"})
+        assert "must be typed again" in (page.error("api_key") or "") and not other.requests
+
+        config = {"model": "llama", "base_url": address, "api_key": models.key}
+        dana.patch(f"/agents/{AGENT}", {"config": config})
+        path = f"/agents/{AGENT}/settings"
+        form = {"name": "Support Agent", "platform": "willow", "access": "organization", "willow-model": "llama"}
+        assert operator.post(path, {**form, "willow-base_url": address}).status == 200
+        assert operator.post(path, {**form, "willow-base_url": other.url}).error("willow-api_key")
+        assert Agent.objects.get().config == config
+        operator.post(path, {**form, "willow-base_url": other.url, "willow-api_key-clear": "on"})
+        assert Agent.objects.get().config == {"model": "llama", "base_url": other.url}

@@ -18,7 +18,10 @@ from willow.validation import Input
 class MeetSettings(Input):
     url: UserUrl = Field(title="Meet's address", description="Such as https://meet.acme.example")
     registration_token: str = Field(
-        pattern=r"^lreg_[0-9a-f]{32}$", repr=False, description="From a Meet admin. It starts with lreg_"
+        pattern=r"^lreg_[0-9a-f]{32}$",
+        repr=False,
+        description="From a Meet admin. It starts with lreg_",
+        json_schema_extra={"sent_to": ["url"]},
     )
 
 

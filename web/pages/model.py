@@ -51,6 +51,7 @@ class Choice(Input):
         repr=False,
         title="API key",
         description="A server of your own may need none.",
+        json_schema_extra={"sent_to": ["vendor", "base_url"]},
     )
     context_tokens: int | None = Field(
         None,
@@ -75,20 +76,17 @@ class Choice(Input):
         )
 
 
-def _as_chosen(config: OperatorsModel | None, request: PageRequest) -> dict[str, Any]:
+def _as_chosen(config: OperatorsModel | None) -> dict[str, Any]:
     if not config:
         return {}
     vendor, _, name = (SERVER, "", config.model) if config.base_url else config.model.partition(":")
-    chosen = {**dict(config), "vendor": vendor, "model": name}
-    if request.POST.get("vendor", vendor) != vendor:
-        del chosen["api_key"]  # one vendor's key must not be sent to another
-    return chosen
+    return {**dict(config), "vendor": vendor, "model": name}
 
 
 def model(request: PageRequest) -> HttpResponse:
     require_operator(request.user)
     connected = default_model.connected()
-    form = Form(Choice, request, _as_chosen(connected, request))
+    form = Form(Choice, request, _as_chosen(connected))
     form.offer("vendor", VENDORS.items())
     if form.submitted:
         with form:

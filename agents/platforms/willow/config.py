@@ -13,7 +13,14 @@ OWN_KEY_VENDORS = ("anthropic", "openai", "openai-chat", "google", "bedrock")
 
 class Config(Input):
     model: Text = Field("", max_length=200, description="Such as anthropic:claude-sonnet-5-6. Empty for the default.")
-    api_key: Text = Field("", max_length=4000, repr=False, title="API key", description="Your own key for that model.")
+    api_key: Text = Field(
+        "",
+        max_length=4000,
+        repr=False,
+        title="API key",
+        description="Your own key for that model.",
+        json_schema_extra={"sent_to": ["base_url"]},
+    )
     base_url: UserUrl | None = Field(None, title="Server address", description="For an OpenAI-compatible server.")
     region: str = Field("", pattern=r"^[a-z0-9-]{0,30}$", description="For Bedrock.")
     context_tokens: int | None = Field(
