@@ -12,7 +12,12 @@ from willow.orgs.models import Member
 
 
 def may_use(member: Member, agent: Agent) -> bool:
-    if agent.deleted or not member.is_active or member.organization_id != agent.organization_id:
+    return not agent.deleted and may_hear_from(member, agent)
+
+
+def may_hear_from(member: Member, agent: Agent) -> bool:
+    """Deleting an agent takes nobody's right to what it still owes them, such as the notes of a call."""
+    if not member.is_active or member.organization_id != agent.organization_id:
         return False
     if agent.access == Access.ORGANIZATION or agent.owner_id == member.pk:
         return True

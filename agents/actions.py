@@ -154,7 +154,6 @@ def delete_agent(actor: Member, agent: Agent) -> None:
     agent.save(update_fields=["deleted", "instructions"])
     access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
     agent.triggers.all().delete()
-    agent.members.clear()
     deleted.send(None, agent=agent)
     audit.record(actor, "agent.deleted", agent.pk)
 

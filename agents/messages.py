@@ -10,7 +10,7 @@ from django.db import InterfaceError, OperationalError
 from django.dispatch import Signal
 from django.utils import timezone
 
-from agents.access import may_use
+from agents.access import may_hear_from, may_use
 from agents.buttons import Button
 from agents.models import Agent, DeliveryState, Message, Notice, Role, Session, Turn
 from agents.triggers import Undeliverable, trigger_kinds
@@ -114,8 +114,8 @@ def deliver_messages(session_id: str) -> None:
 
 
 def _deliver(message: Message) -> None:
-    if message.confidential and not may_use(message.member, message.session.agent):
-        raise Undeliverable("You may no longer use this agent.")
+    if message.confidential and not may_use(message.member, agent := message.session.agent):
+        raise Undeliverable("It has been deleted." if agent.deleted else "You may no longer use this agent.")
     if not message.replaced:
         try:
             trigger_kinds[message.session.trigger].deliver(message)
@@ -155,7 +155,7 @@ def _follow_up(message: Message) -> None:
 def _send_another_way(message: Message, failure: str) -> None:
     agent, place = message.session.agent, trigger_kinds[message.session.trigger].label
     notify(message.member, agent, f"{agent.name} could not reach you through {place}. {failure}")
-    if may_use(message.member, agent):
+    if may_hear_from(message.member, agent):
         pass_on(message, message.member)
 
 

@@ -1,4 +1,4 @@
-"""A model's Markdown as HTML. What was said in a call may have steered it, so it can load nothing and hide nothing."""
+"""A model's Markdown as HTML. A call may have steered the model, so it loads nothing and hides no link's address."""
 
 import re
 from functools import cache, lru_cache

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+from agents.access import may_hear_from
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
@@ -77,9 +78,10 @@ class _NotesTurn(TurnKind):
 
     def fail(self, turn: Turn, why: str) -> None:
         # Further past its attempts than this, even quoting has crashed.
-        if TurnKind.why_refused(self, turn) is None and turn.attempts <= MAX_ATTEMPTS + 2:
+        if may_hear_from(turn.member, agent := turn.session.agent) and turn.attempts <= MAX_ATTEMPTS + 2:
             # The bringer keeps their right to the notes even when the agent may no longer be given the meeting.
-            self.finish(turn, self.prepare(turn, _Unwritten(why="the agent could not be asked")))
+            unasked = _Unwritten(why="the agent was deleted" if agent.deleted else "the agent could not be asked")
+            self.finish(turn, self.prepare(turn, unasked))
         else:
             writing.give_up(lifecycle.lock(turn.subject), why)
 

@@ -217,3 +217,28 @@ def test_a_chat_sends_the_agent_into_a_call_and_its_button_brings_it_back(dana, 
     assert member.post("/buttons", press, headers={"Referer": member.site + chat}).path == chat
     work(seconds=30)
     assert call.over and "launch on Thursday" in member.get(chat).text
+
+
+@pytest.mark.parametrize("asked_on_a_page", [False, True])
+def test_what_a_deleted_agent_had_heard_is_still_quoted(
+    dana, lee, custom_agent, harness, recall, visit, work, asked_on_a_page
+):
+    dana.patch(HOME, {"access": "restricted", "members": [str(lee.member.pk)]})
+    if asked_on_a_page:
+        visit(lee).post("/meetings/join", {"url": MEET, "agent": AGENT})
+    else:
+        lee.book()
+    work()
+    call = recall.bot.admit()
+    work()
+    call.speak("Priya", "We decided to launch the walrus page on Thursday.")
+    work(seconds=5)
+    dana.delete(HOME)
+    work(seconds=5)
+    call.finish_transcript()
+    work(minutes=16)
+    (meeting,) = lee.get("/meetings")["items"]
+    assert meeting["state"] == "done" and "walrus" in lee.meeting(meeting)["summary"] and not harness.turns
+    told = [each["text"] for each in lee.get("/inbox")["items"]] if asked_on_a_page else lee.texts(meeting)
+    assert any("walrus" in text for text in told), told
+    assert not any("no longer use" in text for text in told)
