@@ -11,6 +11,8 @@ from agents.messages import notify
 from agents.models import Agent, Notice
 from meetings.core import access, lifecycle
 from meetings.features.action_items.models import Listing
+from meetings.features.digests.models import Source, Subscription
+from meetings.features.reminders.models import Reminder
 from meetings.models import Meeting
 from willow.database.connection import release_connection
 from willow.orgs import audit
@@ -22,7 +24,7 @@ from willow.outbox.transactions import atomic
 
 MAILED, REFUSED = "member.mailed", "member.mail_refused"
 # These hold nothing of the member's own. What a share gave is taken back when a copied invitation is accepted.
-NOT_THEIR_OWN = (AuditEntry, Agent.members.through, Meeting.readers.through, Listing, Notice)
+NOT_THEIR_OWN = (AuditEntry, Agent.members.through, Meeting.readers.through, Listing, Notice, Reminder, Subscription)
 
 
 def is_unused(member: Member) -> bool:
@@ -30,7 +32,10 @@ def is_unused(member: Member) -> bool:
     if member.last_login or member.has_usable_password() or member.is_operator:
         return False
     shared = map(str, member.shared_meetings.values_list("pk", flat=True))
-    return not member.notices.exclude(subject__in=shared, confidential=False).exists() and not any(
+    own_notices = member.notices.exclude(subject__in=shared, confidential=False).exclude(
+        pk__in=Source.objects.filter(meeting__readers=member).values("notice_id")
+    )
+    return not own_notices.exists() and not any(
         relation.related_model._base_manager.filter(**{relation.field.name: member}).exists()
         for relation in Member._meta.get_fields(include_hidden=True)
         if isinstance(relation, ManyToOneRel) and relation.related_model not in NOT_THEIR_OWN

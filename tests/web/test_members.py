@@ -5,6 +5,7 @@ import re
 import pytest
 
 from tests.client import ZOOM, Client
+from tests.standins.harness import writing
 from tests.standins.smtp import Smtp
 from tests.web.visitor import PASSWORD
 from web.accounts import Accounts
@@ -207,3 +208,32 @@ def test_an_invitation_is_mailed_again_only_if_that_can_help(dana, visit, smtp, 
     smtp.refusals.clear()
     work(minutes=1)
     assert len(smtp.sent) == arrives == admin.get(invited.path).text.count("The mail server took a link")
+
+
+def test_a_task_in_shared_notes_spares_an_invitation_and_goes_with_the_share(
+    dana, lee, custom_agent, harness, bring, visit, work
+):
+    task = "I will send the walrus contract."
+    sam = dana.post("/members", {"email": "sam@acme.example", "name": "Sam Ortiz"})
+    item = {"text": "Send the walrus contract", "owner": "Sam Ortiz", "quote": task}
+    harness.answer = writing({"overview": "A call.", "action_items": [item]})
+    meeting, call = bring(by=lee)
+    call.speak("Sam Ortiz", task)
+    call.end()
+    call.finish_transcript()
+    work(seconds=30)
+    lee.post(f"/meetings/{meeting['id']}/share", {"member_id": sam["id"]})
+    work(minutes=16)
+    work(hours=24)
+    assert Member.objects.get(pk=sam["id"]).notices.filter(text__contains="walrus").exists()
+    holder = visit()
+    assert holder.post(visit(dana).get(f"/settings/members/{sam['id']}").to_copy, WELCOME).path == "/meetings"
+    assert "walrus" not in holder.get("/inbox").text + holder.get("/action-items").text
+
+
+def test_an_admin_cannot_bring_back_an_operator(dana, lee):
+    sam = f"/members/{dana.post('/members', {'email': 'sam@acme.example'})['id']}"
+    dana.patch(f"/members/{lee.member.pk}", {"role": "admin"})
+    dana.patch(sam, {"is_operator": True})
+    dana.patch(sam, {"is_active": False})
+    assert not lee.patch(sam, {"is_active": True})["is_operator"]

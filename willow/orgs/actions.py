@@ -133,7 +133,9 @@ def change_member(actor: Member, member: Member, change: MemberChange) -> None:
     if "is_active" in fields:  # on reactivating too, for a member who was deactivated by an earlier version
         member.lockouts += 1
         member.api_keys.all().delete()
-    member.save(update_fields=[*fields, "lockouts"])
+    if was_operator and not member.is_active:  # or any admin could give the installation back to them
+        member.is_operator = False
+    member.save(update_fields=[*fields, "lockouts", "is_operator"])
     if not member.organization.members.filter(role=Role.ADMIN, is_active=True).exists():
         raise Conflict("An organization needs an active admin. Make someone else an admin first.")
     if was_operator and fields.keys() & RIGHTS:
