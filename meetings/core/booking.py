@@ -149,7 +149,13 @@ def change(
             return meeting
         if meeting.state == State.LIVE:
             raise Conflict(f"{agent.name} is in the call already. Have it leave, and book it again.")
-        return _move(agent, meeting, requests, join_at or max(own_start(meeting), timezone.now()), link).meeting
+        instructions, readers = meeting.instructions, list(meeting.readers.all())
+        new = _move(agent, meeting, requests, join_at or max(own_start(meeting), timezone.now()), link).meeting
+        if new != meeting and new.bringer_id == member.pk:
+            rows.update(new, instructions="\n".join(filter(None, [new.instructions, instructions])))
+            for reader in readers:
+                lifecycle.add_reader(new, reader)
+        return new
 
 
 def own_start(meeting: Meeting) -> datetime:

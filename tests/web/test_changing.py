@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+from meetings.models import Meeting
 from tests.client import AGENT, MEET, ZOOM
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
@@ -128,3 +129,18 @@ def test_booking_again_a_little_later_moves_the_booking(dana, lee, agent, recall
     work(minutes=3)
     (call,) = booked(recall)
     assert call.order["join_at"].startswith(f"{DAY}T15:15") and dana.meeting(meeting)["title"] == "Plan"
+
+
+def test_a_far_move_away_from_a_colleague_keeps_the_shares_and_instructions(dana, lee, agent, visit):
+    path = f"/meetings/{dana.book(join_at=at('15:00'), title='Grievance')['id']}"
+    sam = dana.post("/members", {"email": "sam@acme.example"})
+    dana.post(f"{path}/share", {"member_id": sam["id"]})
+    member = visit(dana)
+    member.post(f"{path}/instruct", {"instruct-text": "No prices"})
+    lee.book(join_at=at("15:00"))
+    moved = Meeting.objects.get(pk=dana.patch(path, {"join_at": at("18:00")})["id"])
+    assert (moved.title, moved.instructions, moved.readers.get().email) == (
+        "Grievance",
+        "No prices",
+        "sam@acme.example",
+    )
