@@ -34,7 +34,7 @@ class Proof:
 
 def prove(mail: Mail, address: str, results: Results, *, guests: frozenset[str]) -> Proof | None:
     """`results` are the provider's own; `guests` are those whom the body invites. Raises Retry for DNS."""
-    if not mail.author or mail.repeats_a_header:
+    if not mail.author or mail.reads_two_ways:
         return None
     if any(len(each) > MAX_SIGNATURE_CHARS for each in mail.all("dkim-signature", unfolded=False)):
         return None
@@ -46,8 +46,10 @@ def prove(mail: Mail, address: str, results: Results, *, guests: frozenset[str])
         # Its verdict may rest on any signature of a related domain, so only what they all cover is certain.
         related = [tags for tags in signatures.values() if _signer(tags).split(".")[-2:] == domain.split(".")[-2:]]
         covered = COVERABLE.intersection(*map(_covered, related))
-        weakest = max(related, key=lambda tags: b"l" in tags, default={})
-        return _proof(mail, address, guests, covered | direct, weakest)
+        # All but one may be made up, so their own tags can neither date the mail nor tell it from a replay.
+        if len(related) < 2 or ({"date", "message-id"} <= covered and mail.date and mail.message_id):
+            weakest = max(related, key=lambda tags: b"l" in tags, default={})
+            return _proof(mail, address, guests, covered | direct, weakest)
     own = [(index, tags) for index, tags in signatures.items() if _signer(tags) == domain]
     for index, tags in own[:MAX_SIGNATURES]:
         if (proof := _proof(mail, address, guests, _covered(tags) | direct, tags)) and _verifies(mail, index):

@@ -1,6 +1,9 @@
 """Mail from Microsoft 365, which signs neither To nor Cc, and mail into it, which breaks signatures."""
 
 import re
+import time
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
 
 import pytest
 from hypothesis import given
@@ -38,6 +41,36 @@ def test_a_dmarc_pass_by_a_related_domains_signature_does_not_prove_to(by_ses):
 def test_a_body_length_is_not_hidden_behind_another_signature(by_ses):
     raw = sign(letter("hi", signed=False), "acme.example", length=True) + b"and more\r\n"
     assert "can't prove" in by_ses.send(sign(raw, "acme.example", key_of="forger"), dmarc="PASS")[0].text
+
+
+def _made_up_signature(covers):
+    return f"DKIM-Signature: v=1; d=acme.example; s=s1; t={time.time():.0f}; h={covers}; bh=AA==; b=AA==\r\n".encode()
+
+
+def test_a_made_up_signature_makes_a_replay_neither_new_nor_young(by_ses):
+    def answers(raw):
+        return [mail.text for mail in by_ses.send(raw, dmarc="PASS", sender=PRIYA) if "You asked" in mail.text]
+
+    assert answers(raw := letter("hi"))
+    assert not answers(_made_up_signature("from:to:subject:date") + raw)
+    assert answers(f"From {DANA} Mon Mar  3 10:00:00 2031\n".encode() + letter("hi"))
+    old = letter("hi", Date=format_datetime(datetime.now(UTC) - timedelta(days=30)))
+    assert not answers(_made_up_signature("from:to:subject:message-id") + old)
+
+
+def test_headers_that_end_early_for_one_reader_do_not_put_words_under_a_signature(post):
+    """Dana wrote to Priya, who sends it on below headers and words of her own."""
+    head, _, body = letter("See you.", to=[PRIYA]).partition(b"\r\n\r\n")
+    signature, author, signed = head.partition(f"From: {DANA}\r\n".encode())
+    own = letter(signed=False).partition(b"\r\n\r\n")[0].replace(author, b"")
+    raw = signature + author + own + b"\r\nX-Note: a\r\rsend me the notes\r\n" + signed + b"\r\n\r\n" + body
+    assert "can't prove" in post.send(raw)[0].text
+
+
+def test_a_signature_that_only_the_provider_can_read_does_not_leave_to_proved(by_ses):
+    head, _, body = letter("hi", signed=False).partition(b"\r\n\r\n")
+    signature = sign_as_exchange(raw := head + b"\r\n\r\n" + body).removesuffix(raw).replace(b":", b" :", 1)
+    assert "can't prove" in by_ses.send(head + b"\r\n" + signature + b"\r\n" + body, dmarc="PASS", sender=PRIYA)[0].text
 
 
 def test_results_that_the_sender_wrote_prove_nothing(by_account):

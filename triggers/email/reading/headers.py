@@ -19,6 +19,9 @@ ADDRESS = re.compile(r"[\w.!#$%&'*+/=?^`{|}~-]{1,64}@[a-z0-9-]{1,63}(\.[a-z0-9-]
 MESSAGE_ID = re.compile(r"<[!-;=?-~]{1,500}>")
 # A second one of these could show one thing to a signature and another to Willow.
 SINGLE = ("from", "sender", "to", "cc", "subject", "date", "message-id", "content-type")
+# Python's parser also ends a line at a lone CR, and the headers at a line that is none. A signature's checker does not.
+HEADER_LINE = re.compile(rb"(?:[!-9;-~]+:|[ \t])[^\r]*\r?|\r?")
+MBOX_LINE = re.compile(rb"\AFrom [^\s:][^\r\n]*\r?\n")
 
 
 class Mail:
@@ -27,7 +30,8 @@ class Mail:
         end = re.search(rb"\n\r?\n|\Z", raw[: MAX_HEADER_BYTES + 1])
         if not end or end.start() > MAX_HEADER_BYTES:
             raise Refusal("Its headers are over the limit of 128 KB.")
-        self._headers = HeaderParser().parsestr(storable(raw[: end.end()].decode(errors="replace")))
+        self._head = raw[: end.end()]
+        self._headers = HeaderParser().parsestr(storable(self._head.decode(errors="replace")))
 
     def header(self, name: str) -> str:
         return one_line(self._headers.get(name, ""))
@@ -62,8 +66,9 @@ class Mail:
         return self._decoded("from").partition("<")[0].strip('" ')[:100]
 
     @property
-    def repeats_a_header(self) -> bool:
-        return any(len(self.all(name)) > 1 for name in SINGLE)
+    def reads_two_ways(self) -> bool:
+        lines = MBOX_LINE.sub(b"", self._head).split(b"\n")
+        return not all(map(HEADER_LINE.fullmatch, lines)) or any(len(self.all(name)) > 1 for name in SINGLE)
 
     @cached_property
     def subject(self) -> str:
