@@ -31,6 +31,15 @@ def test_explain_gives_a_line_for_each_line_even_a_bad_one(installation):
     }
 
 
+def test_explain_prints_json_whatever_the_locale(installation):
+    asked = json.dumps({"agent_name": "Sam", "platform": "zoom", "text": "@sam café 🙂?"}).encode()
+    variables = installation.variables | {"PYTHONIOENCODING": "ascii"}
+    done = subprocess.run(
+        [*installation.command, "explain", "mention"], input=asked, capture_output=True, env=variables
+    )
+    assert json.loads(done.stdout)["question"] == "café 🙂?"
+
+
 def test_a_command_whose_reader_has_gone_stops_without_a_traceback(installation):
     reading, writing = os.pipe()
     os.close(reading)

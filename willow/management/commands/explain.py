@@ -1,3 +1,5 @@
+import io
+import sys
 from typing import Any
 
 import orjson
@@ -15,6 +17,8 @@ class Command(WillowCommand):
         parser.add_argument("files", nargs="*", metavar="FILE")
 
     def handle(self, *args: Any, subject: str, files: list[str], **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # as JSON is, whatever the locale
         unreadable = 0
         for reading in subjects[subject].read(files):
             unreadable += "error" in reading
