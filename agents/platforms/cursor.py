@@ -118,7 +118,8 @@ def _call(
     url = f"{config.get('base_url', ADDRESS).rstrip('/')}/v1{path}"
     headers = {"Authorization": f"Bearer {config['api_key']}", **({"Content-Type": "application/json"} if body else {})}
     try:
-        answer = http_client.send(method, url, body=orjson.dumps(body) if body else None, headers=headers, timeout=60)
+        data = orjson.dumps(body) if body else None
+        answer = http_client.send(method, url, body=data, headers=headers, timeout=60, has_codes=True)
     except http_client.Unanswered as why:
         raise PlatformError(str(why), passing=True) from None
     if answer.ok or answer.status in expect:

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.standins.server import Response, StandIn
+from willow.net import http_client
 from willow.net.refusals import refusal_code, refused_fields
 
 SAID = "The walrus said so"
@@ -24,11 +26,23 @@ POINTER = {"messages": [f"[ERROR] {SAID} [json-pointer:/blocks/0/text]"]}
         ({"error": SAID, "sent": {"type": "walrus", "name": "walrus"}}, "", []),
         ({"message": "walrus: said so", "errors": {SAID: [SAID], "to": [SAID]}}, "", ["errors.to"]),
         ([SAID], "", []),
+        ({"error": {"code": -32602, "target": "meet.google.com/abc-defg-hij", "param": 85288040723}}, "-32602", []),
+        ({"error": "invalid_grant", "code": "Xk3Tq9bZ0w"}, "invalid_grant", []),
     ],
 )
 def test_each_services_refusal_gives_its_code_and_fields_and_no_more(body, code, fields):
     for given_as in (body, json.dumps(body).encode()):
         assert (refusal_code(given_as), refused_fields(given_as)) == (code, fields)
+
+
+def test_of_a_members_own_server_only_the_status_is_logged(caplog):
+    class Echo(StandIn):
+        def handle(self, request):
+            return Response(422, {"error": "walrus", "speakers": {"Mara": ["is unknown"]}})
+
+    with Echo() as server:
+        http_client.send("POST", server.url)
+    assert "with 422" in caplog.text and "walrus" not in caplog.text and "Mara" not in caplog.text
 
 
 KEYS = st.sampled_from(["error", "errors", "code", "param", "message", "name", SAID])

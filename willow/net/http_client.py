@@ -193,12 +193,16 @@ def send(
     *,
     trusted: bool = False,
     follow: bool = True,
+    has_codes: bool = False,
     body: bytes | None = None,
     headers: Mapping[str, str] | None = None,
     timeout: float = 20,
     max_bytes: int = MEGABYTE,
 ) -> Answer:
-    """`trusted` is for addresses that the operator set. Only those `follow` redirects."""
+    """`trusted` is for addresses that the operator set. Only those `follow` redirects.
+
+    `has_codes` is for a service whose refusals are known to state codes. Any other may put a call's words there.
+    """
     release_connection()
     deadline, address = time.monotonic() + timeout, urlsplit(url)
     login = address.username and unquote(f"{address.username}:{address.password or ''}")
@@ -234,5 +238,5 @@ def send(
         raise Unanswered("it did not answer") from None
     if not trusted and 400 <= answer.status < 500:
         # By its host alone, since the rest of a user's address may be a secret.
-        log_refusal(address.hostname or "", method, answer.status, answer.body)
+        log_refusal(address.hostname or "", method, answer.status, answer.body if has_codes else None)
     return answer

@@ -8,7 +8,8 @@ from itertools import islice
 
 MAX_DEPTH = 6
 MAX_VALUES = 200
-NAME = re.compile(r"[\w.\[\]/-]{1,120}", re.ASCII)
+# One word, but no link, no long number and no jumble of letters and digits, as passcodes and tokens are.
+NAME = re.compile(r"(?=.{1,120}$)(?!.*(?:\..*/|\d{6}|\d[a-zA-Z]+\d))[\w.\[\]/-]+", re.ASCII)
 # Where services put their own account of a refusal, as against an echo of the request.
 ENVELOPES = {"error", "errors", "details", "fieldviolations", "fieldlist"}
 CODES = {"code", "error", "errorcode", "reason", "status", "type"}

@@ -62,7 +62,7 @@ def send(method: str, url: str, body: bytes | None, headers: Mapping[str, str]) 
     """Every address here comes from the server, so none is trusted."""
     try:
         with web_threads.waiting():
-            return http_client.send(method, url, body=body, headers=headers, timeout=10)
+            return http_client.send(method, url, body=body, headers=headers, timeout=10, has_codes=True)
     except (http_client.Unanswered, http_client.PrivateAddress) as why:
         raise ServerFailed(str(why).rstrip(".")) from None
 
