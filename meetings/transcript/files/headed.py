@@ -5,12 +5,13 @@ from collections import Counter
 from typing import NamedTuple
 
 from meetings.transcript.files.cues import MAX_NAME, TIME, UNKNOWN, Cue, Transcript, is_sentence, seconds
-from meetings.transcript.files.names import is_name, is_speech, label_of
+from meetings.transcript.files.names import is_name, is_speech, is_stamp, label_of
 from meetings.transcript.files.rows import LEFT_OUT_ABOVE, Row, in_doubt, texts
 
 ZOOM = re.compile(rf"\[(?P<name>.{{1,200}})\] (?P<time>{TIME})")
 NAME_FIRST = re.compile(rf"(?P<name>(?:\([^()]{{0,80}}\)|[^:]){{1,160}}?)(?: [-|•]|:)? [\[(]?(?P<time>{TIME})[\])]?")
 TIME_FIRST = re.compile(rf"@?(?P<time>{TIME}) [-|](?: (?P<name>[^:]{{1,200}}))?")
+ANY_NAME = re.compile(rf"(?P<name>.{{1,200}}) (?P<time>{TIME})")
 BARE_TIME = re.compile(TIME)
 ENDS_IN_A_TIME = re.compile(r"\d(?: ?[AP]M)?[\])]?$")
 # As in "March 4, 2031, 3:00PM", in any language.
@@ -19,7 +20,7 @@ A_DATE = re.compile(
 )
 FATHOM = re.compile(r"\[?VIEW RECORDING - ")
 # What Fathom adds between the speech, and what Teams does.
-ADDED = re.compile(r"[A-Z ]{4,30}: .* - WATCH(?:: \S+)?|[^:]{1,200} (?:joined|left) the meeting")
+ADDED = re.compile(r"[A-Z ]{4,30}: .* - WATCH(?:: \S+)?|(?P<who>[^:]{1,200}) (?:joined|left) the meeting")
 
 SPELT_OUT = r"(?=\d)(?:(\d\d?) hours? ?)?(?:(\d\d?) minutes? ?)?(?:(\d\d?) seconds?)?"
 PASTED_CLOCK = re.compile(rf"{SPELT_OUT}(?<=[a-z]){TIME}")
@@ -67,10 +68,14 @@ def _heading(row: Row) -> Heading | None:
         return Heading(found["name"], seconds(found["time"]), True)
     if not (found := NAME_FIRST.fullmatch(row.text) or TIME_FIRST.fullmatch(row.text)) or A_DATE.search(found["name"]):
         return None
-    # Teams and Otter set the time off with several spaces.
-    padding = row.raw.rstrip().removesuffix(found["time"])[-2:]
-    sure = row.raw.rstrip().endswith(found["time"]) and (padding.isspace() or padding.endswith("\t"))
+    sure = _is_padded(row, found["time"])
     return Heading(found["name"], seconds(found["time"]), sure) if sure or not is_speech(found["name"]) else None
+
+
+def _is_padded(row: Row, time: str) -> bool:
+    """Teams and Otter set the time off with several spaces."""
+    padding = row.raw.rstrip().removesuffix(time)[-2:]
+    return row.raw.rstrip().endswith(time) and (padding.isspace() or padding.endswith("\t"))
 
 
 def _believed(possible: dict[int, Heading], rows: list[Row]) -> dict[int, Heading]:
@@ -89,6 +94,9 @@ def _believed(possible: dict[int, Heading], rows: list[Row]) -> dict[int, Headin
             fits = at - 1 not in headings and not is_title and latest <= each.start <= next_start[at]
             if at in known or (fits and (not padded or (bool(headings) and is_name(each.name)))):
                 headings[at], latest = each, each.start
+        elif padded and headings and (odd := ANY_NAME.fullmatch(row.text)) and _is_padded(row, odd["time"]):
+            # Among the speech, a name may hold a colon or look like a date.
+            headings[at] = Heading(odd["name"], seconds(odd["time"]), True)
         elif headings and at - 1 not in headings and BARE_TIME.fullmatch(row.text):
             # Teams and Otter leave the name out when they do not know it.
             headings[at] = Heading(
@@ -110,7 +118,7 @@ def _under(headings: dict[int, Heading], rows: list[Row]) -> Transcript:
     for at, row in enumerate(rows[first:], first):
         if at in headings:
             speaker, start = headings[at].name[:MAX_NAME], headings[at].start
-        elif not ADDED.fullmatch(row.text) or at - 1 in headings:
+        elif not is_stamp(ADDED, row.text) or at - 1 in headings:
             cues.append(Cue(speaker, row.text, start))
             start = None
     header = texts(rows[:first])

@@ -19,13 +19,15 @@ def read(rows: list[Row]) -> Transcript | None:
     lines = texts(rows)
     title = next((at for at in range(len(lines) - 1) if _is_title(lines, at)), None)
     if title is None:
-        if any(map(GEMINI.match, lines)) and not any(line.lstrip("📖 ") == "Transcript" for line in lines):
+        are_notes = any(map(GEMINI.match, lines)) and not label_of(lines[0])
+        if are_notes and not any(line.lstrip("📖 ") == "Transcript" for line in lines):
             raise Refusal("These are Gemini's notes, without the transcript. Download the document with all its tabs.")
         return None
     first = title + 1
     if lines[first] == "Attendees":
         first += 2
-    ended = (at for at in range(max(len(lines) - 2, first), len(lines)) if ENDED.fullmatch(lines[at]))
+    last = range(max(len(lines) - 2, first), len(lines))
+    ended = (at for at in last if ENDED.fullmatch(lines[at]) and not any(map(label_of, lines[at + 1 :])))
     if not (found := script.read(rows[first : next(ended, None)])):
         return None
     found.header = [lines[title].rsplit(" ", 2)[0], *lines[max(title - 1, 0) : title], *found.header]
@@ -38,4 +40,9 @@ def _is_title(lines: list[str], at: int) -> bool:
     """As in "Weekly sync - Transcript", which is followed by who came or by the first time."""
     if not (lines[at + 1] == "Attendees" or MARK.fullmatch(lines[at + 1])) or not (found := TITLE.fullmatch(lines[at])):
         return False
-    return found[2].startswith(("Transcri", "Transkri")) or not (is_sentence(lines[at]) or label_of(lines[at]))
+    if found[2].startswith(("Transcri", "Transkri")):
+        return True
+    # In other languages its place has to tell, or a section's heading would cost all the speech above it.
+    above = lines[max(at - 3, 0) : at]
+    is_on_top = any(line.startswith("📖") for line in above) or (at <= 3 and not any(map(label_of, above)))
+    return is_on_top and not (is_sentence(lines[at]) or label_of(lines[at]))

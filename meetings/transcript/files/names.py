@@ -15,11 +15,10 @@ SPEECH = re.compile(
     r"\b(?:and|are|be|by|have|here|I|is|it|more|said|so|that|this|to|until|was|we|what|you|(?:about|around|at)$)\b",
     re.I,
 )
-NOBODY = re.compile(
-    r"(?:action items?|agenda(?: item.*)?|decisions?|example|next steps?|notes?|summary|to-?do|update)|\d+[.)] .*"
-    r"|.*[?。，？！].*|[\W\d]{0,5}",
-    re.I,
+HEADING = re.compile(
+    r"action items?|agenda(?: item.*)?|decisions?|example|next steps?|notes?|summary|to-?do|update|\d+[.)] .*", re.I
 )
+NOBODY = re.compile(rf"{HEADING.pattern}|.*[?。，？！].*|[\W\d]{{0,5}}", re.I)
 
 
 class Labelled(NamedTuple):
@@ -47,6 +46,11 @@ def is_speech(label: str) -> bool:
     return words[-1].islower() and not begins_with_a_name and bool(SPEECH.search(" ".join(words)))
 
 
+def is_stamp(pattern: re.Pattern[str], text: str) -> bool:
+    """A service writes "Ann left the meeting", but somebody said "I think Ann left the meeting"."""
+    return bool((found := pattern.fullmatch(text)) and not SPEECH.search(found["who"] or ""))
+
+
 def _split(text: str) -> Labelled | None:
     found = LABELLED.match(text) if ":" in text or "：" in text else None
     name = found[1].strip("*-•> ") if found else ""
@@ -55,6 +59,10 @@ def _split(text: str) -> Labelled | None:
 
 def label_of(text: str) -> Labelled | None:
     return label if (label := _split(text)) and not is_speech(label.name) else None
+
+
+def may_name_a_speaker(text: str) -> bool:
+    return bool((label := _split(text)) and label.text and not HEADING.fullmatch(label.name))
 
 
 def speakers_in(texts: Sequence[str]) -> list[Labelled | None]:

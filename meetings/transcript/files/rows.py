@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from meetings.transcript.files.cues import TIME
+from meetings.transcript.files.names import is_stamp
 from meetings.transcript.files.word import text_of_document
 from willow.errors import Refusal
 from willow.text import one_line, storable
@@ -18,13 +19,13 @@ OTHER_KINDS = {b"%PDF-": "a PDF", b"{\\rtf": "rich text", b"\xd0\xcf\x11\xe0": "
 UNSEEN = re.compile(r"[\ufeff\u200b\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]|\x1b\[[\d;]*m")
 # What the services write around the speech.
 STAMP = re.compile(
-    rf"[^:]{{1,200}} (started|stopped) transcription|(Meeting|Transcription) ended after {TIME}.{{0,4}}"
+    rf"(?P<who>[^:>]{{1,200}}) (started|stopped) transcription|(Meeting|Transcription) ended after {TIME}.{{0,4}}"
     r"|This editable transcript was computer generated.*|Transcribed by https://otter\.ai|[-_=* ]{3,}|&nbsp;"
 )
 MARKDOWN = re.compile(r"#{1,6} |\*\*\S")
 # A heading's marks, bold, a line in italics, a time that is a link, and an escape. What is left of each is its group.
 MARKS = re.compile(
-    r"^#{1,6} | \{#[^{}]{1,40}\}$|(?<![\\*])\*\*(?!\*)|^[*_]([^*_]+)[*_]$"
+    r"^#{1,6} | \{#[^{}]{1,40}\}$|(?<![\\*])(?!(?<=\d)\*\*\d)\*\*(?!\*)|^[*_]([^*_]+)[*_]$"
     rf"|\[(@?{TIME})\]\([^() ]{{1,300}}\)|\\([!-/:-@\[-`{{-~])"
 )
 
@@ -82,7 +83,7 @@ def without_markdown(rows: list[Row]) -> list[Row]:
     """And without the services' stamps. Google Docs and Willow itself save transcripts as Markdown."""
     if any(MARKDOWN.match(row.text) for row in rows):
         rows = [row._replace(text=MARKS.sub(r"\1\2\3", row.text).strip()) for row in rows]
-    return [row for row in rows if row.text and not STAMP.fullmatch(row.text)]
+    return [row for row in rows if row.text and not is_stamp(STAMP, row.text)]
 
 
 def texts(rows: list[Row]) -> list[str]:

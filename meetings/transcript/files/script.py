@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from meetings.transcript.files.cues import TIME, UNKNOWN, Cue, Transcript, is_sentence, seconds
-from meetings.transcript.files.names import Labelled, is_name, label_of, speakers_in
+from meetings.transcript.files.names import Labelled, is_name, label_of, may_name_a_speaker, speakers_in
 from meetings.transcript.files.rows import LEFT_OUT_ABOVE, Row, in_doubt, texts
 from willow.errors import Refusal
 
@@ -25,7 +25,9 @@ def read(rows: list[Row]) -> Transcript | None:
     labels = speakers_in(texts(said))
     if not any(labels) and 2 * sum(on_the_line) <= len(said) and (starts[0] is None or not _is_spoken(said)):
         return None
-    if 2 * sum(map(bool, labels)) < len(said) and 2 * sum(on_the_line) <= len(said):
+    mostly_named = 2 * sum(map(bool, labels)) >= len(said)
+    takes_turns = labels[0] and len({label.name for label in labels if label}) > 1
+    if not (mostly_named or takes_turns) and 2 * sum(on_the_line) <= len(said):
         _refuse_lone_names(said)
     if not any(on_the_line) and _is_a_document(labels, said):
         raise Refusal("This reads as notes or a document, and not as a transcript: hardly anyone in it speaks twice.")
@@ -35,7 +37,7 @@ def read(rows: list[Row]) -> Transcript | None:
         text, waiting = row.text, waiting if start is None else start
         if label and (label.name not in topics or start is not None):
             speaker, text = label
-        elif speaker != UNKNOWN and label_of(text):
+        elif speaker != UNKNOWN and (label_of(text) or (mostly_named and may_name_a_speaker(text))):
             doubts.append(row)
         if text:
             cues.append(Cue(speaker, text, waiting))
@@ -79,8 +81,9 @@ def _is_a_document(labels: list[Labelled | None], rows: list[Row]) -> bool:
     marked = sum(
         row.raw.lstrip().startswith(("#", "- ", "* ")) and not each for row, each in zip(rows, labels, strict=True)
     )
-    wordy = sum(name.count(" ") > 1 for name in counts)
-    is_document = marked > 2 or (len(counts) > 5 and wordy > len(counts) / 2)
+    has_headings = any(row.raw.startswith("#") for row in rows)
+    wordy = sum(name.count(" ") > 1 and not is_name(name) for name in counts)
+    is_document = (has_headings and marked > 2) or (len(counts) > 5 and wordy > len(counts) / 2)
     return is_document and len(counts) > counts.total() * 2 / 3
 
 
@@ -107,18 +110,26 @@ def _opens_a_script(lines: list[str]) -> bool:
 
 def _without_times(rows: list[Row]) -> tuple[list[Row], list[float | None], list[bool]]:
     """Each row that has words, its time, and whether that stood on its own line rather than above it."""
-    said, starts, on_the_line, start = [], [], [], None
+    said: list[Row] = []
+    starts, on_the_line, start, untimed = [], [], None, True
     for row in rows:
         text = row.text
-        if time := LEADING_TIME.match(text):
+        if (time := LEADING_TIME.match(text)) and not (untimed and said and _goes_on(said[-1].text, time)):
             start, text = seconds(time[1]), text[time.end() :]
         elif (time := TIME_BY_THE_NAME.match(text)) and label_of(f"{time[1]}:"):
             start, text = seconds(time[2] or time[3] or time[4]), f"{time[1]}: {text[time.end() :].lstrip()}".rstrip()
         else:
             time = None
+        untimed &= not time
         if text:
             said.append(row._replace(text=text))
             starts.append(start)
             on_the_line.append(bool(time))
             start = None
     return said, starts, on_the_line
+
+
+def _goes_on(before: str, time: re.Match[str]) -> bool:
+    """Speech that was wrapped: "We meet at", and then "10:30 tomorrow"."""
+    rest = time.string[time.end() :]
+    return before[-1].isalpha() and time[0][0].isdecimal() and bool(rest) and not label_of(rest)

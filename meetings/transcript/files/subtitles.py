@@ -5,13 +5,13 @@ from collections import Counter
 from itertools import pairwise
 
 from meetings.transcript.files.cues import MAX_NAME, TIME, UNKNOWN, Cue, Transcript, is_sentence, seconds
-from meetings.transcript.files.names import Labelled, is_name, label_of, speakers_in
-from meetings.transcript.files.rows import MAX_LINES, Row, texts
+from meetings.transcript.files.names import Labelled, is_name, label_of, may_name_a_speaker, speakers_in
+from meetings.transcript.files.rows import MAX_LINES, Row, in_doubt, texts
 from willow.errors import Refusal
 from willow.text import one_line, unescape
 
 TIMES = re.compile(rf"({TIME})(?: ?--> ?|(?<=\.\d{{3}}),)({TIME})(?: [\w-]+:\S+)*")  # SubViewer has the comma
-BROKEN_TIMES = re.compile(r"-?\d[\d:.,; ]{3,20}[-–—]{1,3} ?>")
+BROKEN_TIMES = re.compile(r"-?\d{1,3}[:.,;][\d:.,; ]{2,20}[-–—]{1,3} ?>")
 ON_ONE_LINE = re.compile(rf"\[?({TIME}) ?--> ?({TIME})\]? ?(.*)")
 TEAMS_ID = re.compile(r"[0-9a-f-]+/\d+-\d+|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}(?:-\d+)?")
 COMMENT = re.compile(r"(?:WEBVTT|NOTE)(?: |$)|(?:STYLE|REGION)$")
@@ -33,7 +33,7 @@ def read(rows: list[Row]) -> Transcript | None:
     numbered = bool(above) and above[-1].isdecimal()
     blocks = [_block(rows, at, until, numbered) for at, until in pairwise([*starts, len(rows)])]
     names_above = _has_names_above(blocks, rows[starts[0]].text)
-    turns: list[Cue] = []
+    turns: list[tuple[Row, Cue]] = []
     for at, block in zip(starts, blocks, strict=True):
         start, finish = map(seconds, TIMES.findall(rows[at].text)[0])
         if len(block) > 1 and IN_BRACKETS.match(text := "\n".join(block)):
@@ -45,8 +45,11 @@ def read(rows: list[Row]) -> Transcript | None:
         if len(turns) + len(said) > MAX_LINES:
             raise Refusal(f"The transcript is over the limit of {MAX_LINES:,} lines.")
         share = (finish - start) / len(said)
-        turns += [Cue("", each, start + n * share, start + (n + 1) * share) for n, each in enumerate(said) if each]
-    return Transcript(_with_speakers(turns), [line for line in above[: -1 if numbered else None] if line != "WEBVTT"])
+        shares = (Cue("", each, start + n * share, start + (n + 1) * share) for n, each in enumerate(said) if each)
+        turns += [(rows[at + 1], each) for each in shares]
+    transcript = _with_speakers(turns)
+    transcript.header = [line for line in above[: -1 if numbered else None] if line != "WEBVTT"]
+    return transcript
 
 
 def read_whisper_console(rows: list[Row]) -> Transcript | None:
@@ -59,10 +62,11 @@ def read_whisper_console(rows: list[Row]) -> Transcript | None:
     turns = []
     for at, until in pairwise([*found, max(found) + 1]):
         words = " ".join([found[at][3], *texts(rows[at + 1 : until])])
-        turns.append(Cue("", words, seconds(found[at][1]), seconds(found[at][2])))
-    below = rows[max(found) + 1 :]
-    remarks = [f"Line {below[0].number} and what follows it have no times, and were left out."] if below else []
-    return Transcript(_with_speakers(turns), remarks=remarks)
+        turns.append((rows[at], Cue("", words, seconds(found[at][1]), seconds(found[at][2]))))
+    transcript = _with_speakers(turns)
+    if below := rows[max(found) + 1 :]:
+        transcript.remarks.append(f"Line {below[0].number} and what follows it have no times, and were left out.")
+    return transcript
 
 
 def _block(rows: list[Row], at: int, until: int, numbered: bool) -> list[str]:
@@ -74,7 +78,8 @@ def _block(rows: list[Row], at: int, until: int, numbered: bool) -> list[str]:
             block.append(row)
     if block and until < len(rows) and (last := block[-1]) is rows[until - 1]:
         set_apart = last.after_blank and not rows[until].after_blank and not is_sentence(last.text)
-        if set_apart or TEAMS_ID.fullmatch(last.text) or (numbered and last.text.isdecimal()):
+        is_all_it_says = not block[1:] and " " in last.text
+        if (set_apart and not is_all_it_says) or TEAMS_ID.fullmatch(last.text) or (numbered and last.text.isdecimal()):
             block.pop()
     return texts(block)
 
@@ -91,9 +96,9 @@ def _has_names_above(blocks: list[list[str]], first_times: str) -> bool:
     return names - sentences > len(blocks) / 2
 
 
-def _with_speakers(turns: list[Cue]) -> list[Cue]:
-    voices = [VOICE.match(turn.text) for turn in turns]
-    words = [one_line(unescape(TAG.sub("", turn.text))) for turn in turns]
+def _with_speakers(turns: list[tuple[Row, Cue]]) -> Transcript:
+    voices = [VOICE.match(turn.text) for _, turn in turns]
+    words = [one_line(unescape(TAG.sub("", turn.text))) for _, turn in turns]
     labels: list[Labelled | None] = [None] * len(turns)
     if 2 * sum(map(bool, voices)) <= len(turns):
         labels = speakers_in(words)
@@ -102,9 +107,11 @@ def _with_speakers(turns: list[Cue]) -> list[Cue]:
             labels[at] = Labelled(one_line(unescape(voice[1]))[:MAX_NAME] or UNKNOWN, words[at])
     # Some files name a speaker only when another takes over. Where each cue has a name, one without is nobody's.
     repeats = any(one and other and one.name == other.name for one, other in pairwise(labels))
-    names_each = repeats and sum(map(bool, labels)) > len(labels) / 2
-    cues, speaker = [], UNKNOWN
-    for turn, text, label in zip(turns, words, labels, strict=True):
-        speaker, text = label or (UNKNOWN if names_each else speaker, text)
+    mostly_named = sum(map(bool, labels)) > len(labels) / 2
+    cues, doubts, speaker = [], [], UNKNOWN
+    for (row, turn), text, label in zip(turns, words, labels, strict=True):
+        if not label and mostly_named and may_name_a_speaker(text):
+            doubts.append(row._replace(text=text))
+        speaker, text = label or (UNKNOWN if repeats and mostly_named else speaker, text)
         cues.append(Cue(speaker, text, turn.start, turn.finish))
-    return cues
+    return Transcript(cues, remarks=in_doubt(doubts))

@@ -7,6 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
+from meetings.features.reminders.models import Reminder
 from meetings.models import Line, Meeting
 from operations import backup
 from tests.client import AGENT, Client
@@ -57,6 +58,17 @@ def test_notes_are_written_on_request_as_of_the_meetings_own_day(custom_agent, h
     assert (done["state"], done["title"], done["starts_at"]) == ("done", "Globex", "2020-05-06T08:00:00Z")
     assert done["notes"]["action_items"][0]["due_on"] == "2020-05-07"
     assert dana.texts(meeting, kind="summary") == [done["summary"]]
+
+
+def test_its_notes_set_off_no_step_and_no_reminder(custom_agent, harness, dana, work):
+    dana.post("/steps", {"text": "file each action item", "template": "general"})
+    meeting = send(dana, saved.otter([(dana.member.display_name, 1, TASK)]).encode())
+    item = {"text": TASK, "quote": TASK, "owner": dana.member.display_name, "due": "tomorrow"}
+    harness.answer = lambda turn: Response(200, {"output": {"overview": "It ships.", "action_items": [item]}})
+    dana.post(f"/meetings/{meeting['id']}/summary", {}, expect=202)
+    work()
+    assert dana.meeting(meeting)["notes"]["action_items"][0]["owner"] and not Reminder.objects.exists()
+    assert "meeting_step" not in {each.json["kind"] for each in harness.requests}
 
 
 def test_copies_make_one_meeting_for_each_member_until_it_is_deleted(agent, dana, lee, work):

@@ -106,13 +106,59 @@ def cues(*texts):
         ("ann: one\ntwo\nthree\nfour\nbo: five\nsix", "ann ann ann ann bo bo"),
         ("It was recorded.\nAnn: one\ntwo\nthree\nBo: four", "Speaker Ann Ann Ann Bo"),
         ("Ann:\nHello.\nBo:\nHi.", "Ann Bo"),
+        ("Ann: I did these:\n- api\n- docs\n- tests\nBo: Reviews.", "Ann Ann Ann Ann Bo"),
+        ("Ann:\nReady?\nBo:\nYes\nAnn:\nSure?\nBo:\nYes\nquite", "Ann Bo Ann Bo Bo"),
+        ("Ann: Hi.\nSuggested next steps\nBo: None.", "Ann Ann Bo"),
+        ("00:00:01 De Souza: Hi.\n00:00:05 Van Dyke: Hi.", "De Souza|Van Dyke"),
+        ("00:00:01 Ann: Hi.\n00:00:05 From Accounts: Hi.", "Ann|From Accounts"),
+        ("Ann   0:03\nHi.\nAcme: Bo   0:09\nI pay.\nRoom 3.14.15   0:12\nGood.", "Ann|Acme: Bo|Room 3.14.15"),
+        ("".join(f"Ann {each} Roy: Hi.\n" for each in "ABCDEF"), "|".join(f"Ann {each} Roy" for each in "ABCDEF")),
         ("12:31:10 hello there\n12:31:26 and welcome", "Speaker Speaker"),
         ("# Sync\n## Summary\n- Bo: pays\n## Transcript\n**Ann** (0:05): Hello.", "Ann"),
         ('[{"sentence": "Hi.", "startTime": "00:02", "endTime": "00:04", "speaker_name": "Ann"}]', "Ann"),
     ],
 )
 def test_who_spoke(text, speakers):
-    assert [cue.speaker for cue in read_transcript(text.encode())] == speakers.split()
+    assert [cue.speaker for cue in read_transcript(text.encode())] == speakers.split("|" if "|" in speakers else None)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("Ann  0:03\nOne thing.\nI think Bo left the meeting\nBo  0:20\nNo.", "I think Bo left the meeting"),
+        ("Ann  0:03\nI have just started transcription\nBo  0:10\nGood.", "I have just started transcription"),
+        (cues("<v Ann>Bo started transcription", "<v Bo>Yes."), "Bo started transcription"),
+        (cues("Ann: We go from\n2024 -> 2025.", "Bo: Yes."), "We go from 2024 -> 2025."),
+        ("00:01.000 --> 00:03.000\n\nAnn: I pay\n00:04.000 --> 00:05.000\n\nBo: good", "I pay"),
+        ("Ann: We meet at\n10:30 tomorrow.\nBo: Yes.", "10:30 tomorrow."),
+        ("Ann: I pay.\nBo: Yes.\nPart two - Budget\n00:05:00\nAnn: More.\nBo: No.", "I pay."),
+        ("Sync - Transcript\n00:00:00\nBo: It took\nthe runner 01:02:03 in all\nAnn: I pay.", "I pay."),
+        ("**Ann:** 2**8 is it.\n**Bo:** Yes.", "2**8 is it."),
+    ],
+)
+def test_speech_that_looks_like_a_services_own_words_is_kept(text, words):
+    assert words in [cue.text for cue in read_transcript(text.encode())]
+
+
+@pytest.mark.parametrize("name", ["so yeon", "this is bo", "101"])
+@pytest.mark.parametrize("form", [cues, lambda *lines: "\n".join(lines)])
+def test_a_name_that_was_taken_for_speech_is_pointed_out(name, form):
+    (remark,) = read_file(form("Ann: Who pays?", f"{name}: I do.", "Bo: Good.").encode()).remarks
+    assert f'("{name}: I do.") may name a speaker' in remark
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "10:00:01 Von Ann an Alle:\n\tHello.\n10:00:05 Von Bo an Ann(Direktnachricht):\n\tSo slow.",
+        "10:00:01 De Ann para Todos:\n\tHello.\n10:00:05 De Bo para Ann(Mensaje directo):\n\tSo slow.",
+        "9:00:01 AM From Ann to Everyone:\n\tHello.\n9:00:05 AM From Bo to Ann(Direct Message):\n\tSo slow.",
+        "10:00:01\t From Ann : Hello.\n10:00:05\t From Bo (Privately) : So slow.",
+        "10:00:01 From Ann to Everyone: Hello.\n10:00:05 From Bo to Ann(Direct Message): At\n" + "11:00 or\n" * 3,
+    ],
+)
+def test_private_messages_are_left_out_of_each_form_of_zooms_chat(text):
+    assert turns_in(text.encode()) == [("Ann", 0, "Hello.")]
 
 
 @pytest.mark.parametrize(
@@ -141,8 +187,14 @@ def test_lines_keep_their_order_between_the_times_and_in_joined_files():
         assert starts == sorted(set(starts)) and starts[-1] == last
 
 
+def test_a_document_is_read_whole_however_many_pieces_it_is_unpacked_in():
+    turns = [("Zoé Roy", at, "é" * 999) for at in range(1500)]
+    assert turns_in(saved.word(saved.otter(turns))) == turns
+
+
 def test_words_in_a_table_or_a_tracked_change_are_read_and_deleted_ones_are_not():
     runs = "<w:ins><w:r><w:t>Ann: Yes.</w:t></w:r></w:ins><w:del><w:r><w:delText>No.</w:delText></w:r></w:del>"
+    runs += "<w:moveFrom><w:r><w:t>Moved away.</w:t></w:r></w:moveFrom>"
     assert turns_in(saved.packed(f"<w:tbl><w:tr><w:tc><w:p>{runs}</w:p></w:tc></w:tr></w:tbl>")) == [("Ann", 0, "Yes.")]
 
 
@@ -153,6 +205,9 @@ def test_words_in_a_table_or_a_tracked_change_are_read_and_deleted_ones_are_not(
         (saved.word("Ann: Hi.")[:-30], "damaged Word"),
         (saved.packed("<w:t>&a;</w:t>", '<!DOCTYPE a [<!ENTITY a "Ann: Hi.">]>'), "damaged Word"),
         (saved.packed(" " * 2**25), "unpacks to over"),
+        (saved.packed("<a>" * 300 + "</a>" * 300), "damaged Word"),
+        (saved.packed("".join(f"<a{n}/>" for n in range(6000))), "damaged Word"),
+        (saved.packed(f'<a xmlns="{"u" * 2**21}"/>'), "damaged Word"),
         (saved.gemini(TURNS).partition("📖")[0].encode(), "without the transcript"),
         (cues("Ann: Hi.", "Bo: Yes.").replace("02,000 -->", "02,000 ->").encode(), "line 6"),
         (b'{"segments": [{"start": 3600000, "text": "Hi."}]}', "segments.0.start"),
