@@ -35,7 +35,9 @@ def test_each_services_refusal_gives_its_code_and_fields_and_no_more(body, code,
         assert (refusal_code(given_as), refused_fields(given_as)) == (code, fields)
 
 
-def test_of_a_members_own_server_only_the_status_is_logged(caplog):
+def test_of_a_members_own_server_only_the_status_is_logged(caplog, settings):
+    settings.ALLOW_PRIVATE_HOSTS = ["127.0.0.1"]
+
     class Echo(StandIn):
         def handle(self, request):
             return Response(422, {"error": "walrus", "speakers": {"Mara": ["is unknown"]}})

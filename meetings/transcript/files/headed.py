@@ -9,7 +9,7 @@ from meetings.transcript.files.names import is_name, is_speech, is_stamp, label_
 from meetings.transcript.files.rows import LEFT_OUT_ABOVE, Row, in_doubt, texts
 
 ZOOM = re.compile(rf"\[(?P<name>.{{1,200}})\] (?P<time>{TIME})")
-NAME_FIRST = re.compile(rf"(?P<name>(?:\([^()]{{0,80}}\)|[^:]){{1,160}}?)(?: [-|•]|:)? [\[(]?(?P<time>{TIME})[\])]?")
+NAME_FIRST = re.compile(rf"(?P<name>(?>\([^()]{{0,80}}\)|[^:]){{1,160}}?)(?: [-|•]|:)? [\[(]?(?P<time>{TIME})[\])]?")
 TIME_FIRST = re.compile(rf"@?(?P<time>{TIME}) [-|](?: (?P<name>[^:]{{1,200}}))?")
 ANY_NAME = re.compile(rf"(?P<name>.{{1,200}}) (?P<time>{TIME})")
 BARE_TIME = re.compile(TIME)

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from meetings.transcript.files.cues import MAX_NAME
 
-LABELLED = re.compile(r"((?:\([^()]{0,80}\)|[^:：]){1,160}?) ?(?:: |：|:(?=[^\W\d])|:$)")
+# An aside is taken whole or not at all, or each would double the time.
+LABELLED = re.compile(r"((?>\([^()]{0,80}\)|[^:：]){1,160}?) ?(?:: |：|:(?=[^\W\d])|:$)")
 ASIDE = re.compile(r"\([^()]*\)")
 PARTICLE = re.compile(r"a[lt]|and|bin(?:ti)?|d[aeiou]s?|de[lnr]|della|el?|for|from|l[ae]|of|te[nr]|the|und|v[ao]n|y|zu")
 SPEECH = re.compile(

@@ -133,6 +133,7 @@ def test_who_spoke(text, speakers):
         ("Ann: We meet at\n10:30 tomorrow.\nBo: Yes.", "10:30 tomorrow."),
         ("Ann: I pay.\nBo: Yes.\nPart two - Budget\n00:05:00\nAnn: More.\nBo: No.", "I pay."),
         ("Sync - Transcript\n00:00:00\nBo: It took\nthe runner 01:02:03 in all\nAnn: I pay.", "I pay."),
+        ("Ann: Hi.\n" + "(a)" * 60 + " b:1 c 1", "(a)" * 60 + " b:1 c 1"),
         ("**Ann:** 2**8 is it.\n**Bo:** Yes.", "2**8 is it."),
     ],
 )
