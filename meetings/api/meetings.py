@@ -260,15 +260,15 @@ def get_transcript(request: ApiRequest, meeting_id: UUID, query: Query[Transcrip
     meeting = access.find_meeting(request.auth, meeting_id)
     access.require_read(request.auth, meeting)
     began, lines = time.time(), lines_of(meeting)
-    if query.format == "json" and meeting.state in Meeting.OPEN:
-        # A reader that goes on from the last id would miss whatever joined that line afterwards.
-        growing = growing_since(meeting, began)
-        lines = list(takewhile(lambda line: line.id not in growing or line.id == query.after, lines))
     if query.after:
         ids = [line.id for line in lines]
         if query.after not in ids:
             raise Refusal("after: must be the id of a line in this transcript")
         lines = lines[ids.index(query.after) + 1 :]
+    if query.format == "json" and meeting.state in Meeting.OPEN and (query.after is not None or query.limit):
+        # A reader that goes on from the last id would miss whatever joined that line afterwards.
+        growing = growing_since(meeting, began)
+        lines = list(takewhile(lambda line: line.id not in growing, lines))
     shown = lines[: query.limit]
     if query.format != "json":
         write, content_type = export.FORMATS[query.format]

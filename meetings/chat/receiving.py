@@ -16,7 +16,7 @@ from meetings.chat.sending import gist, say_once
 from meetings.core.room_session import chat_session
 from meetings.models import Bot, ChatLine, Meeting, Orders, State
 from meetings.providers.base import Chat, ProviderRefused
-from meetings.text.commands import Command, read_command
+from meetings.text.commands import STOPS, Command, read_command
 from meetings.text.mentions import Reading, bare_name, read_chat
 from meetings.text.services import Service
 from willow.database.connection import select
@@ -78,13 +78,13 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
 
     too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
     if command and not (too_late and command.name == "explain"):
-        if not missed and command.name in ("leave", "pause", "objection") and timezone.now() - at > LATE:
+        if not missed and command.name in STOPS and timezone.now() - at > LATE:
             bot.disregard(at, timezone.now())
         obey(bot, "Someone" if chat.private else chat.sender, command, at if missed else None)
     elif too_late or question is None or stopped or meeting.state != State.LIVE or not bot.wanted:
         return
     elif chat.private:
-        answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}")
+        answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}", owner=meeting.organization_id)
     elif not meeting.muted and not _is_an_edit(line, chat) and questions.admit(bot, chat.sender):
         asked = question or "(They mentioned you and wrote nothing else.)"
         start_turn(

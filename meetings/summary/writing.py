@@ -39,10 +39,6 @@ def under_way(*meetings: Meeting) -> QuerySet[Turn]:
     return Turn.objects.filter(subject__in=subjects, kind__in=(SUMMARY, REVIEW), state__in=Turn.OPEN)
 
 
-def is_awaited(meeting: Meeting) -> bool:
-    return meeting.state in (*Meeting.OPEN, State.ENDED) or under_way(meeting).exists()
-
-
 def start_summary(meeting: Meeting, instructions: str = "") -> None:
     session, data = lifecycle.bringers_requests(meeting)[0].session, {"instructions": instructions}
     start_turn(session, SUMMARY, meeting.bringer, "Summarize this meeting.", subject=str(meeting.pk), data=data)

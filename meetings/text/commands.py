@@ -15,6 +15,7 @@ from meetings.text.words import in_figures
 
 DEFAULT_PAUSE = timedelta(minutes=5)
 MIN_PAUSE = timedelta(minutes=1)
+STOPS = ("leave", "pause", "objection")
 MAX_PAUSE = timedelta(hours=1)
 # Of a longer message, only the two ends are read.
 MAX_CHARS = 600
@@ -67,6 +68,15 @@ def read_command(question: str) -> Command | None:
     if said(phrases.OBJECTION) or (said(phrases.AGAINST_RECORDING) and not _only_asks(text)):
         return Command("objection")
     return Command("explain") if said(phrases.OPT_OUT) or said(phrases.HOW_TO_STOP) else None
+
+
+def opening_stop(speech: str) -> str | None:
+    """The longest opening of unpunctuated speech that is plainly against recording, whatever was said after it."""
+    words = [] if re.search("[.?!]", speech) else speech.split()[:12]
+    for opening in (" ".join(words[:count]) for count in range(len(words), 1, -1)):
+        if phrases.ABOUT_RECORDING.search(opening) and (command := read_command(opening)) and command.name in STOPS:
+            return opening
+    return None
 
 
 def _bare(part: str) -> str:

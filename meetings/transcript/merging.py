@@ -40,7 +40,7 @@ class Merge:
         self.changes = _compare(live, bot, passages)
 
     def store(self, bot: Bot, keep: Collection[int] = ()) -> None:
-        """Lines in `keep` stay, even if their words are now elsewhere."""
+        """Lines in `keep` stay, and take the words of a new line in their place, if there is one."""
         holds = self.span == _span(bot) and are_current(self.lines, bot.meeting)  # a late line may have come meanwhile
         holds &= len(self.corrections) == len(bot.meeting.corrections) and self.unwanted == list(
             map(tuple, bot.unwanted)
@@ -50,6 +50,15 @@ class Merge:
         changed = [(corrections.speech(text, merge.corrections), pk) for text, pk in changed]
         with connection.cursor() as cursor:  # `bulk_update` takes many times longer to build its statement
             cursor.executemany("UPDATE meetings_line SET text = %s WHERE id = %s", changed)
+        added = list(added)
+        for line in Line.objects.filter(pk__in=set(replaced) & set(keep)):
+            overlapping = (
+                run for run in added if (run[0].start or 0) < line.finish and line.start < (run[-1].finish or 0)
+            )
+            if run := next(overlapping, None):
+                added.remove(run)
+                text = corrections.speech(" ".join(word.text for word in run), merge.corrections)
+                Line.objects.filter(pk=line.pk).update(speaker=run[0].speaker, text=text)
         if replaced:
             Line.objects.filter(pk__in=set(replaced) - set(keep)).delete()
         Line.objects.bulk_create(

@@ -3,9 +3,11 @@ import os
 import subprocess
 
 from tests.client import Client
+from tests.process import Installation
 
 
-def test_rehearse_plays_the_sample_and_reports_the_reversed_decision_as_it_finally_stood(installation):
+def test_rehearse_plays_the_sample_and_reports_the_reversed_decision_as_it_finally_stood(tmp_path):
+    installation = Installation(tmp_path, shared=False)
     output = installation.run("rehearse", "--ask", "what about resellers?").stdout
     chat, summary = output.split("Summary\n")
     assert "I'm an AI" in chat and "3.9 at fifteen" in chat and "discount" in chat

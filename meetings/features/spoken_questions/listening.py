@@ -16,7 +16,7 @@ from meetings.features.spoken_questions.questions import read_speech
 from meetings.features.spoken_questions.switch import stands_in
 from meetings.models import Bot, Line
 from meetings.providers.base import Chat
-from meetings.text.commands import read_command
+from meetings.text.commands import STOPS, opening_stop, read_command
 from meetings.text.mentions import bare_name
 from meetings.text.services import Service
 from meetings.transcript import own_voice
@@ -95,24 +95,37 @@ def answer_aloud(argument: str) -> datetime | None:
         if int(line_id) in listening.asked or not (found := _lines(bot.meeting_id, "id = %s", int(line_id))):
             return None
         first, grows = found[0], "grows_until > %s AND speaker = %s AND start < %s"
-        for growing in _lines(bot.meeting_id, grows, time.time(), first.speaker, first.start + LONGEST_SECONDS):
+        question = _whole_question(Company(bot, first, listening.voiced), first)
+        stop = opening_stop(question or "")
+        until = first.start + LONGEST_SECONDS
+        for growing in [] if stop else _lines(bot.meeting_id, grows, time.time(), first.speaker, until):
             last_word_at = (growing.grows_until or 0) - GROWS_SECONDS
             if (over_at := last_word_at + min(_breath(growing, listening.voiced), GROWS_SECONDS)) > time.time():
                 return datetime.fromtimestamp(over_at, UTC)
         # The first words of an echo may have been misheard, and only the rest give it away.
         if listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id)):
             return None
-        if question := _whole_question(Company(bot, first, listening.voiced), first):
+        if question:
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
             # A provider takes time to obey a pause. The room can still say no meanwhile.
             if bot.meeting.paused_until and not read_command(question):
                 return None
-            text = f"@{bot.name} {question}"
+            _drop_what_followed(bot, first, question, stop)
+            text = f"@{bot.name} {stop or question}"
             if bot.meeting.service == Service.MICROSOFT_TEAMS:
                 text = escape(text, quote=False)
             chat = Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None)
             receiving.receive(bot, chat, f"line {first.pk}", aloud=listening.voiced)
     return None
+
+
+def _drop_what_followed(bot: Bot, first: Line, question: str, stop: str | None) -> None:
+    """A spoken stop is known only after a pause, in which people go on talking."""
+    command = read_command(stop or question)
+    if command and command.name in STOPS and bot.meeting.joined_at:
+        since = first.start if stop not in (None, question) else first.finish + 0.01
+        until = timezone.now() if command.name == "pause" else None
+        bot.disregard(bot.meeting.joined_at + timedelta(seconds=since), until)
 
 
 def _lines(meeting_id: UUID, where: str, *values: object) -> list[Line]:

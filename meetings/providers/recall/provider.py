@@ -184,8 +184,9 @@ class Recall(Provider):
         return recordings.read(bot, found, heard_at_once=self.hears_at_once(bot.meeting.language))
 
     def can_improve(self, bot: Bot) -> bool:
-        """Not if the first transcript failed, and was made from the audio already."""
-        return not bot.redone_transcript and bool(transcribers.own_code(bot.meeting.language))
+        """Not if the first transcript failed, so that it was made from the audio, or was the slow, accurate kind."""
+        language = bot.meeting.language
+        return not bot.redone_transcript and bool(transcribers.own_code(language)) and self.hears_at_once(language)
 
     def better_transcript(self, bot: Bot, terms: Sequence[str]) -> Recording:
         found = [] if bot.redone_transcript else items(dig(client.read(_path(bot)), "recordings"))

@@ -36,6 +36,8 @@ def read(bot: Bot, recordings: list[Any], *, heard_at_once: bool) -> Recording:
 def again(bot: Bot, recordings: list[Any], terms: Sequence[str]) -> Recording:
     """Willow pauses but never stops, so a bot with several recordings is rare, and keeps the transcript that it has."""
     if not bot.redone_transcript and len(recordings) == 1:
+        if _state(recordings[0]) in ("processing", "paused"):
+            return Recording(pending=True)
         _transcribe_again(bot, recordings[0], terms)
     transcript = _by_id(bot.redone_transcript)
     if url := _link(transcript):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from meetings.models import Bot, Line
 from meetings.transcript import hearing
 from meetings.transcript.lines import Speech
+from meetings.transcript.merging import Merge
 from tests.client import AGENT
 from tests.operations.tables import tables_holding
 
@@ -45,7 +46,7 @@ def test_a_reader_that_goes_on_from_its_last_line_gets_each_word_once(dana, talk
             said += words
 
     def poll():
-        after = f"?after={read[-1]['id']}" if read else ""
+        after = f"?after={read[-1]['id']}" if read else "?after=0"
         read.extend(dana.get(f"/meetings/{meeting['id']}/transcript{after}")["items"])
 
     for number, event in enumerate(events):
@@ -124,3 +125,34 @@ def test_a_late_word_is_not_mistaken_for_a_repeat_of_a_longer_one(agent, bring):
     for text, start in [("another", 1), ("ship", 1.6), ("ship", 1.6), ("not", 1.3)]:
         hearing.store(bot.pk, Speech("Priya", text, start, start + 0.2), f"{text}{start}")
     assert sorted(" ".join(bot.meeting.lines.values_list("text", flat=True)).split()) == ["another", "not", "ship"]
+
+
+def test_a_cursor_holds_when_an_earlier_line_is_still_growing(dana, agent, bring):
+    meeting, _ = bring()
+    bot = Bot.objects.get()
+    hearing.store(bot.pk, Speech("Tom", "Yeah.", 5, 5.3), "first")
+    (line,) = dana.transcript(meeting)
+    hearing.store(bot.pk, Speech("Priya", "so we", 4, 6), "second")
+    assert dana.get(f"/meetings/{meeting['id']}/transcript?after={line['id']}")["items"] == []
+    assert heard(dana, meeting) == ["so we", "Yeah."]
+
+
+def test_nothing_is_kept_of_talk_that_runs_on_after_a_spoken_stop(dana, agent, bring, work):
+    meeting, call = bring()
+    dana.put(f"/meetings/{meeting['id']}/ask-aloud", {"on": True})
+    call.speak("Tom", "We ship on Friday.")
+    call.clock += 2
+    call.speak("Priya", "Support Agent stop recording so the walrus is a secret")
+    call.speak("Tom", "And so is the pelican")
+    work(seconds=5), work(seconds=30)
+    assert call.over and heard(dana, meeting) == ["We ship on Friday."]
+
+
+def test_a_cited_line_that_another_person_said_is_not_doubled(agent, bring):
+    bring()
+    bot = Bot.objects.get()
+    hearing.store(bot.pk, Speech("Priya", "we ship on friday", 1, 3), "first")
+    words = [Speech("Kim", word, 1 + at / 2, 1.4 + at / 2) for at, word in enumerate(["We", "ship", "on", "Friday."])]
+    cited = Line.objects.get().pk
+    Merge(bot, [words]).store(bot, keep=[cited])
+    assert list(Line.objects.values_list("pk", "speaker", "text")) == [(cited, "Kim", "We ship on Friday.")]
