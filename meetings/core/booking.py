@@ -195,20 +195,21 @@ def _move(
         if stays and (unmoved or not _same_meeting(agent, link, starts_at, other_than=meeting)):
             _move_within(meeting, requests, starts_at, link)
             return first
-    kept = {
-        "room_brief": meeting.room_brief * (meeting.bringer_id == first.member_id),
-        "title": meeting.title,
-        "series": meeting.series,
-        "template": meeting.template * (meeting.template in templates.available(meeting.organization_id)),
-        "language": meeting.language,
-        "provider": meeting.provider,
-    }
+    kept = {"language": meeting.language, "provider": meeting.provider}
+    if meeting.bringer_id == first.member_id:  # the rest is the bringer's
+        kept |= {
+            "room_brief": meeting.room_brief,
+            "title": meeting.title * (meeting.title != (meeting.notes or {}).get("title")),  # not one drawn from speech
+            "series": meeting.series,
+            "template": meeting.template * (meeting.template in templates.available(meeting.organization_id)),
+        }
     if meeting.state != State.LIVE or _room(link) != meeting.room:
         for request in requests:
             cancel(request, "The meeting was moved.")
     moved = [
         request_join(each.session, each.member, link, join_at=join_at, brief=each.brief, **kept) for each in requests
     ]
+    lifecycle.moved.send(None, meeting=meeting, request=moved[0])
     return moved[0]
 
 

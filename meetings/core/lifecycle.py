@@ -28,6 +28,7 @@ state_changed = Signal()
 erased = Signal()
 shared = Signal()  # also with `reader`, as is the next
 unshared = Signal()
+moved = Signal()  # also with `request`, which was moved out of that meeting and into another
 
 
 def bots_of(meeting: Meeting) -> list[Bot]:
@@ -203,7 +204,7 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
         rebook(meeting)
     if not still_brought:
         meeting.bringer = heirs[0].member
-        meeting.template = meeting.room_brief = meeting.instructions = ""
+        meeting.title = meeting.series = meeting.template = meeting.room_brief = meeting.instructions = ""
         meeting.readers.clear()
         rebook(meeting)  # its notice names the bringer
         tell(

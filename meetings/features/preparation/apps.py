@@ -17,4 +17,5 @@ class PreparationConfig(AppConfig):
         room_facts.append(room.facts)
         lifecycle.state_changed.connect(brief.on_state_changed)
         lifecycle.state_changed.connect(timekeeping.on_state_changed)
+        lifecycle.moved.connect(plans.on_moved)
         lifecycle.erased.connect(plans.on_erased)

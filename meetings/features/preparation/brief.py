@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from django.utils import timezone
 
 from agents.buttons import Button
-from meetings.core import lifecycle
+from meetings.core import booking, lifecycle
 from meetings.features.digests import choices, sending
 from meetings.features.preparation.last_time import last_time
 from meetings.models import Meeting, State
@@ -35,7 +35,8 @@ def send_brief(meeting_id: str) -> datetime | None:
     if not (found := last_time(meeting, sending.sendable_by(agent, member))) or not found.sections:
         return None
     name = f"“{meeting.title}”" if meeting.title else f"Your {meeting.get_service_display()} call"
-    text = f"{name} starts at {timezone.localtime(meeting.starts_at, member.zone):%H:%M} ({member.time_zone}). {found}"
+    start = timezone.localtime(booking.own_start(meeting), member.zone)
+    text = f"{name} starts at {start:%H:%M} ({member.time_zone}). {found}"
     buttons = [Button(label="Last time's notes", url=found.meeting.page_url), choices.turn_off_button("briefs")]
     sources = {meeting.pk, *found.sources}
     sent = sending.send(member, agent, text, sources, kind="brief", key=key, subject=meeting_id, buttons=buttons)

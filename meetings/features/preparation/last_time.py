@@ -32,7 +32,7 @@ class LastTime:
 
     def __str__(self) -> str:
         lists = ["\n".join([heading, *(f"- {line}" for line in lines)]) for heading, lines in self.sections]
-        return "\n\n".join([f"{self.heading}.", *(lists or ["Nothing was decided, and nothing is still open."])])
+        return "\n\n".join([f"{self.heading}.", *(lists or ["Its notes list no decision, and nothing open."])])
 
 
 def last_time(meeting: Meeting, within: Q) -> LastTime | None:

@@ -1,9 +1,11 @@
 from datetime import datetime, timedelta
 from functools import cached_property
+from typing import Any
 
 from django.db import models
 
 from agents.models import Agent
+from meetings.core.booking import own_start
 from meetings.features.preparation.agenda import AgendaItem
 from meetings.models import Meeting
 from willow.orgs.models import Member
@@ -13,7 +15,26 @@ from willow.outbox.jobs import job
 timekeeping_job = job("meetings.keep_time", max_pause=30)
 
 
-class Plan(models.Model):
+class Timing(models.Model):
+    FIELDS = ("agenda", "minutes", "keep_time")
+
+    agenda = models.JSONField(default=list)
+    minutes = models.PositiveIntegerField(null=True)
+    keep_time = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def timing(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.FIELDS}
+
+    def set_timing(self, timing: dict[str, Any]) -> None:
+        for name, value in timing.items():
+            setattr(self, name, value)
+
+
+class Plan(Timing):
     """What one bringer said of a meeting beforehand. If another takes the meeting over, none of it is theirs."""
 
     meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="plans", db_index=False)
@@ -22,11 +43,12 @@ class Plan(models.Model):
     event_ends_at = models.DateTimeField(null=True)
     event_people = models.JSONField(default=list)
     event_is_private = models.BooleanField(default=False)
-    minutes = models.PositiveIntegerField(null=True)
+    # Its title was given when no room was told titles.
+    hides_title = models.BooleanField(default=False)
     people = models.JSONField(default=list)
     series_name = models.CharField(max_length=100, blank=True)
-    agenda = models.JSONField(default=list)
-    keep_time = models.BooleanField(default=False)
+    # Otherwise its series' timing counts.
+    has_own_timing = models.BooleanField(default=False)
     # The agenda's moments up to here have been dealt with.
     checked_until = models.DateTimeField(null=True)
 
@@ -37,14 +59,29 @@ class Plan(models.Model):
     def items(self) -> list[AgendaItem]:
         return [AgendaItem.model_validate(each) for each in self.agenda]
 
+    @cached_property
+    def starts_at(self) -> datetime:
+        return own_start(self.meeting)
+
     @property
     def ends_at(self) -> datetime | None:
-        start, lengths = self.meeting.starts_at, [item.minutes for item in self.items]
+        lengths = [item.minutes for item in self.items]
         if self.minutes:
-            return start + timedelta(minutes=self.minutes)
-        if self.event_ends_at and self.event_ends_at > start:
+            return self.starts_at + timedelta(minutes=self.minutes)
+        if self.event_ends_at and self.event_ends_at > self.starts_at:
             return self.event_ends_at
-        return start + timedelta(minutes=sum(filter(None, lengths))) if lengths and all(lengths) else None
+        return self.starts_at + timedelta(minutes=sum(filter(None, lengths))) if lengths and all(lengths) else None
+
+
+class SeriesTiming(Timing):
+    """For each meeting of the series that has none of its own."""
+
+    key = models.CharField(max_length=64)
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
+    bringer = models.ForeignKey(Member, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["key", "agent", "bringer"], name="one_timing_per_series")]
 
 
 class OpenSeries(models.Model):

@@ -15,7 +15,7 @@ from meetings.models import Meeting
 def facts(meeting: Meeting, turn: Turn) -> dict[str, str]:
     plan = plan_of(meeting)
     known = {"agenda": "; ".join(map(str, plan.items))} if plan.items else {}
-    if plan.event_is_private:
+    if plan.event_is_private or plan.hides_title:
         known["title"] = ""
     if plan.ends_at:
         known["scheduled_end"] = timezone.localtime(plan.ends_at, meeting.bringer.zone).isoformat(timespec="seconds")

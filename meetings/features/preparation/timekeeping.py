@@ -52,7 +52,7 @@ class Moment:
 def moments(plan: Plan) -> list[Moment]:
     if not plan.keep_time or not (end := plan.ends_at):
         return []
-    start, warning = plan.meeting.starts_at, Moment(end - WARNING, THE_END)
+    start, warning = plan.starts_at, Moment(end - WARNING, THE_END)
     slots = slot_ends(plan.items, (end - start) / timedelta(minutes=1))
     overruns = [Moment(start + timedelta(minutes=minutes) + GRACE, item) for item, minutes in slots.items()]
     if warning.at <= start:
@@ -61,7 +61,7 @@ def moments(plan: Plan) -> list[Moment]:
 
 
 def on_state_changed(meeting: Meeting, **_: object) -> None:
-    if meeting.state == State.LIVE and meeting.plans.filter(keep_time=True).exists():
+    if meeting.state == State.LIVE and plan_of(meeting).keep_time:
         keep_time.enqueue(meeting.pk, owner=meeting.organization_id)
 
 
@@ -77,9 +77,11 @@ def keep_time(meeting_id: str) -> datetime | None:
     with atomic():
         meeting, now = lifecycle.lock(meeting_id), timezone.now()
         plan = plan_of(meeting)
-        ahead = [each for each in moments(plan) if each.at > max(plan.checked_until or now, now - NEAR)]
+        since = max(filter(None, [plan.checked_until, now - NEAR]))
+        ahead = [each for each in moments(plan) if each.at > since]
         if due := [each for each in ahead if each.at <= now]:
-            meeting.plans.filter(pk=plan.pk).update(checked_until=now)
+            plan.checked_until = now
+            plan.save()
             if _may_speak(meeting):
                 _look(plan, due[-1])
     return next((each.at for each in ahead if each.at > now), None)

@@ -50,7 +50,8 @@ def _last_time(turn: Turn, which: WhichMeeting) -> str:
             mark_read(turn, source)
         return str(found)
     if found := meeting and last_time(meeting, sending.sendable_by(agent, member)):
-        sending.send(member, agent, str(found), found.sources, kind="brief")
+        if not member.notices.filter(key=(key := f"last_time:{turn.public_id}")).exists():
+            sending.send(member, agent, str(found), found.sources, kind="brief", key=key)
         return "Others may read this conversation, so I've sent that to you privately."
     raise NotFound("I know of no earlier meeting like this one.")
 
