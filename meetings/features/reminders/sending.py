@@ -3,7 +3,7 @@
 from datetime import date, datetime, time, timedelta
 
 from django.conf import settings
-from django.db.models import F, Min, Q, QuerySet
+from django.db.models import F, Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from agents.buttons import Button
@@ -41,6 +41,9 @@ def remind(member_id: str) -> datetime | None:
     if now.time() < MORNING:
         return _morning(member, today)
     theirs = Reminder.objects.filter(member=member, declined=False)
+    newest: datetime | None = theirs.filter(told_on=None).aggregate(at=Max("created_at"))["at"]
+    if newest and now < newest + SETTLING:
+        return newest + SETTLING
     if owed := _owed(member, theirs, now):
         if subscription.reminders and not _send(member, owed, today):
             return now

@@ -62,9 +62,15 @@ def caution(change: Change) -> str:
     return "The agent had to start over, and had used this tool already, so this may be a repeat." * earlier.exists()
 
 
+def how_it_went(call: Call) -> str:
+    """One that may have taken effect is not called failed, or someone would make it again by hand."""
+    result = calls.outcome(call)
+    return "unknown" if result.text == calls.UNKNOWN else "failed" if result.is_error else "done"
+
+
 def outcome(change: Change) -> str:
     if change.allowed and change.call.started:
-        return "done" if not calls.outcome(change.call).is_error else "failed" if change.call.result else "unknown"
+        return how_it_went(change.call)
     if change.allowed or change.run.state == RunState.WORKING or change.run.is_asking:
         return "allowed" if change.allowed else "waiting"
     return "not run"

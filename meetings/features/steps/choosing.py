@@ -41,13 +41,13 @@ def steps_of(member: Member) -> QuerySet[Step]:
 
 
 def steps_for(meeting: Meeting) -> list[Step]:
-    """Its template's, and then its series'."""
+    """Its template's, and then its series'. Of two with the same words, the series' counts."""
     steps = steps_of(meeting.bringer)
     if not steps.exists():
         return []
     of_series = Q(series=meeting.series, agent_id=meeting.agent_id)
     found = steps.filter(Q(template=templates.template_for(meeting).slug) | of_series)
-    return sorted(found, key=lambda step: bool(step.series))
+    return list({step.text.casefold(): step for step in sorted(found, key=lambda step: bool(step.series))}.values())
 
 
 def tools_of(member: Member) -> dict[str, ConnectedTool]:
@@ -74,7 +74,10 @@ def add_step(member: Member, new: NewStep) -> Step:
         if not meeting.series:
             raise Conflict("This meeting is not part of a series.")
         step.series, step.agent = meeting.series, meeting.agent
-    if member.steps.filter(template=step.template, series=step.series).count() >= MAX_STEPS:
+    beside = member.steps.filter(template=step.template, series=step.series, agent=step.agent)
+    if step.text.casefold() in [each.text.casefold() for each in beside]:
+        raise Conflict("You have that step there already.")
+    if len(beside) >= MAX_STEPS:
         raise Conflict(f"A template or a series can have {MAX_STEPS} steps of yours.")
     if member.steps.count() >= MAX_IN_ALL:
         raise Conflict(f"You can have {MAX_IN_ALL} steps.")

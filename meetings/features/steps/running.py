@@ -80,8 +80,8 @@ def _name(meeting: Meeting) -> str:
 
 
 def _result(call: Call) -> str:
-    result = calls.outcome(call)
-    return f"{call.name}{' failed' * call.failed}: {Truncator(one_line(result.text)).chars(RESULT_CHARS)}"
+    text = Truncator(one_line(calls.outcome(call).text)).chars(RESULT_CHARS)
+    return f"{call.name}{' failed' * (changes.how_it_went(call) == 'failed')}: {text}"
 
 
 def _report(run: Run, meeting: Meeting) -> None:

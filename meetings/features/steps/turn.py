@@ -8,6 +8,7 @@ from uuid import UUID
 from agents.briefing import Briefing, Reply
 from agents.kinds import TurnKind
 from agents.models import Turn
+from agents.tools.models import Call
 from agents.turns import mark_read
 from meetings.core import lifecycle
 from meetings.core.context import meeting_of
@@ -65,6 +66,9 @@ class StepTurn(TurnKind):
     def finish(self, turn: Turn, reply: Reply) -> None:
         # A model that had to start over has asked again for whatever it still wants, seldom in the same words.
         turn.calls.filter(started=False).exclude(attempt=turn.deadline).delete()
+        # What an earlier step holds, this one may have been allowed to do.
+        made = turn.calls.filter(started=True).values("fingerprint")
+        Call.objects.filter(turn__in=turn.data["earlier_turns"], started=False, fingerprint__in=made).delete()
         rows.update(turn, data={**turn.data, "reply": reply.text or ""})
         Run.objects.get(pk=UUID(turn.subject)).wake()
 

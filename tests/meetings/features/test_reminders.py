@@ -105,3 +105,14 @@ def test_notes_that_are_held_remind_nobody_until_they_are_sent(dana, lee, slack,
     dana.post("/buttons", {"action": "send_notes", "target": meeting["id"]})
     work(minutes=16)
     assert "Feed the otter." in reminders(lee)[0]["text"] and "Not mine" in str(vars(slack))
+
+
+def test_the_bringer_has_a_quarter_of_an_hour_even_if_a_message_was_due_sooner(dana, agent, hold, work):
+    hold("Dana: I'll feed the otter.")
+    work(minutes=14)
+    hold("Dana: I'll order the heron.", url=ZOOM)
+    work(minutes=2)
+    assert not reminders(dana)
+    work(minutes=14)
+    (notice,) = reminders(dana)
+    assert "otter" in notice["text"] and "heron" in notice["text"]

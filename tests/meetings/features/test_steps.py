@@ -143,6 +143,25 @@ def test_a_change_that_a_crash_cut_short_is_not_made_again(dana, filing, tracker
     Call.objects.filter(pk=Call.objects.earliest("pk").pk).update(started=True)
     work()
     assert filed(tracker) == ["Wash the walrus"] and "outcome is unknown" in dana.get("/inbox")["items"][0]["text"]
+    assert "failed" not in dana.get("/inbox")["items"][0]["text"]
+    assert [each["state"] for each in dana.get(f"/meetings/{meeting['id']}/steps")["changes"]] == ["unknown", "done"]
+
+
+def test_a_held_call_that_a_later_step_may_make_is_not_made_again(dana, filing, tracker, hold, work):
+    filing[LOG] = ["Feed the walrus"]
+    add(dana, FILE), add(dana, LOG, allowed_tools=["tracker__create_ticket"])
+    allow_all(dana, hold(f"Tom: {TASK}"))
+    work()
+    assert filed(tracker) == filing[FILE]
+
+
+def test_the_same_words_are_one_step(dana, filing, harness, hold):
+    add(dana, FILE)
+    add(dana, FILE.capitalize(), expect=409)
+    dana.patch(f"/meetings/{(meeting := dana.book())['id']}/plan", {"series": "Zoo"})
+    add(dana, FILE, template="", meeting_id=meeting["id"])
+    hold(f"Tom: {TASK}")
+    assert len(harness.of_kind("meeting_step")) == 1
 
 
 def test_a_step_has_only_connected_tools_and_a_limit(dana, filing, harness, hold, monkeypatch):
