@@ -1,7 +1,8 @@
+from django.apps.registry import Apps
 from django.db import migrations
 
 
-def keep_as_they_were(apps, _):
+def keep_as_they_were(apps: Apps, _: object) -> None:
     """No title that was given in private reaches a room, and no stored agenda gives way to a series'."""
     plans = apps.get_model("preparation", "Plan").objects
     plans.exclude(agenda=[], minutes=None, keep_time=False).update(has_own_timing=True)
