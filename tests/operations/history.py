@@ -90,6 +90,7 @@ def _hold_the_meeting(story):
     work()
     script.call_in(call, "tracker__create_ticket", asker="Ottoline", title="Wash the walrus")
 
+    dana.patch(f"{story.path}/plan", {"agenda": ["Budget"], "series": "Ibex", "for_series": True})
     plan = {"agenda": ["The ibex (1 min)"], "minutes": 60, "people": ["ottoline@partner.example"], "series": "Ibex"}
     dana.patch(f"{story.path}/plan", plan | {"open_last_time": True})
     dana.post("/steps", {"text": "File it.", "template": "general", "allowed_tools": ["tracker__echo"]})
