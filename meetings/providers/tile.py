@@ -26,7 +26,7 @@ def tile(name: str) -> str:
     draw.ellipse((610, 70, 670, 130), RED)
     write(name if legible else "", 220, 110)
     write("AI note-taker, recording", 360, 84)
-    write("To stop me, write in the chat:", 510, 54)
+    write("To stop me, remove me or write in the chat:", 510, 54)
     write(f"@{name} leave" if legible else "@, my name, and leave", 595, 72)
     picture.save(saved := io.BytesIO(), "JPEG", quality=80)
     return base64.b64encode(saved.getvalue()).decode()
