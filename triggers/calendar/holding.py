@@ -41,10 +41,11 @@ def notice_withdrawal(held: Held) -> None:
 
 def move(held: Held, start: datetime, link: Link, now: datetime) -> bool:
     """False if there is nothing left to move. The caller saves `held`."""
+    meeting = held.request.meeting
     if held.start == start and is_open(held):
-        start = held.request.meeting.starts_at  # a new link alone must not undo a move that the bringer made
-    elif held.start == start and held.request.meeting.joined_at:
-        return False
+        start = meeting.starts_at  # a new link alone must not undo a move that the bringer made
+    elif meeting.joined_at and (held.start == start or (meeting.ended_at and start < meeting.ended_at)):
+        return False  # it is the call that the agent has been in, and perhaps been sent out of
     held.request = booking.reschedule(held.request, join_at=start if start > now else None, link=link)
     return True
 
