@@ -21,4 +21,5 @@ class OwnCalendarConfig(AppConfig):
         )
         lifecycle.state_changed.connect(reviewing.on_state_changed)
         post_save.connect(reviewing.on_invited, "calendar.Booking")
+        post_save.connect(reviewing.on_trigger_saved, "agents.Trigger")
         access_changed.connect(connecting.on_access_changed)

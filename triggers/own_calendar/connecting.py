@@ -87,9 +87,13 @@ def finish_sign_in(member: Member, begun: dict[str, Any] | None, query: Mapping[
 def change(member: Member, calendar_id: UUID, new: Change) -> Calendar:
     with atomic():
         calendar = find_calendar(member, calendar_id)
-        wishes = Wishes(agent=new.agent or calendar.agent.slug, join=new.join or Rule(calendar.join))
-        _choose(calendar, _agent_for(member, wishes), wishes.join)
-        audit.record(member, "calendar.changed", calendar.pk, join=wishes.join)
+        agent, join = calendar.agent, new.join or Rule(calendar.join)
+        policy.require_offered(member, join)
+        # A rule can be taken back while the agent cannot come. A deleted agent's slug may be another's by now.
+        if new.agent and (new.agent != agent.slug or agent.deleted):
+            agent = _agent_for(member, Wishes(agent=new.agent, join=join))
+        _choose(calendar, agent, join)
+        audit.record(member, "calendar.changed", calendar.pk, join=join)
     return find_calendar(member, calendar_id)
 
 
@@ -102,11 +106,13 @@ def disconnect(member: Member, calendar_id: UUID) -> None:
     sources[calendar.kind].revoke(calendar)
 
 
-def on_access_changed(organization_id: UUID, **_: object) -> None:
+def on_access_changed(organization_id: UUID, agent_id: UUID | None = None, **_: object) -> None:
     gone = {"member__organization_id": organization_id, "member__is_active": False}
     for calendar in plan.calendars().filter(**gone):
         _forget(calendar, f"{calendar.member.display_name} is no longer a member.")
     Switch.objects.filter(**gone).delete()
+    calendars = Calendar.objects.filter(member__organization_id=organization_id)
+    reviewing.review_later(calendars.filter(agent=agent_id) if agent_id else calendars)
 
 
 def _account(kind: str) -> Account:

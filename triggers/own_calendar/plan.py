@@ -11,7 +11,7 @@ from meetings.models import Meeting, Request
 from triggers.calendar import holding, versions
 from triggers.calendar.models import Booking
 from triggers.own_calendar.entries import Entries, Entry, occurrence_key
-from triggers.own_calendar.models import Calendar
+from triggers.own_calendar.models import Calendar, Visit
 from triggers.own_calendar.rules import Verdict, judge
 from willow.errors import NotFound
 from willow.orgs.models import Member
@@ -38,6 +38,18 @@ class Plan:
             request__meeting__state__in=Meeting.OPEN,
         ).select_related("invitation", "request__meeting")
         return {occurrence_key(each.invitation.key, each.slot): each.request for each in bookings}
+
+    @cached_property
+    def brought(self) -> dict[str, Meeting]:
+        """Where the agent comes whatever this member chooses: by an invitation, or from a colleague's calendar."""
+        theirs = Visit.objects.filter(
+            key__in=self.entries,
+            request__standing=True,
+            request__meeting__agent=self.calendar.agent,
+            request__meeting__state__in=Meeting.OPEN,
+        ).exclude(calendar__member=self.calendar.member)
+        requests = {each.key: each.request for each in theirs.select_related("request__meeting__bringer")}
+        return {key: request.meeting for key, request in (requests | self.invited).items()}
 
     def upcoming(self) -> list[Entry]:
         return [each for each in self.entries.values() if each.end > self.now]

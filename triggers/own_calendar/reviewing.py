@@ -2,11 +2,13 @@
 
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from agents.buttons import Button
 from agents.messages import notify
-from meetings.core import booking, status
+from agents.models import Trigger
+from meetings.core import booking, eligibility, status
 from meetings.features.preparation.plans import note_event
 from meetings.models import Meeting, Request, State
 from triggers.calendar import holding
@@ -27,6 +29,8 @@ REMEMBER = timedelta(days=60)
 ASK_WITHIN = timedelta(days=14)
 GONE = "It was cancelled, or moved more than two weeks ahead."
 LAPSED = "The calendar can no longer be read."
+# In `Calendar.refused`, while its member may not bring its agent at all.
+EVERY = "every"
 
 
 @review_job
@@ -40,6 +44,11 @@ def review(calendar_id: object) -> None:
         with atomic():
             if not (calendar := locked(calendar_id)) or _review_some(Plan(calendar), seen):
                 return
+
+
+def review_later(calendars: QuerySet[Calendar]) -> None:
+    for calendar in calendars.select_related("member").only("member"):
+        calendar.review()
 
 
 def withdraw(visit: Visit, reason: str) -> None:
@@ -69,8 +78,12 @@ def on_state_changed(meeting: Meeting, **_: object) -> None:
 def on_invited(instance: Booking, created: bool, **_: object) -> None:
     if created:
         key = occurrence_key(instance.invitation.key, instance.slot)
-        for calendar in Calendar.objects.filter(visits__key=key, agent=instance.invitation.agent_id).defer("entries"):
-            calendar.review()
+        review_later(Calendar.objects.filter(visits__key=key, agent=instance.invitation.agent_id))
+
+
+def on_trigger_saved(instance: Trigger, created: bool, **_: object) -> None:
+    if created and instance.kind == eligibility.TRIGGER:
+        review_later(Calendar.objects.filter(agent=instance.agent_id))
 
 
 def _review_some(plan: Plan, seen: set[str]) -> bool:
@@ -81,6 +94,10 @@ def _review_some(plan: Plan, seen: set[str]) -> bool:
     _drop_unwanted(plan)
     calendar, due, made = plan.calendar, plan.due(), 0
     refused = {key: why for key, why in calendar.refused.items() if key in due}
+    if plan.barred:
+        refused[EVERY] = plan.barred
+        if EVERY not in calendar.refused:
+            _tell(calendar, f"I won't join the meetings in your calendar ({calendar.name}). {plan.barred}")
     for key, entry in plan.entries.items():
         if made < BATCH and key not in seen and plan.verdicts[key].wanted:
             seen.add(key)
@@ -107,7 +124,7 @@ def _drop_unwanted(plan: Plan) -> None:
         if visit.called_off:
             if visit.end < plan.now - REMEMBER:
                 visit.delete()
-        elif plan.entries.get(key, visit).end <= plan.now:
+        elif max(visit.end, plan.entries.get(key, visit).end) <= plan.now:
             visit.delete()  # a call that runs over goes on, as does one that its bringer put off
         elif not plan.calendar.problem:
             withdraw(visit, verdict.why if verdict else GONE)

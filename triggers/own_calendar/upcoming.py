@@ -39,8 +39,8 @@ def upcoming(member: Member) -> list[Outlook]:
         for entry in plan.upcoming():
             outlook = _outlook(plan, entry)
             outlook.template = templates.get((plan.calendar.agent_id, entry.event), "")
-            if entry.key not in outlooks or outlook.coming > outlooks[entry.key].coming:
-                outlooks[entry.key] = outlook
+            same = outlooks.get(entry.key, outlook)
+            outlooks[entry.key] = max(same, outlook, key=lambda each: (each.coming, bool(each.on)))
     return sorted(outlooks.values(), key=lambda each: (each.start, each.id))
 
 
@@ -68,8 +68,10 @@ def _outlook(plan: Plan, entry: Entry) -> Outlook:
         language=switch.language if switch else "",
     )
     if not verdict.wanted:
-        return outlook
-    if visit := plan.visits.get(entry.key):
+        if meeting := plan.brought.get(entry.key):
+            outlook.coming, outlook.why = True, "You invited it."
+            _show(outlook, meeting, calendar.member, is_called_off=False)
+    elif visit := plan.visits.get(entry.key):
         outlook.meeting_id = None if visit.request.meeting.deleted else visit.request.meeting_id
         _show(outlook, visit.request.meeting, calendar.member, is_called_off=visit.called_off)
     elif companion := plan.companions.get(entry.key):

@@ -1,5 +1,6 @@
 """Reads each calendar again and again. Nearly every look finds no change, and costs one small request."""
 
+import logging
 import random
 from datetime import datetime, timedelta
 from uuid import UUID
@@ -23,6 +24,8 @@ EVERY_SECONDS = (75, 95)
 LIST_EVERY = timedelta(hours=1)
 PATIENCE = timedelta(hours=1)
 WHEN_DEAD = timedelta(minutes=15)
+
+log = logging.getLogger(__name__)
 
 
 @watch_job
@@ -54,7 +57,13 @@ def look(calendar: Calendar, now: datetime) -> dict[str, object]:
     """The fields that have changed. It may renew `calendar.grant`."""
     anew = not calendar.cursor or now >= calendar.listed_at + LIST_EVERY
     at = now if anew else calendar.listed_at
-    listing = sources[calendar.kind].read(calendar, at - BEHIND, at + AHEAD, {} if anew else calendar.cursor)
+    try:
+        listing = sources[calendar.kind].read(calendar, at - BEHIND, at + AHEAD, {} if anew else calendar.cursor)
+    except (Lapsed, Retry):
+        raise
+    except Exception:  # it must lapse all the same, or its bookings would outlive their events
+        log.exception("Calendar %s could not be read", calendar.pk)
+        raise Retry("Willow could not make sense of what was sent") from None
     changes: dict[str, object] = {"failing_since": None, "problem": ""} if calendar.failing_since else {}
     if not listing:
         return changes

@@ -9,6 +9,7 @@ from django.shortcuts import redirect, render
 from django.urls import path
 from django.views.decorators.http import require_POST
 
+from meetings.core.eligibility import why_not_bring
 from triggers.own_calendar import connecting, plan, policy
 from triggers.own_calendar.models import Rule
 from triggers.own_calendar.sources.base import sources
@@ -50,7 +51,7 @@ def calendars(request: PageRequest) -> HttpResponse:
     offer.offer("rules", Rule.choices[1:])
     mine = plan.calendars().filter(member=member).defer("entries")
     context: dict[str, Any] = {
-        "calendars": [(each, sources[each.kind].label) for each in mine],
+        "calendars": [(each, sources[each.kind].label, why_not_bring(member, each.agent)) for each in mine],
         "accounts": connecting.accounts(),
         "agents": agents,
         "rules": rules,

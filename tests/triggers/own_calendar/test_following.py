@@ -249,7 +249,7 @@ def test_losing_the_agent_stops_the_bookings_until_it_is_back(feed, dana, agent,
     work()
     assert not booked(recall) and "does not have the Meetings trigger" in upcoming(dana)[0]["why"]
     dana.put(f"/agents/{AGENT}/triggers/meetings", {})
-    work(minutes=62)
+    work()
     assert len(booked(recall)) == 1
 
 
