@@ -1,5 +1,6 @@
 """Whether a member wants the agent at an occurrence, and why."""
 
+import re
 from typing import NamedTuple
 
 from django.conf import settings
@@ -11,10 +12,10 @@ from willow.errors import Refusal
 from willow.orgs.models import Member
 
 # Sharing one of these with a member does not make somebody their colleague.
-EVERYBODYS = frozenset(
-    f"{name}.com"
-    for name in ("gmail", "googlemail", "outlook", "hotmail", "live", "icloud", "me", "yahoo", "aol", "fastmail", "gmx")
-) | {"proton.me", "protonmail.com", "gmx.de", "gmx.net", "web.de", "qq.com", "163.com", "hey.com"}
+EVERYBODYS = re.compile(
+    r"(gmail|googlemail|outlook|hotmail|live|msn|icloud|yahoo|aol|fastmail|gmx|yandex|proton|protonmail)(\.\w{2,3}){1,2}"
+    r"|(me|mac|mail|qq|163|hey)\.com|web\.de|pm\.me"
+)
 MAX_GUESTS_KEPT = 100
 UNCOMMITTED = {
     Answer.TENTATIVE: "You answered “maybe”.",
@@ -48,7 +49,8 @@ def judge(entry: Entry, rule: str, switch: Switch | None) -> Verdict:
 
 def place_guests(entries: list[Entry], member: Member) -> None:
     """A colleague is a member, or has an address at this member's own domain."""
-    ours = {member.email.rpartition("@")[2], settings.EMAIL_AGENT_DOMAIN} - EVERYBODYS
+    domains = (member.email.rpartition("@")[2], settings.EMAIL_AGENT_DOMAIN)
+    ours = {each for each in domains if not EVERYBODYS.fullmatch(each)}
     outsiders = {each for entry in entries for each in entry.guests if each.rpartition("@")[2] not in ours}
     if outsiders:
         outsiders -= set(Member.objects.filter(organization_id=member.organization_id).values_list("email", flat=True))

@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -10,6 +11,7 @@ from tests.standins.calendars import Feeds, calendar_file, stamp
 from tests.standins.post import booked, soon
 from tests.standins.server import Response
 from tests.triggers.own_calendar.helpers import DANA, notices, reasons, switch, upcoming
+from triggers.own_calendar.rules import place_guests
 from triggers.own_calendar.sources.base import Lapsed
 from triggers.own_calendar.sources.ical import Excerpt
 from willow.outbox.jobs import Retry
@@ -81,6 +83,25 @@ def test_a_damaged_file_is_read_or_refused(damage):
     except (Lapsed, Retry):
         return
     assert all(each.end > NOW and each.start < NOW + timedelta(days=14) for each in entries)
+
+
+def test_a_series_with_too_many_changes_is_refused_before_they_are_worked_out():
+    onwards = [f"RECURRENCE-ID;RANGE=THISANDFUTURE:{stamp(NOW + timedelta(minutes=each))}" for each in range(1001)]
+    with pytest.raises(Lapsed, match="1,000 events"):
+        read(calendar_file(WEEKLY, *(["UID:weekly", each, "STATUS:CANCELLED"] for each in onwards)))
+
+
+def test_sharing_a_public_mail_service_makes_nobody_a_colleague(dana):
+    for domain, is_external in {
+        "gmail.com": True,
+        "hotmail.co.uk": True,
+        "yahoo.fr": True,
+        "live.example": False,
+    }.items():
+        dana.member.email = f"dana@{domain}"
+        entries = read(calendar_file(["UID:1", "DTSTART:20310321T100000Z", f"ATTENDEE:mailto:priya@{domain}"]))
+        place_guests(entries, dana.member)
+        assert entries[0].external is is_external, domain
 
 
 def test_a_feed_that_shows_no_answers_waits_for_the_switch(feed, dana, agent, recall, connect, poll, work):

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from triggers.calendar.events import Event
 from triggers.calendar.reading.components import FOLD, Component, read_calendar
@@ -71,14 +71,20 @@ class Excerpt:
             raise Lapsed(str(why)) from None
         entries: list[Entry] = []
         for uid, components in by_uid.items():
-            keep_time()
-            entries += self._occurrences(uid, components, reader, owner)
+            if len(components) > MAX_ENTRIES:  # each occurrence is held against every change to its series
+                raise Lapsed(TOO_MANY)
+            read = []
+            for each in components:
+                keep_time()
+                read.append((_event(uid, each, reader, self.start), each))
+            for entry in self._occurrences(read, owner):
+                keep_time()
+                entries.append(entry)
             if len(entries) > MAX_ENTRIES:
                 raise Lapsed(TOO_MANY)
         return entries
 
-    def _occurrences(self, uid: str, components: list[Component], reader: Reader, owner: str) -> Iterator[Entry]:
-        read = [(_event(uid, each, reader, self.start), each) for each in components]
+    def _occurrences(self, read: list[tuple[Event, Component]], owner: str) -> Iterator[Entry]:
         parts = {event.slot: (event, each) for event, each in sorted(read, key=lambda pair: pair[0].rank)}
         whole, series = parts.get(None, (None, None))
         if whole and whole.cancelled:
@@ -87,7 +93,8 @@ class Excerpt:
             parts[None] = whole.model_copy(update={"url": NO_LINK}), parts[None][1]
         schedule = Schedule(event if whole else _with_link(event) for event, _ in parts.values())
         try:
-            occurrences = list(takewhile(lambda each: each.start < self.end, schedule.upcoming(self.start)))
+            within = takewhile(lambda each: each.start < self.end, schedule.upcoming(self.start))
+            occurrences = list(islice(within, MAX_ENTRIES + 1))
         except (Refusal, OverflowError):
             occurrences = []
         for each in occurrences:
