@@ -8,6 +8,7 @@ from tests.client import AGENT, MEET
 from tests.standins.post import booked, hold_meeting, soon
 from tests.standins.server import Response
 from tests.triggers.own_calendar.helpers import DANA, LEE, notices, reasons, switch, upcoming
+from willow import doctor
 
 
 def test_an_event_that_is_tidied_after_its_call_sends_no_second_bot(feed, dana, agent, recall, connect, poll, work):
@@ -72,6 +73,17 @@ def test_a_rule_can_be_taken_back_while_the_agent_is_somebody_elses(feed, dana, 
     dana.delete(f"/agents/{AGENT}/triggers/meetings")
     work()
     assert dana.patch(path, {"join": "none", "agent": AGENT})["join"] == "none"
+
+
+def test_the_doctor_tries_the_operators_clients(request, settings):
+    check = doctor.checks["Calendars"].run
+    assert check().state == "off"
+    google, microsoft = map(request.getfixturevalue, ("google", "microsoft"))
+    assert check().state == "ok" and "/oauth/calendars" in check().next_step
+    microsoft.fail("GET", "openid-configuration", Response(400, {"error": "invalid_tenant"}))
+    assert "does not know the tenant" in check().detail
+    google.secret = "a newer one"
+    assert check().state == "broken" and "Google did not accept" in check().detail
 
 
 @pytest.mark.parametrize("who", ["an invitation", "a colleague"])

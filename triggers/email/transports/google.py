@@ -3,11 +3,10 @@
 import base64
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any
 
 import orjson
-from django.conf import settings as server_settings
 from django.core.mail import EmailMultiAlternatives
 
 from agents.triggers import Undeliverable
@@ -17,6 +16,7 @@ from triggers.email.models import Incoming, Mailbox
 from triggers.email.reading.headers import Mail
 from triggers.email.reading.results import Results, passed_for
 from triggers.email.transports.base import MAX_PAGES, TIMEOUT_SECONDS, Account, Broken, seconds_to_wait
+from triggers.email.transports.clients import google_collection, google_oauth
 from willow.database.connection import release_connection
 from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
@@ -77,7 +77,7 @@ class Google(Account):
         return None
 
     def calendar(self, mailbox: Mailbox) -> GoogleCalendar:
-        events = _collection("calendar", "v3", server_settings.EMAIL_GOOGLE_URL, "events")
+        events = google_collection("calendar", "v3", "events")
         return GoogleCalendar(events, partial(_execute, mailbox.trigger.settings))
 
 
@@ -101,7 +101,7 @@ def _execute(settings: dict[str, Any], request: Any) -> dict[str, Any] | None:
     from google_auth_httplib2 import AuthorizedHttp
     from googleapiclient.errors import HttpError
 
-    credentials = _credentials(settings["google_key"], settings["address"], server_settings.EMAIL_GOOGLE_URL)
+    credentials = _credentials(settings["google_key"], settings["address"], google_oauth("token"))
     http = AuthorizedHttp(credentials, httplib2.Http(timeout=TIMEOUT_SECONDS))  # one cannot be shared by threads
     release_connection()
     try:
@@ -130,11 +130,10 @@ def _execute(settings: dict[str, Any], request: Any) -> dict[str, Any] | None:
 
 
 @lru_cache(maxsize=256)
-def _credentials(key: str, address: str, base_url: str) -> Any:
+def _credentials(key: str, address: str, token_uri: str) -> Any:
     """Only the secret is taken from the key. Its addresses are a user's input, and would be called."""
     from google.oauth2 import credentials, service_account
 
-    token_uri = f"{base_url or 'https://oauth2.googleapis.com'}/token"
     try:
         given = orjson.loads(key)
         if given["type"] == "authorized_user":
@@ -147,20 +146,4 @@ def _credentials(key: str, address: str, base_url: str) -> Any:
 
 
 def _gmail(*path: str) -> Any:
-    return _collection("gmail", "v1", server_settings.EMAIL_GOOGLE_URL, "users", *path)
-
-
-@cache
-def _collection(name: str, version: str, base_url: str, *path: str) -> Any:
-    """Built with no credentials and never asked to find any; each request is given its account's."""
-    import httplib2
-    from googleapiclient.discovery import build
-
-    endpoint = f"{base_url}/calendar/v3/" if name == "calendar" else f"{base_url}/"
-    options = {"api_endpoint": endpoint} if base_url else None
-    found = build(
-        name, version, http=httplib2.Http(), client_options=options, cache_discovery=False, static_discovery=True
-    )
-    for step in path:
-        found = getattr(found, step)()
-    return found
+    return google_collection("gmail", "v1", "users", *path)

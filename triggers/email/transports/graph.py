@@ -4,7 +4,6 @@ from functools import lru_cache
 from typing import Any
 from urllib.parse import quote
 
-import msal
 import orjson
 import requests
 import urllib3
@@ -12,11 +11,10 @@ from django.conf import settings as server_settings
 
 from triggers.email.reading.headers import MAX_BYTES
 from triggers.email.transports.base import TIMEOUT_SECONDS, Broken, seconds_to_wait
+from triggers.email.transports.clients import microsoft_application
 from willow.database.connection import release_connection
 from willow.net.refusals import log_refusal
 from willow.outbox.jobs import Retry
-
-LOGIN = "https://login.microsoftonline.com"
 
 _http = requests.Session()
 
@@ -68,34 +66,11 @@ class Graph:
         if answer.get("error") in ("temporarily_unavailable", "server_error"):
             raise Retry("Microsoft's sign-in is busy")
         if "access_token" not in answer:
-            log_refusal("Microsoft", "a sign-in", "an error", answer)
             raise Broken("Microsoft did not accept the client ID and secret. The secret may have expired.")
         return str(answer["access_token"])
-
-
-class _SignIn(requests.Session):
-    """msal insists on Microsoft's own address, so another one is put in its place here."""
-
-    def __init__(self, base_url: str) -> None:
-        super().__init__()
-        self.base_url = base_url
-
-    def request(self, method: Any, url: Any, *args: Any, **options: Any) -> requests.Response:
-        if not url.startswith((f"{LOGIN}/", f"{self.base_url}/")):
-            raise Broken("Microsoft's sign-in named another host, which was not called.")
-        return super().request(
-            method, url.replace(LOGIN, self.base_url, 1), *args, **{**options, "timeout": TIMEOUT_SECONDS}
-        )
 
 
 @lru_cache(maxsize=256)
 def _application(tenant: str, client_id: str, secret: str, login_url: str) -> Any:
     """It keeps the token until that expires."""
-    return msal.ConfidentialClientApplication(
-        client_id,
-        secret,
-        authority=f"{LOGIN}/{tenant}",
-        http_client=_SignIn(login_url),
-        instance_discovery=False,
-        azure_region=False,  # or it may ask the machine's metadata service
-    )
+    return microsoft_application(tenant, client_id, secret)

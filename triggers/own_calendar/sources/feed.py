@@ -4,20 +4,14 @@ import re
 from datetime import datetime
 from urllib.parse import urljoin, urlsplit
 
+from triggers.email.transports.clients import require_unhurried
 from triggers.own_calendar.models import Calendar
 from triggers.own_calendar.sources import ical
-from triggers.own_calendar.sources.base import (
-    MAX_BYTES,
-    Cursor,
-    Lapsed,
-    Listing,
-    SignedIn,
-    Source,
-    require_unhurried,
-)
+from triggers.own_calendar.sources.base import Cursor, Lapsed, Listing, SignedIn, Source
 from willow.net import http_client
 from willow.outbox.jobs import Retry
 
+MAX_BYTES = 10 * http_client.MEGABYTE
 MAX_REDIRECTS = 3
 # Outlook has been seen to refuse a client that does not look like a browser.
 HEADERS = {"User-Agent": "Mozilla/5.0 (compatible; Willow)", "Accept": "text/calendar, */*", "Accept-Encoding": "gzip"}

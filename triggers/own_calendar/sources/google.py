@@ -6,13 +6,13 @@ import secrets
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
-from functools import cache
 from typing import Any
 from urllib.parse import urlencode
 
 from django.conf import settings
 
 from triggers.calendar.google import MAX_PAGES, entry_of
+from triggers.email.transports.clients import FORM, call, google_collection, google_oauth
 from triggers.own_calendar.entries import Answer, Entry, make_entry
 from triggers.own_calendar.models import Calendar
 from triggers.own_calendar.sources.base import (
@@ -23,17 +23,16 @@ from triggers.own_calendar.sources.base import (
     Lapsed,
     Listing,
     SignedIn,
-    call,
     redirect_uri,
 )
 from willow.outbox.jobs import Retry
 
 SCOPE = "https://www.googleapis.com/auth/calendar.events.owned.readonly"
-FORM = {"Content-Type": "application/x-www-form-urlencoded"}
 # A sync token works only with the options that it was made with. Gmail makes events of its own out of anybody's mail.
 OPTIONS = {"calendarId": "primary", "singleEvents": True, "eventTypes": "default", "maxResults": 250}
 ANSWERS = {"accepted": Answer.ACCEPTED, "tentative": Answer.TENTATIVE, "declined": Answer.DECLINED}
 REVOKED = "Google no longer gives Willow access. Connect it again."
+WRONG_CLIENT = "Google did not accept Willow's client ID and secret, which its operator sets"
 
 
 class Google(Account):
@@ -41,6 +40,13 @@ class Google(Account):
 
     def is_set_up(self) -> bool:
         return all(_client().values())
+
+    def check(self) -> str:
+        # Google looks at the client first, so it objects to a made-up token only if the client is right.
+        body = urlencode({"grant_type": "refresh_token", "refresh_token": "none", **_client()}).encode()
+        if b"invalid_grant" not in call("Google", "POST", google_oauth("token"), body, FORM).body:
+            raise Retry(WRONG_CLIENT)
+        return "Google accepts the client ID and secret."
 
     def begin(self, login_hint: str) -> tuple[str, dict[str, Any]]:
         state, verifier = secrets.token_urlsafe(), secrets.token_urlsafe(48)
@@ -67,7 +73,7 @@ class Google(Account):
             raise Lapsed("Google did not give Willow access.")
         form = {"grant_type": "authorization_code", "code": query["code"], "code_verifier": flow["verifier"]}
         body = urlencode({**form, **_client(), "redirect_uri": redirect_uri()}).encode()
-        issued = call("Google", "POST", _oauth("token"), body, FORM).json() or {}
+        issued = call("Google", "POST", google_oauth("token"), body, FORM).json() or {}
         if not issued.keys() >= {"refresh_token", "id_token"}:
             raise Lapsed("Google did not accept the sign-in. If it happens again, ask Willow's operator.")
         if SCOPE not in issued.get("scope", "").split():
@@ -90,7 +96,7 @@ class Google(Account):
 
     def revoke(self, calendar: Calendar) -> None:
         with suppress(Retry):
-            call("Google", "POST", _oauth("revoke"), f"token={calendar.grant['refresh_token']}".encode(), FORM)
+            call("Google", "POST", google_oauth("revoke"), f"token={calendar.grant['refresh_token']}".encode(), FORM)
 
 
 class _Transport:
@@ -109,22 +115,8 @@ def _client() -> dict[str, str]:
     return {"client_id": settings.CALENDAR_GOOGLE_CLIENT_ID, "client_secret": settings.CALENDAR_GOOGLE_CLIENT_SECRET}
 
 
-def _oauth(name: str) -> str:
-    return f"{settings.EMAIL_GOOGLE_URL or 'https://oauth2.googleapis.com'}/{name}"
-
-
 def _events() -> Any:
-    return _built(settings.EMAIL_GOOGLE_URL)
-
-
-@cache
-def _built(base_url: str) -> Any:
-    from googleapiclient.discovery import build
-
-    options = {"api_endpoint": f"{base_url}/calendar/v3/"} if base_url else None
-    return build(
-        "calendar", "v3", http=_Transport(), client_options=options, cache_discovery=False, static_discovery=True
-    ).events()
+    return google_collection("calendar", "v3", "events")
 
 
 def _pages(calendar: Calendar, request: Any) -> Iterator[dict[str, Any]]:
@@ -149,7 +141,7 @@ def _execute(calendar: Calendar, request: Any) -> dict[str, Any] | None:
         grant.get("token"),
         refresh_token=grant["refresh_token"],
         expiry=grant.get("expiry") and datetime.fromisoformat(grant["expiry"]),
-        token_uri=_oauth("token"),
+        token_uri=google_oauth("token"),
         **_client(),
     )
     try:
@@ -161,7 +153,7 @@ def _execute(calendar: Calendar, request: Any) -> dict[str, Any] | None:
     except RefreshError as error:
         if "invalid_grant" in str(error):
             raise Lapsed(REVOKED) from None
-        raise Retry("Google did not accept Willow's client ID and secret, which its operator sets") from None
+        raise Retry(WRONG_CLIENT) from None
     if not isinstance(page, dict) or page.get("kind") != "calendar#events":
         raise Retry("Google's answer was not a list of events")
     grant.update(token=credentials.token, expiry=credentials.expiry and credentials.expiry.isoformat())

@@ -8,12 +8,12 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from itertools import islice
 from typing import Any
-from urllib.parse import urlencode
 
 import orjson
 from django.conf import settings
 
 from triggers.calendar.microsoft import FIELDS, MicrosoftCalendar, entry_of
+from triggers.email.transports.clients import at_login, call, microsoft_application
 from triggers.own_calendar.entries import Answer, Entry, make_entry
 from triggers.own_calendar.models import Calendar
 from triggers.own_calendar.sources.base import (
@@ -24,15 +24,12 @@ from triggers.own_calendar.sources.base import (
     Lapsed,
     Listing,
     SignedIn,
-    call,
     redirect_uri,
 )
 from willow.net import http_client
 from willow.outbox.jobs import Retry
 from willow.text import digest
 
-# msal insists on this address, so the operator's is put in its place at each call.
-LOGIN = "https://login.microsoftonline.com"
 SCOPES = ["Calendars.Read"]
 VERSION_FIELDS = "changeKey,start,responseStatus"
 ALL_FIELDS = f"{FIELDS},changeKey,responseStatus,seriesMasterId,attendees,hideAttendees,sensitivity"
@@ -52,10 +49,14 @@ class Microsoft(Account):
     def is_set_up(self) -> bool:
         return bool(settings.CALENDAR_MICROSOFT_CLIENT_ID and settings.CALENDAR_MICROSOFT_CLIENT_SECRET)
 
+    def check(self) -> str:
+        _application({})
+        return "Microsoft knows the tenant; only a member's sign-in tries the secret."
+
     def begin(self, login_hint: str) -> tuple[str, dict[str, Any]]:
         # The answer comes in the query: a form posted from Microsoft's site would carry no session cookie.
         flow = _application({}).initiate_auth_code_flow(SCOPES, redirect_uri(), login_hint=login_hint)
-        return _at_login(flow["auth_uri"]), flow
+        return at_login(flow["auth_uri"]), flow
 
     def finish(self, flow: dict[str, Any], query: Mapping[str, str]) -> SignedIn:
         if "code" not in query:
@@ -120,48 +121,16 @@ def _grant(application: Any, issued: dict[str, Any]) -> dict[str, Any]:
     return {"cache": application.token_cache.serialize(), "token": issued["access_token"], "expires": expires}
 
 
-def _at_login(url: str) -> str:
-    return url.replace(LOGIN, settings.EMAIL_MICROSOFT_LOGIN_URL, 1)
-
-
 def _application(grant: dict[str, Any]) -> Any:
     import msal
 
     tokens = msal.SerializableTokenCache()
     tokens.deserialize(grant.get("cache", "{}"))
+    client = settings.CALENDAR_MICROSOFT_CLIENT_ID, settings.CALENDAR_MICROSOFT_CLIENT_SECRET
     try:
-        return msal.ConfidentialClientApplication(
-            settings.CALENDAR_MICROSOFT_CLIENT_ID,
-            settings.CALENDAR_MICROSOFT_CLIENT_SECRET,
-            authority=f"{LOGIN}/{settings.CALENDAR_MICROSOFT_TENANT}",
-            token_cache=tokens,
-            http_client=_SignIn(),
-            instance_discovery=False,
-            azure_region=False,  # or it may ask the machine's metadata service
-        )
+        return microsoft_application(settings.CALENDAR_MICROSOFT_TENANT, *client, tokens)
     except ValueError:
         raise Retry("Microsoft does not know the tenant that Willow's operator set") from None
-
-
-class _SignIn:
-    """What msal asks of an HTTP client."""
-
-    def get(self, url: str, params: Any = None, headers: Any = None, **_: object) -> "_Answer":
-        return _Answer(call("Microsoft", "GET", _at_login(url), headers=headers))
-
-    def post(self, url: str, params: Any = None, data: Any = None, headers: Any = None, **_: object) -> "_Answer":
-        query = f"?{urlencode(params)}" if params else ""
-        form = urlencode({name: value for name, value in data.items() if value is not None}).encode()
-        headers = {**(headers or {}), "Content-Type": "application/x-www-form-urlencoded"}
-        return _Answer(call("Microsoft", "POST", _at_login(url) + query, form, headers))
-
-
-class _Answer:
-    def __init__(self, answer: http_client.Answer) -> None:
-        self.status_code, self.headers, self.text = answer.status, answer.headers, answer.body.decode(errors="replace")
-
-    def raise_for_status(self) -> None:
-        """`call` has raised already for the failures that msal asks this about."""
 
 
 def _entry(item: dict[str, Any], owner: str) -> Entry:
