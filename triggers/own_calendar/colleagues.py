@@ -26,6 +26,7 @@ from willow.outbox.transactions import atomic
 from willow.text import digest
 
 ASK, REJOIN = "ask_for_notes", "bring_after_all"
+OVERRULED = "overruled"
 # How long the bringer's calendar has to show a change that this one has shown first.
 CATCH_UP = timedelta(minutes=2)
 TELL_AHEAD = timedelta(hours=1)
@@ -55,7 +56,7 @@ def go_along(calendar: Calendar, entry: Entry, companion: Companion | None, now:
     """None if it is for this calendar to bring the agent."""
     seen = digest(entry.start, entry.url)
     if not companion or companion.seen != seen or companion.is_called_off or _has_moved_away(companion, entry):
-        meeting = meeting_for(calendar, entry, now)
+        meeting = meeting_for(calendar, entry, now) or (None if companion else _called_off(calendar, entry))
         if companion and meeting == companion.meeting:
             companion.seen, companion.apart_since = seen, None
             companion.save()
@@ -63,7 +64,7 @@ def go_along(calendar: Calendar, entry: Entry, companion: Companion | None, now:
             if companion:
                 part(companion)
             companion = calendar.companions.create(key=entry.key, meeting=meeting, seen=seen)
-        elif not companion or not (companion.is_called_off or _may_catch_up(companion, now)):
+        elif not companion or not _holds_back(companion, now):
             if companion:
                 part(companion)
             return None
@@ -134,6 +135,17 @@ def _has_moved_away(companion: Companion, entry: Entry) -> bool:
     meeting = companion.meeting
     is_anothers = meeting.state == State.SCHEDULED and meeting.bringer_id != companion.calendar.member_id
     return is_anothers and abs(meeting.starts_at - entry.start) > booking.SAME_MEETING
+
+
+def _called_off(calendar: Calendar, entry: Entry) -> Meeting | None:
+    """Before this calendar wanted the agent there."""
+    cancelled = Meeting.objects.filter(agent=calendar.agent, state=State.CANCELLED, joined_at=None)
+    return cancelled.filter(requests__visits__key=entry.key, requests__visits__called_off=True).first()
+
+
+def _holds_back(companion: Companion, now: datetime) -> bool:
+    """Whether its calendar must not book, although no meeting fits the event."""
+    return companion.told != OVERRULED if companion.is_called_off else _may_catch_up(companion, now)
 
 
 def _may_catch_up(companion: Companion, now: datetime) -> bool:

@@ -100,7 +100,7 @@ class Companion(models.Model):
     # A digest of the occurrence's start and link when they last matched the meeting's, and since when they have not.
     seen = models.CharField(max_length=32)
     apart_since = models.DateTimeField(null=True)
-    # The last thing that the member was told: who brings the agent, or that it was called off.
+    # The last thing that the member was told: who brings the agent, or that it was called off, which they may overrule.
     told = models.CharField(max_length=10, blank=True)
     # Once they have asked for the notes.
     request = models.ForeignKey(Request, models.SET_NULL, null=True, related_name="companions")

@@ -76,9 +76,8 @@ def _locked(member: Member, key: str) -> list[tuple[Calendar, Entry]]:
 
 def _forget_calling_off(calendar: Calendar, keys: list[str]) -> None:
     calendar.visits.filter(key__in=keys, called_off=True, request__meeting__joined_at=None).delete()
-    for companion in calendar.companions.filter(key__in=keys):
-        if companion.is_called_off:
-            colleagues.part(companion)
+    called_off = calendar.companions.filter(key__in=keys, meeting__state=State.CANCELLED, meeting__joined_at=None)
+    called_off.update(told=colleagues.OVERRULED)
 
 
 def _choose_template(calendar: Calendar, entry: Entry, template: str) -> None:

@@ -107,6 +107,20 @@ def test_once_called_off_no_other_calendar_sends_it(both, dana, lee, recall, pol
     assert len(booked(recall)) == 1
 
 
+def test_nor_does_one_that_accepts_the_event_afterwards(feed, dana, lee, agent, recall, connect, poll, work):
+    hers = feed.copy(DANA, feed.add(LEE, soon(hours=3)), answer="unanswered")
+    connect(feed, lee)
+    connect(feed, dana)
+    lee.post(f"/meetings/{upcoming(lee)[0]['meeting_id']}/leave")
+    work()
+    feed.change(hers, answer="accepted")
+    poll()
+    assert not booked(recall)
+    assert press(dana, "Bring it yourself") == "Support Agent will come. You accepted it."
+    poll()
+    assert len(booked(recall)) == 1
+
+
 @pytest.mark.parametrize("command", ["leave", "opt out"])
 def test_once_the_room_has_sent_it_out_no_calendar_sends_it_back(
     command, both, feed, dana, recall, connect, poll, work
