@@ -54,7 +54,7 @@ class Installation:
     """Use it as a context manager. `shared` puts it on PostgreSQL and Redis; `like` has a database to copy."""
 
     def __init__(self, folder, *, shared=environment.SHARED, command=MANAGE, like=None, **variables):
-        self.like = like
+        self.like, shared = like, like.shared if like else shared
         self.folder, self.shared, self.command, self.port = Path(folder), shared, command, free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes, self.log = [], self.folder / "log.txt"

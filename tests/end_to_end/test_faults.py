@@ -20,11 +20,11 @@ def test_nothing_is_lost_or_doubled_in_a_short_fault_run():
 
 @pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
 @pytest.mark.own_setup
-def test_every_queue_is_still_served_after_redis_restarts(tmp_path):
+def test_every_queue_is_still_served_after_redis_restarts(tmp_path, migrated):
     with (
         servers.Servers() as own,
         Recall() as recall,
-        Installation(tmp_path, shared=False, REDIS_URL=own.redis_url, **recall.environment()) as willow,
+        Installation(tmp_path, like=migrated, REDIS_URL=own.redis_url, **recall.environment()) as willow,
     ):
         recall.status_url, dana = f"{willow.url}/hooks/recall", willow.set_up()
         willow.serve()

@@ -24,8 +24,8 @@ def small_disk(tmp_path):
 
 
 @pytest.fixture
-def in_a_call(tmp_path):
-    with Recall() as recall, Installation(tmp_path, shared=False, **recall.environment()) as willow:
+def in_a_call(tmp_path, migrated):
+    with Recall() as recall, Installation(tmp_path, like=migrated, **recall.environment()) as willow:
         recall.status_url, dana = f"{willow.url}/hooks/recall", willow.set_up()
         willow.serve()
         dana.add_agent()

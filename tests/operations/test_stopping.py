@@ -16,13 +16,13 @@ LEASES = "from willow.outbox.models import Job; print(Job.objects.filter(leased_
 
 @pytest.mark.parametrize("shared", [False, True], ids=["embedded", "roles"])
 @pytest.mark.own_setup
-def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, shared):
+def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, shared, migrated):
     if shared and not (environment.POSTGRESQL and environment.REDIS):
         pytest.skip("needs PostgreSQL and Redis; see docs/developing.md")
     stopping, stopped = threading.Event(), threading.Event()
     harness.answer = lambda turn: (stopping if turn["text"] == "quick" else stopped).wait(120) and obliging(turn)
 
-    with Installation(tmp_path, shared=shared, WILLOW_LOG_FORMAT="json") as willow:
+    with Installation(tmp_path, shared=shared, like=None if shared else migrated, WILLOW_LOG_FORMAT="json") as willow:
         assert willow.run("health", "worker", check=False).returncode == 1
         dana = willow.set_up()
         if shared:
@@ -61,10 +61,10 @@ def test_a_stop_finishes_what_it_can_and_hands_back_the_rest(tmp_path, harness, 
 
 
 @pytest.mark.own_setup
-def test_a_worker_that_is_still_waiting_for_its_broker_can_be_stopped(tmp_path):
+def test_a_worker_that_is_still_waiting_for_its_broker_can_be_stopped(tmp_path, migrated):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"redis://127.0.0.1:{silent.getsockname()[1]}"
-        with Installation(tmp_path, shared=False, REDIS_URL=address) as willow:
+        with Installation(tmp_path, like=migrated, REDIS_URL=address) as willow:
             willow.start("serve", "--role", "worker")
             silent.settimeout(120)
             silent.accept()[0].close()

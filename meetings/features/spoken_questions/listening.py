@@ -123,7 +123,7 @@ def _drop_what_followed(bot: Bot, first: Line, question: str, stop: str | None) 
     """A spoken stop is known only after a pause, in which people go on talking."""
     command = read_command(stop or question)
     if command and command.name in STOPS and bot.meeting.joined_at:
-        since = first.start if stop not in (None, question) else first.finish + 0.01
+        since = first.start - 0.001 if stop else first.finish + 0.01
         until = timezone.now() if command.name == "pause" else None
         bot.disregard(bot.meeting.joined_at + timedelta(seconds=since), until)
 

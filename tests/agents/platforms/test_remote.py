@@ -236,9 +236,11 @@ def test_the_connection_test_runs_the_harness_and_leaves_nothing_there(platform,
 
 
 @on(*REMOTE, "custom")
-def test_a_refusal_is_logged_by_its_code_and_never_its_words(platform, dana, caplog):
+def test_a_refusal_is_logged_by_its_code_and_never_its_words(platform, dana, caplog, request):
     body = {"error": {"type": "NotToday", "message": "The walrus said so"}, "message": "The walrus said so"}
     for method in ("GET", "POST"):
         platform.fail(method, "", Response(400, body, {"x-amzn-ErrorType": "NotToday"}))
     assert not dana.post(f"/agents/{AGENT}/test")["ok"]
-    assert "with 400 (NotToday)" in caplog.text and "walrus" not in caplog.text
+    # A member's own server could put anything in its code.
+    code = "no code" if "custom" in request.node.name else "NotToday"
+    assert f"with 400 ({code})" in caplog.text and "walrus" not in caplog.text

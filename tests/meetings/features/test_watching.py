@@ -72,7 +72,7 @@ def test_an_open_page_gets_lines_and_is_told_when_anything_else_changes(dana, wa
     watched.call.speak("Tom", "a <b")
     with watched.stream() as stream:
         first = next_on(stream)
-        assert "a &lt;b" in first["html"] and "Already" not in first["html"]
+        assert "a &lt;b" in first["html"] and first["html"].count("<li") == 2  # the page's last, which may have grown
         Line.objects.filter(pk=first["last"]).delete()
         watched.call.speak("Tom", "Next.")
         second = next_on(stream)

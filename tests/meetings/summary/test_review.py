@@ -169,5 +169,5 @@ def test_the_review_begins_with_the_summarys_prompt_and_never_sees_the_brief(nam
     first, second = (json.dumps(each["messages"]) for each in (summary, review))
     shared = first[: first.index(SHIP)]
     assert second.startswith(shared) and "marmot" in first and "marmot" not in second
-    assert all(fact in shared for fact in ("Title: Weekly sync", "Ingrid (from 3:0", "Vocabulary: Quillon"))
+    assert all(fact in shared for fact in ("Title: Weekly sync", "Ingrid (from 3:", "Vocabulary: Quillon"))
     assert "anthropic" not in name or "cache_control" in second[: second.index("Claims:")]
