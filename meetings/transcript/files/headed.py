@@ -80,7 +80,9 @@ def _is_padded(row: Row, time: str) -> bool:
 
 def _believed(possible: dict[int, Heading], rows: list[Row]) -> dict[int, Heading]:
     """Speech can end in a time too. So one that is in doubt must have speech above it, and keep the clock running."""
-    padded = 2 * sum(each.sure for each in possible.values()) > len(possible)
+    sure = {at for at, each in possible.items() if each.sure}
+    possible = {at: each for at, each in possible.items() if at in sure or at - 1 not in sure}
+    padded = 2 * len(sure) > len(possible)
     counts = Counter(each.name for each in possible.values() if each.sure or not padded)
     known = {at for at, each in possible.items() if each.sure or counts[each.name] > (not padded)}
     next_start, upcoming = {}, float("inf")

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 from django.core.management import CommandError, call_command
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from meetings.transcript.files import read_file, read_transcript
@@ -51,6 +51,7 @@ def turns_in(content):
 @pytest.mark.parametrize("form", saved.FORMATS)
 @settings(max_examples=30)
 @given(meetings(), st.sampled_from(SAVED_AS))
+@example([("Tom", 0, "See you Friday 10:30"), ("Zoé Roy", 700, "See you Friday 10:30")], str.encode)
 def test_what_a_service_saved_is_read_back_however_it_was_saved_again(form, turns, save):
     assert turns_in(save(form(turns))) == turns
 
