@@ -137,12 +137,12 @@ def _show_all(meetings: list[Meeting], member: Member) -> list[MeetingOut]:
 
 @router.post("/meetings", response={201: MeetingOut})
 def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
-    """Sends the agent into a call. If it is booked for that call already, you get that meeting, moved if yours."""
+    """Sends the agent into a call. If it is booked for that call already, you get that meeting."""
     member = request.auth
     agent, link = find_agent(member, body.agent), booking.read_link(body.url)
     with atomic():
         session = own_session(agent, member, "api", body.session_id)
-        meeting = booking.request_join(
+        asked = booking.request_join(
             session,
             member,
             link,
@@ -152,20 +152,8 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
             title=body.title,
             template=body.template,
             language=body.language,
-        ).meeting
-        if meeting.bringer_id == member.pk:
-            meeting = _as_last_asked(member, meeting, body)
-    return Status(201, _show(meeting, member, session.pk, readable=access.may_read(member, meeting)))
-
-
-def _as_last_asked(member: Member, meeting: Meeting, asked: NewMeeting) -> Meeting:
-    """Booking one's own meeting again is a change of mind, which the earlier request must not overrule."""
-    if meeting.state == State.SCHEDULED and asked.join_at and asked.join_at > meeting.starts_at:
-        meeting = booking.change(member, meeting, join_at=asked.join_at)
-    if asked.title not in ("", meeting.title):
-        editing.rename(member, meeting, asked.title)
-        meeting.title = asked.title
-    return meeting
+        )
+    return Status(201, _show(asked.meeting, member, session.pk, readable=access.may_read(member, asked.meeting)))
 
 
 @router.get("/meetings", response=Page[MeetingOut])

@@ -119,6 +119,7 @@ def test_a_rehearsals_webhook_is_marked_and_a_failing_one_shows(dana, agent, vis
         work(seconds=10)
         assert receiver.events[0]["data"]["rehearsal"] is True
         assert "Not working" not in member.get("/settings/webhooks").text
+<<<<<<< HEAD
 
 
 def test_booking_again_a_little_later_moves_the_booking(dana, lee, agent, recall, work):
@@ -144,3 +145,5 @@ def test_a_far_move_away_from_a_colleague_keeps_the_shares_and_instructions(dana
         "No prices",
         "sam@acme.example",
     )
+=======
+>>>>>>> parent of 03f6b02 (Move a booking that its bringer books again through the API)
