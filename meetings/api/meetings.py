@@ -15,7 +15,7 @@ from meetings.models import Meeting, Request, State
 from meetings.providers.rehearsal import RehearsalProvider
 from meetings.summary import editing, writing
 from meetings.text.services import Service
-from meetings.transcript import export
+from meetings.transcript import export, hearing
 from meetings.transcript.lines import as_data, growing_since, lines_of
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
@@ -247,14 +247,17 @@ def get_transcript(request: ApiRequest, meeting_id: UUID, query: Query[Transcrip
     """Whole, unless `after` or `limit` is given; `next_cursor` is then the next `after`."""
     meeting = access.find_meeting(request.auth, meeting_id)
     access.require_read(request.auth, meeting)
+    # A reader that goes on from the last id would miss whatever joined that line afterwards.
+    may_follow = query.format == "json" and meeting.state in Meeting.OPEN
+    if may_follow and query.after is None and not query.limit:
+        hearing.finish_lines(meeting.pk)
     began, lines = time.time(), lines_of(meeting)
     if query.after:
         ids = [line.id for line in lines]
         if query.after not in ids:
             raise Refusal("after: must be the id of a line in this transcript")
         lines = lines[ids.index(query.after) + 1 :]
-    if query.format == "json" and meeting.state in Meeting.OPEN and (query.after is not None or query.limit):
-        # A reader that goes on from the last id would miss whatever joined that line afterwards.
+    if may_follow:
         growing = growing_since(meeting, began)
         lines = list(takewhile(lambda line: line.id not in growing, lines))
     shown = lines[: query.limit]

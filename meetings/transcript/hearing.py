@@ -57,3 +57,10 @@ def store(
         repeat = [now - REPEATS_SECONDS, speaker, start, finish, f" {text} "]
         stored = execute(BEGIN.format(bot=only_if), [*line, bot_id, *values, *repeat, bot_id])
     return next((Heard(line, followed and UUID(str(followed))) for line, followed in stored), None)
+
+
+def finish_lines(meeting_id: UUID) -> None:
+    """Whatever is said next begins a new line."""
+    now = time.time()
+    sql = "UPDATE meetings_line SET grows_until = %s WHERE meeting_id = %s AND grows_until > %s"
+    execute(sql, [now - GROWS_SECONDS, meeting_id, now])

@@ -119,17 +119,6 @@ def test_a_rehearsals_webhook_is_marked_and_a_failing_one_shows(dana, agent, vis
         work(seconds=10)
         assert receiver.events[0]["data"]["rehearsal"] is True
         assert "Not working" not in member.get("/settings/webhooks").text
-<<<<<<< HEAD
-
-
-def test_booking_again_a_little_later_moves_the_booking(dana, lee, agent, recall, work):
-    meeting = dana.book(join_at=at("15:00"))
-    again = dana.book(join_at=at("15:15"), title="Plan")
-    assert (again["id"], again["starts_at"], again["title"]) == (meeting["id"], at("15:15"), "Plan")
-    assert lee.book(join_at=at("15:25"), title="Mine")["starts_at"] == at("15:15")
-    work(minutes=3)
-    (call,) = booked(recall)
-    assert call.order["join_at"].startswith(f"{DAY}T15:15") and dana.meeting(meeting)["title"] == "Plan"
 
 
 def test_a_far_move_away_from_a_colleague_keeps_the_shares_and_instructions(dana, lee, agent, visit):
@@ -145,5 +134,3 @@ def test_a_far_move_away_from_a_colleague_keeps_the_shares_and_instructions(dana
         "No prices",
         "sam@acme.example",
     )
-=======
->>>>>>> parent of 03f6b02 (Move a booking that its bringer books again through the API)

@@ -46,7 +46,7 @@ def test_a_reader_that_goes_on_from_its_last_line_gets_each_word_once(dana, talk
             said += words
 
     def poll():
-        after = f"?after={read[-1]['id']}" if read else "?after=0"
+        after = f"?after={read[-1]['id']}" if read else data.draw(st.sampled_from(["", "?after=0"]))
         read.extend(dana.get(f"/meetings/{meeting['id']}/transcript{after}")["items"])
 
     for number, event in enumerate(events):
