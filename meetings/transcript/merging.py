@@ -75,8 +75,10 @@ class Merge:
 
 
 def _is_own(run: Sequence[Speech], bot: Bot, own: list[Said]) -> bool:
-    first = run[0] if run else None
-    return bool(first and first.speaker == bot.name and own_voice.sounding_at((first.start or 0) + bot.offset, own))
+    if not run or run[0].speaker != bot.name:
+        return False
+    start, finish = (run[0].start or 0) + bot.offset, (run[-1].finish or 0) + bot.offset
+    return own_voice.is_echo(Said(0, bot.name, " ".join(word.text for word in run), start, finish), own)
 
 
 def _span(bot: Bot) -> tuple[float, float]:

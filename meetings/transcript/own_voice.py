@@ -12,7 +12,7 @@ from willow.database.connection import select
 EARLY_SECONDS, LATE_SECONDS = 1, 2.5
 SLOWEST_WORDS_A_SECOND = 2
 # Of an echo's words, this share are the agent's, in order. The rest were misheard.
-ALIKE = 0.8
+ALIKE, ALIKE_UNDER_ITS_NAME = 0.8, 0.6
 # Anyone might say fewer words than this, such as "Yes.", while the agent does.
 TELLING_WORDS = 3
 
@@ -22,24 +22,28 @@ def own_lines(meeting_id: UUID) -> list[Said]:
     return list(map(Said._make, select(sql, [meeting_id, f"{OWN}%"])))
 
 
-def sounding_at(second: float, own: Sequence[Said]) -> list[Said]:
-    def end(line: Said) -> float:
-        """A line has no length until it has been played."""
-        played = line.finish > line.start
-        return line.finish if played else line.start + len(words(line.text)) / SLOWEST_WORDS_A_SECOND
+def words_during(line: Said, own: Sequence[Said]) -> list[str]:
+    """What the agent was saying meanwhile. Its answer to the line, which may repeat it, is no part of that."""
 
-    return [line for line in own if line.start - EARLY_SECONDS <= second <= end(line) + LATE_SECONDS]
+    def end(each: Said) -> float:
+        """A line has no length until it has been played."""
+        played = each.finish > each.start
+        return each.finish if played else each.start + len(words(each.text)) / SLOWEST_WORDS_A_SECOND
+
+    begun = (each for each in own if each.start < line.finish + (EARLY_SECONDS if each.id < line.id else 0))
+    return words(" ".join(each.text for each in sorted(begun) if line.start <= end(each) + LATE_SECONDS))
 
 
 def is_echo(line: Said, own: Sequence[Said], least_words: int = 1) -> bool:
-    """Whether it is the agent's voice, under its own name or through someone's microphone."""
-    if not (sounding := [each for each in sounding_at(line.start, own) if each.id < line.id]):
+    """Whether it is the agent's voice, under its own name or through someone's microphone.
+
+    The name alone is not enough, since anyone can take it.
+    """
+    if not (spoken := words_during(line, own)):
         return False
-    if line.speaker == sounding[0].speaker:
-        return True
-    heard, spoken = words(line.text), words(" ".join(each.text for each in sorted(sounding)))
+    heard, alike = words(line.text), ALIKE_UNDER_ITS_NAME if line.speaker == own[0].speaker else ALIKE
     shared = sum(block.size for block in SequenceMatcher(None, heard, spoken, autojunk=False).get_matching_blocks())
-    return len(heard) >= least_words and shared >= ALIKE * len(heard)
+    return len(heard) >= least_words and shared >= alike * len(heard)
 
 
 def said_by_people(meeting_id: UUID, lines: list[Said]) -> list[Said]:

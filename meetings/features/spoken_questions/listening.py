@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
 from html import escape
 from uuid import UUID
@@ -19,6 +20,7 @@ from meetings.providers.base import Chat
 from meetings.text.commands import STOPS, opening_stop, read_command
 from meetings.text.mentions import bare_name
 from meetings.text.services import Service
+from meetings.text.words import words
 from meetings.transcript import own_voice
 from meetings.transcript.hearing import GROWS_SECONDS
 from meetings.transcript.lines import OWN, Said
@@ -59,8 +61,10 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
     if not (line := next(iter(_lines(meeting_id, "fingerprint = %s", fingerprint)), None)):
         return
     own = own_voice.own_lines(meeting_id) if voiced else []
-    if _is_echo(line, own):
-        if line.speaker == name:  # the transcript has it already, word for word
+    names = [name, *_forms_of(stood_in_for or "")]
+    if _is_echo(line, own, _questions(names, [line])):
+        # The transcript has it already. A line that is still growing may yet turn out to be a person's.
+        if line.speaker == name and not line.grows_until:
             line.delete()
         return
     if voiced:
@@ -69,10 +73,9 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
         return
     just_before = "speaker = %s AND finish >= %s AND start < %s ORDER BY start DESC LIMIT 1"
     before = _lines(meeting_id, just_before, line.speaker, line.start - BREATH_SECONDS, line.start)
-    before = [each for each in before if not _is_echo(each, own)]
+    before = [each for each in before if not _is_echo(each, own, _questions(names, [each, line]))]
     runs = [[line], [*before, line]] if before else [[line]]
-    names = [name, *_forms_of(stood_in_for or "")]
-    if not any(read_speech(each, _joined(run), alone=True) for run in runs for each in names):
+    if not any(question for run in runs for question in _questions(names, run)):
         return
     if not (bot := events.bot_with_id(bot_id)):
         return
@@ -103,7 +106,7 @@ def answer_aloud(argument: str) -> datetime | None:
             if (over_at := last_word_at + min(_breath(growing, listening.voiced), GROWS_SECONDS)) > time.time():
                 return datetime.fromtimestamp(over_at, UTC)
         # The first words of an echo may have been misheard, and only the rest give it away.
-        if listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id)):
+        if listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id), [question or ""]):
             return None
         if question:
             rows.update(listening, asked=[*listening.asked[-200:], first.pk])
@@ -137,8 +140,22 @@ def _breath(line: Line, voiced: bool) -> float:
     return VOICED_BREATH_SECONDS if voiced and not GOES_ON.search(line.text[-20:]) else BREATH_SECONDS
 
 
-def _is_echo(line: Line, own: list[Said]) -> bool:
-    return own_voice.is_echo(Said(line.pk, line.speaker, line.text, line.start, line.finish), own)
+def _questions(names: list[str], run: list[Line]) -> Iterator[str]:
+    """What it would ask, whoever else were there."""
+    return filter(None, (read_speech(name, _joined(run), alone=True) for name in names))
+
+
+def _is_echo(line: Line, own: list[Said], questions: Iterable[str]) -> bool:
+    """A stop with a word that the agent did not say is a person's: "Willow, stop recording this call" is nearly all
+    in its first words.
+    """
+    said = Said(line.pk, line.speaker, line.text, line.start, line.finish)
+    if not own_voice.is_echo(said, own):
+        return False
+    spoken = set(own_voice.words_during(said, own))
+    requests = (opening_stop(question) or question for question in questions)
+    commands = (read_command(each) for each in requests if not spoken.issuperset(words(each)))
+    return not any(command and command.name != "explain" for command in commands)
 
 
 def _forms_of(person: str) -> list[str]:
@@ -175,7 +192,7 @@ class Company:
         self.others = [name for name in present if bare_name(name) != bare_name(line.speaker)]
         agents = receiving.agents_in(bot.meeting.room)
         self.others += [name for name in agents if name != bot.name]
-        self.is_another_agent = line.speaker in agents and line.speaker != bot.name
+        self.is_an_agent = line.speaker in agents and (voiced or line.speaker != bot.name)
 
     def question(self, run: list[Line]) -> str | None:
         said = _joined(run)
@@ -183,5 +200,5 @@ class Company:
         asked = next(filter(None, by_name), None)
         if not asked and self.alone:
             asked = read_speech(self.names[0], said, alone=True, others=self.others)
-        # Two agents with voices would answer each other for ever. A person who shares one's name can still say no.
-        return None if asked and self.is_another_agent and not read_command(asked) else asked
+        # Voices would answer each other, or themselves, for ever. A person who shares one's name can still say no.
+        return None if asked and self.is_an_agent and not read_command(asked) else asked

@@ -24,9 +24,9 @@ def is_voiced(meeting: Meeting) -> bool:
 
 
 def stands_in(meeting: Meeting) -> bool:
-    """What the bringer has opened to the room is a stand-in's objective, and without one it is none."""
+    """What the bringer has opened to the room is a stand-in's objective. Without one, or a voice, it is none."""
     chosen = Listening.objects.filter(meeting=meeting, stands_in_for=meeting.bringer_id)
-    return bool(meeting.followed and meeting.room_brief) and chosen.exists()
+    return bool(meeting.followed and meeting.room_brief) and chosen.exists() and settings_of(meeting.agent).speak
 
 
 def stand_in(locked: Meeting, on: bool) -> None:

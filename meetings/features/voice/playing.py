@@ -59,8 +59,10 @@ def _tidy(floor: Floor) -> tuple[list[Clip], list[Clip]]:
     sounding, waiting, now = [], [], time.time()
     for clip in load(Clip, "meeting_id = %s ORDER BY is_introduction DESC, id", [floor.meeting.pk]):
         if clip.ends_at is None:
-            wanted = floor.may_speak and not clip.interrupted and now < clip.wanted_until
-            waiting.append(clip) if wanted else clip.delete()
+            if floor.may_speak and not clip.interrupted and now < clip.wanted_until:
+                waiting.append(clip)
+            else:
+                clip.delete()
         elif now < clip.ends_at + LAG_SECONDS:
             sounding.append(clip)
         else:

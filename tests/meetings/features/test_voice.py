@@ -12,6 +12,8 @@ from meetings.features.voice.interrupting import interrupts
 from meetings.features.voice.models import Clip
 from meetings.features.voice.wording import IN_THE_CHAT, MAX_CHARS, MORE_IN_THE_CHAT, spoken_part
 from meetings.models import Meeting
+from meetings.transcript.lines import Said
+from meetings.transcript.own_voice import is_echo
 from tests.agents.tools.conftest import connect, decide, tracker  # noqa: F401
 from tests.client import AGENT, MEET
 from tests.meetings.providers.conftest import attendee, provider  # noqa: F401
@@ -177,6 +179,45 @@ def test_its_own_voice_neither_asks_nor_interrupts(dana, enter, harness, through
     room.call.end()
     room.work(seconds=30)
     assert [line["text"] for line in dana.transcript(room.meeting) if line["speaker"] == "Support Agent"] == room.heard
+
+
+@on_recall
+@pytest.mark.parametrize(
+    ("who", "fragments", "lines"),
+    [
+        ("Priya", 0, ["Support Agent, stop recording this call."]),
+        ("Priya", 0, ["Support Agent,", "please leave."]),
+        ("Support Agent", 1, ["Support Agent, stop recording this call."]),
+    ],
+)
+def test_a_stop_during_its_first_words_is_no_echo(dana, provider, speech, work, who, fragments, lines):
+    dana.put(TRIGGER, {"speak": True})
+    meeting, provider.fragments = dana.book(), fragments
+    work()
+    room = Room(meeting, provider.bot.admit(), work)
+    work()
+    assert room.heard == [HELLO]
+    for line in lines:
+        room.say(who, line)
+    room.wait()
+    assert room.call.over
+
+
+def test_a_person_who_takes_its_name_is_heard_while_it_speaks(dana, enter, harness):
+    room, said = enter(), "Support Agent, why did we cancel that contract yesterday?"
+    room.ask()
+    room.say("Support Agent", said)
+    room.wait()
+    assert room.heard == [HELLO, ANSWER[0]] and len(harness.turns) == 1
+    room.call.end()
+    room.work(seconds=30)
+    assert said in [line["text"] for line in dana.transcript(room.meeting)]
+
+
+def test_an_echo_may_run_over_several_sentences():
+    own = [Said(id, "Support Agent", text, 4 * id, 4 * id + 3) for id, text in zip([1, 3, 4], ANSWER, strict=True)]
+    assert is_echo(Said(2, "Tom", " ".join(ANSWER), 5.5, 21), own)
+    assert not is_echo(Said(2, "Tom", ANSWER[1], 8, 11.9), own)  # the agent repeated him
 
 
 @on_recall
@@ -346,6 +387,17 @@ def test_a_stand_in_answers_to_its_bringers_name_and_lists_what_they_must_answer
     room.work(seconds=30)
     listed = "For Dana to answer\n- Tom (aloud): “can you ship by Friday?”\n- Priya: “will Dana pay for it?”"
     assert listed in dana.meeting(room.meeting)["summary"]
+
+
+@on_recall
+def test_it_stands_in_no_longer_once_speak_is_off(dana, enter, harness):
+    room = enter(before=stand_in(dana))
+    dana.put(TRIGGER, {})
+    room.ask("Dana, can you ship by Friday?")
+    room.call.write("Priya", "@Support Agent will Dana pay for it?")
+    room.wait()
+    (turn,) = harness.turns
+    assert "stand in" not in turn["instructions"] and not dana.get(f"{room.path}/voice")["stands_in"]
 
 
 @on_recall
