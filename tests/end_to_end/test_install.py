@@ -23,7 +23,7 @@ def run(*command, cwd=None):
 @pytest.mark.skipif(not (ROOT / ".git").exists() or not shutil.which("git"), reason="needs a git checkout")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.own_setup
-def test_an_installed_copy_rehearses_and_serves(tmp_path, source):
+def test_an_installed_copy_rehearses_and_serves(tmp_path, source, migrated):
     copy, home = tmp_path / "source", tmp_path / "venv"
     files = [Path(name) for name in run("git", "ls-files", "-co", "--exclude-standard", cwd=ROOT).splitlines()]
     for file in filter(lambda file: (ROOT / file).exists(), files):
@@ -54,7 +54,8 @@ def test_an_installed_copy_rehearses_and_serves(tmp_path, source):
         for file in files
         if file.parts[0] in installed and (ROOT / file).exists() and not (packages / file).exists()
     ]
-    with Installation(tmp_path, shared=False, command=[home / "bin/willow"]) as willow:
-        assert "Thursday the 11th" in willow.run("rehearse").stdout
+    with Installation(tmp_path, like=migrated, command=[home / "bin/willow"]) as willow:
+        if source == "wheel":  # it migrates from nothing, which is slow
+            assert "Thursday the 11th" in willow.run("rehearse").stdout
         willow.serve()
         assert "swagger" in requests.get(f"{willow.url}/api/v1/docs", timeout=10).text

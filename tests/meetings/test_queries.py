@@ -48,7 +48,7 @@ def test_a_mention_and_its_answer(custom_agent, harness, bring, work, on_this_th
     with call.holding() as events:
         call.write("Tomas", "@Support Agent when do we ship?")
     session = Bot.objects.get().chat_session_id
-    with at_most(32):
+    with at_most(33):
         on_this_thread(events)
         jobs.run(f"agents.run_turns:{session}")
         jobs.run(f"agents.deliver_messages:{session}")

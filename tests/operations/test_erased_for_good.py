@@ -116,6 +116,7 @@ def erased_since(installation):
     data = willow.folder / "data"
     eventually(lambda: not files_holding(data, "walrus"))
     eventually(lambda: (data / erasures.LIST).exists() and len((data / erasures.LIST).read_text().split()) == 4)
+    eventually(lambda: all(call.media_deleted for call in list(willow.recall.bots.values())[:2]))
     willow.kill()
     return willow
 
