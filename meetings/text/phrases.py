@@ -114,6 +114,8 @@ OBJECTION = _any(
     rf"|authori[sz]e) {BEING_RECORDED}(?: (?!to\b).*)?",
     r"(?:(?:i|we)(?:m| am|re| are| feel| dont feel)? )?(?:not |un)(?:really )?(?:comfortable |happy "
     rf"|fine )?{BEING_RECORDED}.*",
+    # "OK" is gone by now, as a courtesy.
+    r"(?:i|we)(?:m| am|re| are) (?:not (?:really )?(?:comfortable )?|uncomfortable )with this",
     rf"(?:i|we) (?:dont feel comfortable|object|refuse|decline) {BEING_RECORDED}.*|(?:i|we) (?:object"
     r"|withdraw (?:my |our )?consent)",
     r"(?:i|we)(?:d| would)? (?:rather|prefer) (?:not|you (?:didnt|did not|not|dont)|this (?:wasnt|isnt"

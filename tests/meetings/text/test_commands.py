@@ -22,7 +22,8 @@ SAID = {
     "opt out": """Opt-out. | I'd like to opt out | opt me out | opt out please, I never agreed to this | optout
         | we are opting out of the recording | please "opt out" | I don't consent, opt out
         | opt out! who invited this thing?""",
-    "objection": """I don't consent to being recorded | I do not consent. | I don’t want to be recorded
+    "objection": """I am not OK with this | I'm not comfortable with this | We're uncomfortable with this.
+        | I don't consent to being recorded | I do not consent. | I don’t want to be recorded
         | I'm not comfortable being recorded | I'm not ok with you recording this | I never agreed to be recorded
         | I'd rather not be recorded today | you shouldn't be here | this is confidential | I object | stop
         | delete the recording | could you please opt me out? | our client doesn't want this recorded
