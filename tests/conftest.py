@@ -1,15 +1,21 @@
 """The cast, and a Willow in this process that is called over real HTTP. Jobs run when a test calls `work()`."""
 
+import fcntl
+import hashlib
 import ipaddress
 import os
+import shutil
 import socket
+import tempfile
 import threading
 import time
 from datetime import timedelta
+from pathlib import Path
 
 import psycopg
 import pytest
 import time_machine
+from django.apps import apps
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
 from hypothesis import settings as hypothesis_settings
 
@@ -80,15 +86,31 @@ def database(django_db_setup, django_db_blocker):
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_test_environment, django_db_blocker):
+def empty_sqlite(pytestconfig):
+    """Migrating takes longer than a hundred tests, so a migrated file is kept until a migration changes."""
+    sources = sorted(path for app in apps.get_app_configs() for path in Path(app.path).glob("migrations/*.py"))
+    folder = pytestconfig.cache.mkdir("schema")
+    kept = folder / hashlib.sha256(b"".join(path.read_bytes() for path in sources)).hexdigest()
+    with (folder / "lock").open("w") as lock, tempfile.TemporaryDirectory() as scratch:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not kept.exists():
+            Installation(scratch, shared=False).run("migrate")
+            shutil.move(f"{scratch}/data/willow.sqlite3", kept)
+    return kept
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(request, django_test_environment, django_db_blocker):
     from django.db import connection
     from django.test.utils import setup_databases, teardown_databases
 
+    if embedded := connection.vendor != "postgresql":
+        shutil.copy(request.getfixturevalue("empty_sqlite"), connection.settings_dict["TEST"]["NAME"])
     with django_db_blocker.unblock():
-        made = setup_databases(verbosity=0, interactive=False, serialized_aliases=[])
+        made = setup_databases(verbosity=0, interactive=False, keepdb=embedded, serialized_aliases=[])
     yield
     with django_db_blocker.unblock():
-        if connection.vendor != "postgresql":
+        if embedded:
             teardown_databases(made, verbosity=0)
             return
         connection.close()
@@ -210,10 +232,14 @@ def bring(dana, recall, work):
 
 
 @pytest.fixture(scope="session")
-def migrated(tmp_path_factory):
+def migrated(request, tmp_path_factory):
     """Migrating takes longer than most tests of real processes do, so they copy this one's empty tables."""
     with Installation(tmp_path_factory.mktemp("migrated")) as willow:
-        willow.run("migrate")
+        if willow.shared:
+            willow.run("migrate")
+        else:
+            (willow.folder / "data").mkdir(mode=0o700)
+            shutil.copy(request.getfixturevalue("empty_sqlite"), willow.folder / "data/willow.sqlite3")
         yield willow
 
 
