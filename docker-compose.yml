@@ -37,8 +37,8 @@ x-health: &health
 services:
   web:
     <<: *willow
-    command: [willow, serve, --role, web, --host, 0.0.0.0, --port, "8000", --processes, "2"]
-    ports: ["127.0.0.1:8000:8000"]
+    command: [willow, serve, --role, web, --role, live, --host, 0.0.0.0, --port, "8000", --processes, "2"]
+    ports: ["127.0.0.1:8000:8000", "127.0.0.1:8001:8001"]
     healthcheck:
       <<: *health
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
@@ -46,7 +46,7 @@ services:
   # Answers in meetings have a process of their own, so that a crowd of summaries cannot slow them.
   chat:
     <<: *willow
-    command: [willow, serve, --role, worker, --work, chat, --finish, "30"]
+    command: [willow, serve, --role, worker, --work, chat, --role, scheduler, --finish, "30"]
     healthcheck:
       <<: *health
       test: [CMD, willow, health, worker]
@@ -57,21 +57,6 @@ services:
     healthcheck:
       <<: *health
       test: [CMD, willow, health, worker]
-
-  scheduler:
-    <<: *willow
-    command: [willow, serve, --role, scheduler]
-    healthcheck:
-      <<: *health
-      test: [CMD, willow, health, scheduler]
-
-  live:
-    <<: *willow
-    command: [willow, serve, --role, live, --host, 0.0.0.0]
-    ports: ["127.0.0.1:8001:8001"]
-    healthcheck:
-      <<: *health
-      test: [CMD, willow, health, live]
 
   postgres:
     image: postgres:17

@@ -36,6 +36,8 @@ log = logging.getLogger(__name__)
 settling = Signal()
 # Sent with `message`, inside the transaction, once a summary has been delivered or cannot be.
 settled = Signal()
+# What a higher floor needs beside the session of each turn and message, so that one query reads it all.
+with_session: list[str] = []
 
 
 class Details(TypedDict, total=False):
@@ -63,9 +65,8 @@ def post(
     if key := details.get("key"):
         session.messages.filter(key=key, replaced=False).update(replaced=True)
     delivery = DeliveryState.PENDING if queue else DeliveryState.SENT
-    message = Message.objects.create(
-        session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details
-    )
+    message = Message(session=session, member=member, text=text, role=role, turn=turn, delivery=delivery, **details)
+    rows.insert(message)
     if queue:
         deliver_messages.enqueue(session.pk, queue=queue, owner=member.organization_id)
     return message
@@ -94,23 +95,31 @@ def pass_on(message: Message, member: Member, *, preface: str = "", **changes: U
 
 @job("agents.deliver_messages", max_pause=60)
 def deliver_messages(session_id: str) -> None:
-    pending = "it.session_id = %s AND it.delivery = 'pending' ORDER BY it.id"
-    for message in load(Message, pending, [UUID(session_id)], ("member", "session", "session__agent")):
-        try:
-            _deliver(message)
-        except Undeliverable as why:
-            _settle(message, failure=str(why))
-        except Retry as why:
-            if timezone.now() - message.created_at < PATIENCE:
-                raise
-            _settle(message, failure=str(why))
-        except PASSING:
+    """Each is read just before it is sent, since sending the one before took time."""
+    next_two = "it.session_id = %s AND it.delivery = 'pending' ORDER BY it.id LIMIT 2"
+    related = ("member", "session", "session__agent", *with_session)
+    while messages := load(Message, next_two, [UUID(session_id)], related):
+        _settle(messages[0], failure=_why_unsent(messages[0]))
+        if not messages[1:]:
+            return
+
+
+def _why_unsent(message: Message) -> str:
+    """Sends it, and returns nothing if that worked."""
+    try:
+        _deliver(message)
+    except Undeliverable as why:
+        return str(why)
+    except Retry as why:
+        if timezone.now() - message.created_at < PATIENCE:
             raise
-        except Exception:  # it would fail again, and hold up every message behind it
-            log.exception("Message %s could not be sent", message.pk)
-            _settle(message, failure=BROKE)
-        else:
-            _settle(message)
+        return str(why)
+    except PASSING:
+        raise
+    except Exception:  # it would fail again, and hold up every message behind it
+        log.exception("Message %s could not be sent", message.pk)
+        return BROKE
+    return ""
 
 
 def _deliver(message: Message) -> None:
@@ -123,7 +132,7 @@ def _deliver(message: Message) -> None:
             raise Undeliverable(str(refusal)) from None
 
 
-def _settle(message: Message, failure: str = "") -> None:
+def _settle(message: Message, failure: str) -> None:
     if not failure and message.kind != "summary":  # nothing follows from it
         rows.update(message, delivery=DeliveryState.SENT)
         return

@@ -11,6 +11,7 @@ from agents.triggers import trigger_kinds
 from agents.turns import start_turn
 from willow.errors import Conflict, NotFound
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.text import Text
 
 MAX_MESSAGE_CHARS = 50_000
@@ -31,7 +32,7 @@ def own_session(agent: Agent, member: Member, trigger: str, session_id: uuid.UUI
         raise Conflict(f"{agent.name} does not have the {kind.label} trigger.")
     if session_id is None:
         new_id = uuid.uuid4()
-        return agent.sessions.create(id=new_id, member=member, trigger=trigger, key=f"{trigger}:{new_id}")
+        return rows.insert(Session(id=new_id, agent=agent, member=member, trigger=trigger, key=f"{trigger}:{new_id}"))
     for session in agent.sessions.filter(pk=session_id, member=member, trigger=trigger):
         return session
     raise NotFound("There is no such session with this agent.")

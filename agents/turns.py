@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from agents.briefing import Briefing, Later, Reply
 from agents.kinds import TurnKind, turn_kinds
-from agents.messages import BROKE
+from agents.messages import BROKE, deliver_messages, with_session
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
 from agents.platform import NO_MODEL, NoModel, PlatformError, platforms
 from willow.database.loading import load
@@ -47,7 +47,7 @@ def start_turn(
     """Queues a turn that acts as `member`. `stranger` is the unproved name of whoever asked, if not that member."""
     kind, author = turn_kinds[kind_name], member.display_name if stranger is None else stranger
     with atomic(savepoint=False):
-        turn = Turn.objects.create(
+        turn = Turn(
             session=session,
             kind=kind.name,
             member=member,
@@ -57,9 +57,10 @@ def start_turn(
             subject=subject,
             data=data or {},
         )
+        rows.insert(turn)
         if kind.spoken:
-            Message.objects.create(
-                session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text
+            rows.insert(
+                Message(session=session, turn=turn, role=Role.USER, member=member, author_name=author, text=text)
             )
         kind.begin(turn)
         queued.send(None, turn=turn)
@@ -118,10 +119,10 @@ def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
     return closed
 
 
-@job("agents.run_turns", queue="turns", max_pause=10)
+@job("agents.run_turns", queue="turns", max_pause=10, leads_to=deliver_messages)
 def run_turns(session_id: str) -> datetime | None:
     next_two = "it.session_id = %s AND it.state IN (%s, %s, %s) ORDER BY it.id LIMIT 2"
-    related = ("member", "session", "session__agent", "session__agent__organization")
+    related = ("member", "session", "session__agent", "session__agent__organization", *with_session)
     if not (turns := load(Turn, next_two, [UUID(session_id), *Turn.OPEN], related)):
         return None
     return _advance(turns[0]) or (timezone.now() if turns[1:] else None)

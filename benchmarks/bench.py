@@ -73,6 +73,11 @@ class Measured(Installation):
         self.serve(*(["--role", "web", "--processes", str(web_processes)] if self.shared else []))
         eventually(lambda: self.log.read_text().count("Willow is at") >= len(self.processes) + web_processes - 1, 120)
 
+    def serve_these(self, commands):
+        for command in commands:
+            self.start(*command, "--host", "127.0.0.1", "--port", str(self.port))
+        eventually(lambda: self.log.read_text().count("Willow is at") > len(commands) and self.is_up(), 120)
+
 
 @dataclass
 class Bench:
@@ -92,13 +97,13 @@ class Bench:
             yield willow
 
     @contextmanager
-    def serving(self, web_processes=1, **variables):
+    def serving(self, web_processes=1, commands=(), **variables):
         """Acme's admin is `.dana`; Support Agent is on `.harness`. The provider's rate limits are lifted."""
         sys.setswitchinterval(0.0005)  # or one busy stand-in would hold up the others for 5 ms at a time
         with Recall() as recall, Harness() as harness, self.installation(**recall.environment(), **variables) as willow:
             recall.status_url, recall.limits_rates = f"{willow.url}/hooks/recall", False
             willow.recall, willow.harness, willow.dana = recall, harness, willow.set_up()
-            willow.serve_all(web_processes)
+            willow.serve_these(commands) if commands else willow.serve_all(web_processes)
             willow.dana.add_agent(harness=harness)
             if self.history:
                 willow.shell("from benchmarks.history import fill; fill(10_000, 100)")

@@ -1,13 +1,29 @@
 """Starting, and doing nothing."""
 
+import re
 import signal
 import time
 
 from benchmarks.bench import Figure, timed
+from benchmarks.meeting import live_call
+from tests.process import ROOT, eventually
+
+
+def composed(bench):
+    """The compose file's commands, once each process has done its kind of work."""
+    commands = re.findall(r"command: \[willow, (serve.*)\]", (ROOT / "docker-compose.yml").read_text())
+    with bench.serving(commands=[command.replace('"', "").split(", ") for command in commands]) as willow:
+        meeting, call = live_call(willow, 100)
+        call.write("Guest", "@Support Agent where are we?")
+        eventually(lambda: call.answers)
+        call.end()
+        eventually(lambda: willow.dana.messages(meeting, kind="summary"))
+        yield Figure("Memory of the compose file's processes", f"{willow.memory_mib():.0f} MiB")
 
 
 def run(bench):
     if bench.shared:
+        yield from composed(bench)
         return
     with bench.installation() as willow:
         willow.set_up()

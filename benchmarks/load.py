@@ -22,8 +22,14 @@ from tests.standins.models import Models
 from tests.standins.recall_call import Call, signed_headers
 
 CONNECTIONS = 32
+# At 150 words a minute, each meeting sends a fragment every 1.2 seconds.
+FRAGMENT_WORDS, FRAGMENT_SECONDS = 3, 1.2
 # For each of six processes, where the target is twenty in all.
 FEW_CONNECTIONS = {"WILLOW_DATABASE_CONNECTIONS": "4"}
+
+
+COUNT_WORDS = """from meetings.models import Line
+print(sum(len(text.split()) for text in Line.objects.filter(start__gte=3700).values_list("text", flat=True)))"""
 
 
 def live_calls(willow, count, lines):
@@ -69,15 +75,23 @@ class Mentions:
 def speak(port, secret, bot_ids, rate, seconds, results):
     """A process of its own, with plain sockets, so that sending costs far less than receiving."""
     talk, acknowledged, total = Talk(), 0, int(rate * seconds)
-    words = [[{"text": word} for word in talk.line()[1].split()] for _ in range(1000)]
+    fragments = [talk.line()[1].lower().strip(".").split()[:FRAGMENT_WORDS] for _ in range(1000)]
 
     async def sender(lane, start):
         nonlocal acknowledged
         reader, writer = await asyncio.open_connection("127.0.0.1", port)
         for number in range(lane, total, CONNECTIONS):
+            if time.monotonic() > start + seconds:
+                return
             await asyncio.sleep(start + number / rate - time.monotonic())
-            bot = bot_ids[number % len(bot_ids)]
-            said = [{"text": "So", "start_timestamp": {"relative": 3600 + number / rate}}, *words[number % 1000]]
+            turn, place = divmod(number, len(bot_ids))
+            bot, said = bot_ids[place], []
+            for at, word in enumerate(fragments[number % 1000], FRAGMENT_WORDS * turn):
+                times = {
+                    "start_timestamp": {"relative": 3700 + at * 0.4},
+                    "end_timestamp": {"relative": 3700.3 + at * 0.4},
+                }
+                said.append({"text": word, **times})
             data = {"participant": {"id": 1, "name": "Priya"}, "words": said}
             about = {"id": bot, "metadata": {"willow_bot": bot}}
             body = orjson.dumps({"event": "transcript.data", "data": {"bot": about, "data": data}})
@@ -116,25 +130,25 @@ def counting_connections(willow):
         done.set()
 
 
-def steady(bench, willow):
-    count, seconds = bench.repeats(3000), bench.repeats(120)
+def steady(bench, willow, meetings):
+    count, seconds = bench.repeats(meetings), bench.repeats(60)
     calls = live_calls(willow, count, 1000)
     random.Random(0).shuffle(calls)
     willow.harness.answer = lambda turn: willow.harness.forget() or "Answer."
-    count_lines = "from meetings.models import Line; print(Line.objects.count())"
-    lines_before, cpu_before = int(willow.shell(count_lines)), willow.cpu_seconds()
+    cpu_before, rate = willow.cpu_seconds(), count / FRAGMENT_SECONDS
     spawn = multiprocessing.get_context("spawn")
     results = spawn.Queue()
-    arguments = (willow.port, willow.recall.secret, [call.id for call in calls], 1000, seconds, results)
+    arguments = (willow.port, willow.recall.secret, [call.id for call in calls], rate, seconds, results)
     spawn.Process(target=speak, args=arguments).start()
     times = Mentions(calls).send(10, seconds)
     acknowledged, took = results.get(timeout=600)
     cores = (willow.cpu_seconds() - cpu_before) / took
-    lost = acknowledged - (int(willow.shell(count_lines)) - lines_before)
+    lost = acknowledged * FRAGMENT_WORDS - int(willow.shell(COUNT_WORDS))
     yield Figure(
         f"Mention → answer, with {count:,} meetings an hour in and 10 mentions a second, for {seconds} s",
-        f"{times.summary()}; {acknowledged / took:.0f} of 1,000 lines a second, {lost} lost; {cores:.1f} cores",
-        "p99 250 ms, no line lost",
+        f"{times.summary()}; {acknowledged / took:.0f} of {rate:.0f} fragments a second, {lost} words lost; "
+        f"{cores:.1f} cores",
+        "p99 250 ms, nothing lost",
     )
     if not bench.shared:
         yield Figure("Memory after that load, Custom platform", f"{willow.memory_mib():.0f} MiB", "225 MiB")
@@ -155,7 +169,7 @@ def ending_together(bench, willow, length):
     *ending, room = live_calls(willow, count + 1, length)
     others = Mentions([room, *live_calls(willow, 20, 20)])
     willow.harness.answer = lambda turn: (
-        willow.harness.forget() or (summarize(turn) if turn["kind"] == "meeting_summary" else "Answer.")
+        willow.harness.forget() or ("Answer." if turn["kind"] == "meeting_chat" else summarize(turn))
     )
     for number, call in enumerate(ending):
         # The final transcript has every word with its time. It is encoded beforehand, to spare the two cores.
@@ -208,9 +222,10 @@ def beside_a_dead_harness(bench, willow):
 
 
 def run(bench):
-    with bench.serving() as willow:
-        yield from steady(bench, willow)
-    for rate in (100, 75):
+    for meetings in (300, 3000):
+        with bench.serving() as willow:
+            yield from steady(bench, willow, meetings)
+    for rate in (150, 75):
         with bench.serving(**FEW_CONNECTIONS) as willow:
             willow.harness.answer = lambda turn: time.sleep(2) or "Answer."
             yield from slow_turns(bench, willow, "Custom", rate)

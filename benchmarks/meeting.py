@@ -128,6 +128,8 @@ def reading(bench, willow):
 
 def summarize(turn):
     """As a model would: a structure whose twelve items each have to be checked against the transcript."""
+    if turn["kind"] == "meeting_review":
+        return Response(200, {"output": {"verdicts": [{"id": each["id"], "holds": True} for each in turn["claims"]]}})
     lines = [line for line in turn["meeting"]["transcript"] if len(line["text"]) > 40]
     claims = [{"text": line["text"][:35], "quote": line["text"], "owner": line["speaker"]} for line in lines[::20]]
     output = {"overview": lines[0]["text"], "decisions": claims[:4], "action_items": claims[4:12]}

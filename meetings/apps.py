@@ -42,6 +42,7 @@ class MeetingsConfig(AppConfig):
         button_actions.add(ButtonAction("leave", controls.press_leave), ButtonAction("share", controls.press_share))
         button_actions.add(ButtonAction(delivery.SEND, editing.press_send), ButtonAction(offers.ACTION, offers.press))
         button_actions.add(ButtonAction(destinations.AGREE, destinations.press_agree))
+        messages.with_session += ["session__bot", "session__bot__meeting"]
         turns.withholders.append(destinations.why_withheld)
         doctor.checks.add(doctor.Check("Model", check_model), doctor.Check("Meeting provider", check_provider))
         explain.subjects.add(*SUBJECTS)

@@ -23,8 +23,11 @@ log = logging.getLogger(__name__)
 def improve(bot: Bot, provider: Provider) -> datetime:
     now, meeting = timezone.now(), bot.meeting
     later = now + timedelta(seconds=10) + min((now - bot.stage_at) / 20, timedelta(seconds=30))
+    in_time, ordered = now < bot.stage_at + PATIENCE, bool(bot.redone_transcript)
+    if in_time and ordered and _is_being_quoted(meeting):
+        return later
     try:
-        better = provider.better_transcript(bot, _terms(meeting)) if now < bot.stage_at + PATIENCE else None
+        better = provider.better_transcript(bot, [] if ordered else _terms(meeting)) if in_time else None
     except ProviderRefused as why:
         log.warning("Bot %s keeps its live transcript: %s", bot.pk, why)
         better = None
@@ -34,12 +37,17 @@ def improve(bot: Bot, provider: Provider) -> datetime:
     with atomic():
         if not (current := lock_bot(bot.pk)) or current.meeting.erased:
             return now
-        if merge and (current.meeting.state == State.ENDED or writing.under_way(current.meeting).exists()):
-            return later  # its quotes must be checked against the words that they were taken from
+        if merge and _is_being_quoted(current.meeting):
+            return later
         if merge:
             merge.store(current, keep=set(_cited([current.meeting.notes, current.meeting.left_out])))
         current.set(collection=Collection.ALL)
     return now
+
+
+def _is_being_quoted(meeting: Meeting) -> bool:
+    """The notes' quotes must be checked against the words that they were taken from."""
+    return meeting.state == State.ENDED or writing.under_way(meeting).exists()
 
 
 def _terms(meeting: Meeting) -> list[str]:

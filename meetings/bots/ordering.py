@@ -48,9 +48,9 @@ def _order(bot: Bot, provider: Provider) -> datetime | None:
         if not _is_overdue(bot, bot.meeting, now):  # after that the bringer is told, however long the provider is down
             raise
     with atomic():
-        meeting = lifecycle.lock(bot.meeting_id)
-        lifecycle.enforce_access(meeting)
-        if not Bot.objects.filter(pk=bot.pk, orders=Orders.ATTEND).exists():
+        if not (current := lock_bot(bot.pk)) or lifecycle.enforce_access(meeting := current.meeting):
+            return now  # it looks again at what is wanted of it
+        if not current.wanted:
             return now
         if _is_overdue(bot, meeting, now):
             lifecycle.give_up(

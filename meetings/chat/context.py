@@ -12,6 +12,7 @@ from meetings.core.context import MeetingContext
 from meetings.models import Meeting
 from meetings.transcript.attendance import Absence, Stay, absence_of, describe, stays_in
 from meetings.transcript.lines import clock
+from meetings.transcript.so_far import so_far
 
 # In a webinar, the rest would crowd out the transcript.
 MAX_STAYS = 100
@@ -26,12 +27,17 @@ class RoomContext(MeetingContext):
     def __init__(self, meeting: Meeting, turn: Turn) -> None:
         super().__init__(meeting)
         self.turn, self.asker, self.facts = turn, turn.author_name, {"title": meeting.title}
+        self.lines, self.chat, self.moves = so_far(meeting)
         for more in room_facts:
             self.facts |= more(meeting, turn)
 
     @cached_property
     def attendees(self) -> list[Stay]:
-        return [stay for stay in stays_in(self.meeting, self.lines) if stay["name"] != self.turn.session.agent.name]
+        return [
+            stay
+            for stay in stays_in(self.meeting, self.lines, self.moves)
+            if stay["name"] != self.turn.session.agent.name
+        ]
 
     @cached_property
     def missed(self) -> Absence | None:

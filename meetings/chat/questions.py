@@ -7,14 +7,20 @@ from meetings.models import Bot, Orders, State
 from willow.database.connection import select
 from willow.outbox.jobs import job
 
+ASKED = "meetings_chatline WHERE meeting_id = %s AND NOT from_agent AND gist > ''"
+
+
+def least_limit() -> int:
+    """A room that has asked fewer questions than this is within both."""
+    return int(min(filter(None, [settings.LIMIT_PARTICIPANT_QUESTIONS, settings.LIMIT_MEETING_QUESTIONS, 2**31 - 1])))
+
 
 def admit(bot: Bot, sender: str) -> bool:
     """Called once the question is stored. The room is told of a refusal once."""
     each, in_all = settings.LIMIT_PARTICIPANT_QUESTIONS, settings.LIMIT_MEETING_QUESTIONS
     if not each and not in_all:
         return True
-    questions = "meetings_chatline WHERE meeting_id = %s AND NOT from_agent AND gist > ''"
-    asked = dict(select(f"SELECT sender, count(*) FROM {questions} GROUP BY sender", [bot.meeting_id]))
+    asked = dict(select(f"SELECT sender, count(*) FROM {ASKED} GROUP BY sender", [bot.meeting_id]))
     # Refused questions do not count, so one person cannot use up the room's.
     if 0 < each < asked.get(sender, 0):
         refuse_questions.enqueue(f"{bot.pk}:participant:{_first_line(bot, sender)}", owner=bot.meeting.organization_id)

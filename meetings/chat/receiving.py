@@ -19,7 +19,7 @@ from meetings.providers.base import Chat, ProviderRefused
 from meetings.text.commands import STOPS, Command, read_command
 from meetings.text.mentions import Reading, bare_name, read_chat
 from meetings.text.services import Service
-from willow.database.connection import select
+from willow.database.connection import literals, select
 from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -34,14 +34,15 @@ ECHO = timedelta(seconds=30)
 # A question whose webhook was lost is still answered if it is found within this time.
 STILL_ASKED = timedelta(minutes=2)
 IN_THE_ROOM = "JOIN meetings_meeting meeting ON meeting.id = it.meeting_id WHERE room = %s"
+BOTS_THERE = f"FROM meetings_bot it {IN_THE_ROOM} AND state IN {literals(Meeting.ARRIVED)}"
+SAID = f"FROM meetings_chatline it {IN_THE_ROOM} AND from_agent AND gist = %s"
 ASK_IN_THE_OPEN = "I only answer in the open chat, so that everyone can see what I say. Please ask me there."
 
 log = logging.getLogger(__name__)
 
 
 def agents_in(room: str) -> list[str]:
-    sql = f"SELECT it.name FROM meetings_bot it {IN_THE_ROOM} AND state IN ({', '.join(['%s'] * len(Meeting.ARRIVED))})"
-    return [name for (name,) in select(sql, [room, *Meeting.ARRIVED])]
+    return [name for (name,) in select(f"SELECT it.name {BOTS_THERE}", [room])]
 
 
 def _names_in(meeting: Meeting) -> Iterator[str]:
@@ -62,8 +63,6 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         fingerprint = digest(bot.pk, chat.id, question is None, command and command.name)
     else:
         fingerprint = digest(bot.pk, chat.sender_id, chat.at.timestamp() if chat.at else delivery_id, chat.text)
-    if _is_from_willow(bot, chat, reading, command):
-        return
     if missed and not bot.deaf and not chat.id and command != Command("opt out"):
         return  # the live feed had it, perhaps under a rounder time
 
@@ -73,7 +72,8 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
     if not line.private:
         line.sender, line.text = chat.sender, reading.text
         line.gist = gist(chat.sender_id, chat.sender, question) if question is not None else ""
-    if not rows.insert_if_new(line):
+    ordinary = _store_if_ordinary(bot, chat, reading, line)
+    if not ordinary and (_is_from_willow(bot, chat, reading, command) or not rows.insert_if_new(line)):
         return
 
     too_late = missed and not (chat.id and timezone.now() - line.at < STILL_ASKED)
@@ -85,7 +85,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         return
     elif chat.private:
         answer_privately.enqueue(f"{bot.pk}:{line.pk}:{chat.sender_id}", owner=meeting.organization_id)
-    elif not meeting.muted and not _is_an_edit(line, chat) and questions.admit(bot, chat.sender):
+    elif not meeting.muted and not _is_an_edit(line, chat) and (ordinary or questions.admit(bot, chat.sender)):
         asked = question or "(They mentioned you and wrote nothing else.)"
         start_turn(
             chat_session(bot),
@@ -96,6 +96,18 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
             subject=str(meeting.pk),
             data={"gist": line.gist, "last_line": _last_line(meeting), **({"aloud": True} if aloud else {})},
         )
+
+
+def _store_if_ordinary(bot: Bot, chat: Chat, reading: Reading, line: ChatLine) -> bool:
+    """Nearly always no other agent is there, no agent has said these words, and no limit is near."""
+    if bare_name(chat.sender) == bare_name(bot.name):
+        return False
+    unusual = f"""EXISTS (SELECT 1 {BOTS_THERE} AND it.id <> %s) OR EXISTS (SELECT 1 {SAID})
+                  OR (SELECT count(*) FROM {questions.ASKED}) >= %s"""
+    room = bot.meeting.room
+    return rows.insert_if_new(
+        line, unusual, [room, bot.pk, room, gist(reading.text), bot.meeting_id, questions.least_limit()]
+    )
 
 
 def catch_up(bot: Bot, messages: Iterable[Chat]) -> None:
@@ -155,8 +167,7 @@ def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | N
     since = min(chat.at or timezone.now(), timezone.now()) - (
         timedelta(days=1) if namesake or (mention and not command) else ECHO
     )
-    said = f"SELECT 1 FROM meetings_chatline it {IN_THE_ROOM} AND from_agent AND gist = %s AND at >= %s"
-    return bool(select(said, [room, gist(reading.text), since]))
+    return bool(select(f"SELECT 1 {SAID} AND at >= %s", [room, gist(reading.text), since]))
 
 
 @job("meetings.answer_privately", queue="chat", max_pause=10)

@@ -3,31 +3,30 @@
 import logging
 import re
 from datetime import datetime, timedelta
-from uuid import UUID
 
 from django.utils import timezone
 
 from agents.messages import notify
-from agents.models import Message
+from agents.models import Message, Session
 from agents.triggers import Undeliverable
 from meetings.core.eligibility import settings_of
 from meetings.models import Bot, ChatLine, Stage
 from meetings.providers.base import ProviderDown, ProviderRefused, providers
 from meetings.text.chat import defuse, length, plain, shorten, split
 from meetings.text.services import CHAT_LIMITS
-from willow.database.loading import load
 from willow.outbox import rows
 from willow.text import digest
 
 # An answer later than this would only puzzle the room.
 STALE = timedelta(minutes=5)
 GONE = "It was no longer in the call."
+MUTED = "It was muted."
 
 log = logging.getLogger(__name__)
 
 
-def _bot_of(session_id: UUID) -> Bot | None:
-    return next(iter(load(Bot, "it.chat_session_id = %s", [session_id], ("meeting",))), None)
+def bot_of(session: Session) -> Bot | None:
+    return getattr(session, "bot", None)
 
 
 def gist(*parts: str) -> str:
@@ -107,9 +106,11 @@ def say_if_possible(bot: Bot, key: str, text: str) -> None:
 
 
 def deliver(message: Message) -> None:
-    bot = _bot_of(message.session_id)
+    bot = bot_of(message.session)
     if not bot or not bot.wanted or bot.stage == Stage.ENDED:
         raise Undeliverable(GONE)
+    if bot.meeting.muted and message.turn_id:
+        raise Undeliverable(MUTED)
     if timezone.now() - message.created_at > STALE:
         raise Undeliverable("The provider could not be reached for five minutes.")
     parts = split(plain(message.text), CHAT_LIMITS[bot.meeting.service])
@@ -121,8 +122,13 @@ def deliver(message: Message) -> None:
 
 
 def report_undelivered(message: Message, failure: str) -> None:
-    """Tells the bringer, unless it was only a courtesy, or an answer that the agent's leaving overtook."""
-    bot = _bot_of(message.session_id)
-    if bot and message.kind != "status" and not bot.meeting.erased and not (failure == GONE and message.turn_id):
+    """Tells the bringer, unless it was only a courtesy, or an answer that the agent's leaving or muting overtook."""
+    bot = Bot.objects.select_related("meeting").filter(chat_session=message.session_id).first()
+    if (
+        bot
+        and message.kind != "status"
+        and not bot.meeting.erased
+        and not (failure in (GONE, MUTED) and message.turn_id)
+    ):
         text = f"{bot.name} could not post this in the meeting chat. {failure}\n\n{shorten(message.text, 1000)}"
         notify(message.member, message.session.agent, text, subject=str(bot.meeting_id), confidential=True)

@@ -9,8 +9,10 @@ from agents.messages import post
 from agents.models import Role, Turn
 from agents.platform import NO_MODEL
 from meetings.chat.context import RoomContext
+from meetings.chat.sending import bot_of
 from meetings.core.context import MeetingContext, meeting_of
 from meetings.core.eligibility import why_ineligible
+from meetings.models import Meeting
 from meetings.providers.base import providers
 from meetings.text.languages import in_another_language
 from meetings.text.services import CHAT_LIMITS
@@ -48,6 +50,11 @@ NO_QUOTES = "I can't answer questions just now. I'm still taking notes."
 NOT_OPENED = "I can't speak of earlier meetings here. {bringer} can ask me privately."
 
 
+def meeting_in_room(turn: Turn) -> Meeting:
+    """As it was when the turn was read."""
+    return bot.meeting if (bot := bot_of(turn.session)) else meeting_of(turn)
+
+
 class ChatTurn(TurnKind):
     """Acts as the bringer, in the room's own session, with memory off."""
 
@@ -62,7 +69,7 @@ class ChatTurn(TurnKind):
         say_on_it.enqueue(turn.pk, at=turn.created_at + PATIENCE, owner=turn.member.organization_id)
 
     def brief(self, turn: Turn) -> Briefing:
-        meeting = meeting_of(turn)
+        meeting = meeting_in_room(turn)
         meeting.bringer = turn.member  # already loaded
         context, limit, bringer = RoomContext(meeting, turn), CHAT_LIMITS[meeting.service], turn.member.display_name
         setting = SETTING.format(bringer=bringer, limit=limit, name=turn.session.agent.name)
@@ -85,10 +92,9 @@ class ChatTurn(TurnKind):
 
     def finish(self, turn: Turn, reply: Reply) -> None:
         say_on_it.cancel(turn.pk)
-        meeting = meeting_of(turn)
-        if not reply.text or meeting.muted:
+        if not (text := reply.text):
             return
-        text = reply.text
+        meeting = meeting_in_room(turn)
         if not providers[meeting.provider].hears_at_once(meeting.language):
             heard = meeting.lines.aggregate(last=Max("finish"))["last"]
             how_far = f"only up to {clock(heard)} of the call" if heard else "none of the call"

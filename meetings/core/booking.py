@@ -106,8 +106,10 @@ def request_join(
             starts_at=starts_at,
             state=State.SCHEDULED if starts_at > timezone.now() else State.JOINING,
         )
-        meeting.save(force_insert=True)
-        request = meeting.requests.create(session=session, member=member, brief=brief, starts_at=starts_at)
+        request = Request(
+            meeting=rows.insert(meeting), session=session, member=member, brief=brief, starts_at=starts_at
+        )
+        rows.insert(request)
         lifecycle.announce(meeting, arriving=meeting.state == State.JOINING, requests=[request])
         lifecycle.send_bot(meeting)
         audit.record(member, "meeting.requested", meeting.pk)
@@ -297,11 +299,10 @@ def _room(link: Link) -> str:
 
 def _same_meeting(agent: Agent, link: Link, starts_at: datetime, other_than: Meeting | None = None) -> Meeting | None:
     right_now = starts_at <= timezone.now()
-    booked = Meeting.objects.filter(room=_room(link), agent=agent, state__in=Meeting.OPEN).order_by("starts_at")
-    for meeting_id, its_start, state in booked.values_list("pk", "starts_at", "state"):
-        near = abs(its_start - starts_at) <= SAME_MEETING or (right_now and state in Meeting.ARRIVED)
-        if near and (other_than is None or meeting_id != other_than.pk):
-            meeting = lifecycle.lock(meeting_id)
+    for each in lifecycle.open_in(_room(link), agent.pk):
+        near = abs(each.starts_at - starts_at) <= SAME_MEETING or (right_now and each.state in Meeting.ARRIVED)
+        if near and each != other_than:
+            meeting = lifecycle.lock(each.pk)
             if meeting.state in Meeting.OPEN:
                 return meeting
     return None

@@ -17,6 +17,7 @@ from meetings.core import status
 from meetings.core.eligibility import why_not_bring
 from meetings.models import Bot, Meeting, Orders, Request, Stage, State
 from meetings.text.chat import defuse
+from willow.database.connection import literals
 from willow.database.loading import load
 from willow.orgs.models import Member
 from willow.outbox import rows
@@ -44,6 +45,12 @@ def lock(meeting_id: UUID | str) -> Meeting:
 def read(meeting_id: UUID | str) -> Meeting:
     """With its agent and its bringer."""
     return load(Meeting, "it.id = %s", [UUID(str(meeting_id))], ("bringer", "agent", "agent__organization"))[0]
+
+
+def open_in(room: str, agent_id: UUID) -> list[Meeting]:
+    """The earliest first."""
+    where = f"room = %s AND agent_id = %s AND state IN {literals(Meeting.OPEN)} ORDER BY starts_at"
+    return load(Meeting, where, [room, agent_id])
 
 
 def lock_subject(subject: str, **_: object) -> None:
@@ -108,13 +115,13 @@ def remove_reader(meeting: Meeting, reader: Member) -> None:
 
 def make_room(meeting: Meeting) -> None:
     """One agent has one bot in one call, so a later booking's start ends the earlier one."""
-    there = Meeting.objects.filter(room=meeting.room, agent_id=meeting.agent_id, state__in=Meeting.ARRIVED)
-    for earlier in there.exclude(pk=meeting.pk).values_list("pk", flat=True):
-        stop(lock(earlier), "The agent's next booking on the same link began.")
+    for earlier in open_in(meeting.room, meeting.agent_id):
+        if earlier.state in Meeting.ARRIVED and earlier != meeting:
+            stop(lock(earlier.pk), "The agent's next booking on the same link began.")
 
 
 def send_bot(meeting: Meeting) -> None:
-    meeting.bots.create(name=defuse(meeting.agent.name)).wake()
+    rows.insert(Bot(meeting=meeting, name=defuse(meeting.agent.name))).wake()
 
 
 def dismiss_bots(meeting: Meeting, farewell: str = "") -> None:
@@ -241,10 +248,12 @@ def rebook(meeting: Meeting) -> None:
     send_bot(meeting)
 
 
-def enforce_access(meeting: Meeting) -> None:
+def enforce_access(meeting: Meeting) -> bool:
+    """Whether anyone had lost it."""
     reasons = {request: why_not_bring(request.member, meeting.agent) for request in standing_requests(meeting)}
     if lost := [request for request, why in reasons.items() if why]:
         withdraw_requests(meeting, lost, reasons[lost[0]] or "")
+    return bool(lost)
 
 
 def on_access_changed(organization_id: UUID, agent_id: UUID | None = None, **_: object) -> None:

@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from meetings.core import lifecycle
 from meetings.models import Meeting, State
+from willow.database.connection import literals, select
 from willow.errors import TooMany
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
@@ -29,8 +30,9 @@ def require_free_bot(organization_id: UUID, starts_at: datetime) -> None:
     if not (limit := settings.LIMIT_LIVE_BOTS):
         return
     since = starts_at - (LONGEST_MEETING if starts_at < timezone.now() + OVERLAP else OVERLAP)
-    booked = Meeting.objects.filter(organization_id=organization_id, state__in=Meeting.OPEN)
-    if booked.filter(starts_at__range=(since, starts_at + OVERLAP)).count() >= limit:
+    booked = f"""SELECT count(*) FROM meetings_meeting
+                 WHERE organization_id = %s AND state IN {literals(Meeting.OPEN)} AND starts_at BETWEEN %s AND %s"""
+    if select(booked, [organization_id, since, starts_at + OVERLAP])[0][0] >= limit:
         raise TooMany(
             f"Your organization is at its limit of {limit:,} agents in calls at that time. "
             "Take one out, or ask the operator to raise WILLOW_LIMIT_LIVE_BOTS."

@@ -59,6 +59,8 @@ class Meeting(models.Model):
     muted = models.BooleanField(default=False)
     # Something acts on each line as it is heard. Without that, a line costs one insert and nothing more.
     followed = models.BooleanField(default=False)
+    # Someone has given it a plan. Without one, an answer costs a query less.
+    planned = models.BooleanField(default=False)
     # What the bringer has opened to the room. Their brief is not.
     room_brief = models.TextField(blank=True)
     # What the bringer told it during the call.

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import NamedTuple, TypedDict
 
 from meetings.models import Meeting
@@ -22,13 +23,21 @@ class Absence(NamedTuple):
     end: float
 
 
-def stays_in(meeting: Meeting, lines: Iterable[Said]) -> list[Stay]:
+class Move(NamedTuple):
+    name: str
+    participant: str
+    present: bool
+    at: datetime
+
+
+def stays_in(meeting: Meeting, lines: Iterable[Said], moves: Iterable[Move] | None = None) -> list[Stay]:
     """Those who only spoke have no times."""
     stays: list[Stay] = []
     latest: dict[str, Stay] = {}
     here: dict[str, set[str]] = defaultdict(set)  # a name's devices
-    moves = meeting.presence.order_by("at", "-present").values_list("name", "participant", "present", "at")
-    for name, device, present, moment in moves:
+    if moves is None:
+        moves = map(Move._make, meeting.presence.values_list(*Move._fields))
+    for name, device, present, moment in sorted(moves, key=lambda move: (move.at, not move.present)):
         at = max((moment - (meeting.joined_at or moment)).total_seconds(), 0)
         if present and not here[name]:
             latest[name] = Stay(name=name, joined=at, left=None)

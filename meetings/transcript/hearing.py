@@ -1,8 +1,9 @@
 """Stores live speech. A transcriber may send it word by word, so a fragment joins the line that it goes on from."""
 
+import math
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from meetings.text.words import is_finished
@@ -27,14 +28,15 @@ WHERE grows_until > %s AND finish < %s + {OFFSET} AND id = (
     WHERE bot.id = %s AND {{bot}} AND grows_until > %s AND speaker = %s AND length(text) < {LINE_CHARS}
       AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS})
 RETURNING fingerprint, {FOLLOWED}"""
-# A repeat of a fragment that has joined a line is known by its time and its words.
+# A repeat of a fragment that has joined a line is known by its time and its words. The last value makes it give way to
+# a line that grows beyond that time.
 BEGIN = f"""
 INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish, grows_until)
 SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset", %s FROM meetings_bot bot
 WHERE id = %s AND {{bot}} AND NOT EXISTS (
     SELECT 1 FROM meetings_line line WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s
-      AND start <= %s + "offset" AND finish >= %s + "offset"
-      AND replace(' ' || text || ' ', %s, '') <> ' ' || text || ' ')
+      AND (start <= %s + "offset" AND finish >= %s + "offset"
+           AND replace(' ' || text || ' ', %s, '') <> ' ' || text || ' ' OR grows_until > %s))
 ON CONFLICT DO NOTHING RETURNING fingerprint, {FOLLOWED}"""
 
 
@@ -51,11 +53,18 @@ def store(
     speaker, text, start, now = speech.speaker, speech.text, speech.start or 0, time.time()
     finish, finished = max(speech.finish or 0, start), is_finished(text)
     extending = [text, finish, bot_id, now if finished else now + GROWS_SECONDS, now, finish, bot_id]
-    stored = execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, bot_id])
-    if not stored:
+
+    def begin(unless_growing_at: float) -> list[tuple[Any, ...]]:
         line = [fingerprint, speaker, text, start, finish, None if finished else now + GROWS_SECONDS]
-        repeat = [now - REPEATS_SECONDS, speaker, start, finish, f" {text} "]
-        stored = execute(BEGIN.format(bot=only_if), [*line, bot_id, *values, *repeat, bot_id])
+        repeat = [now - REPEATS_SECONDS, speaker, start, finish, f" {text} ", unless_growing_at]
+        return execute(BEGIN.format(bot=only_if), [*line, bot_id, *values, *repeat, bot_id])
+
+    # The likelier statement goes first, so that a whole sentence and a fragment each take one.
+    stored = (
+        (finished and " " in text and begin(now))
+        or execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, bot_id])
+        or begin(math.inf)
+    )
     return next((Heard(line, followed and UUID(str(followed))) for line, followed in stored), None)
 
 

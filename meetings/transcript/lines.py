@@ -35,7 +35,8 @@ def lines_of(meeting: Meeting) -> list[Said]:
 
 
 def growing_since(meeting: Meeting, moment: float) -> set[int]:
-    return set(meeting.lines.filter(grows_until__gt=moment).values_list("pk", flat=True))
+    sql = "SELECT id FROM meetings_line WHERE meeting_id = %s AND grows_until > %s"
+    return {line for (line,) in select(sql, [meeting.pk, moment])}
 
 
 def are_current(lines: Sequence[Said], meeting: Meeting) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
+from itertools import compress
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -66,17 +67,15 @@ class Passage(NamedTuple):
     evidence: Evidence
 
 
-class Word(NamedTuple):
-    text: str
-    sentence: int
-
-
 class Stream:
     """Words in the order spoken."""
 
-    def __init__(self, spoken: Iterable[Word]) -> None:
-        spoken = list(spoken)
-        self.words, self.sentences = [word.text for word in spoken], [word.sentence for word in spoken]
+    def __init__(self, sentences: Iterable[tuple[int, list[str]]]) -> None:
+        self.words: list[str] = []
+        self.sentences: list[int] = []
+        for number, spoken in sentences:
+            self.words += spoken
+            self.sentences += [number] * len(spoken)
         self.places: dict[str, list[int]] = defaultdict(list)
         for at, word in enumerate(self.words):
             self.places[word].append(at)
@@ -87,6 +86,8 @@ class Stream:
             return
         self.steps = MAX_STEPS
         for start in reversed(self.places[pieces[0][0]]):
+            if pieces[0][1] not in self.words[start + 1 : start + 2 + STUTTER]:
+                continue
             end = self._end_of(pieces[0], start)
             for piece in pieces[1:]:
                 turned = any(map(NEGATIONS.fullmatch, self.words[end : end + 1]))  # "will … ship" is no "will not ship"
@@ -119,7 +120,8 @@ class Stream:
 class Quotes:
     def __init__(self, lines: Sequence[Said]) -> None:
         self.lines = lines
-        self._streams: dict[str, list[Stream]] = {}
+        self._read: dict[str, list[list[str]]] = {}
+        self._streams: dict[tuple[str, str | None], Stream] = {}
 
     def find(self, quote: str) -> Passage | None:
         """As it is written, or else with the numbers of each language as figures."""
@@ -141,15 +143,19 @@ class Quotes:
         return [(index, text) for index, line in enumerate(self.lines) for text in sentences_of(line.text)]
 
     def _find(self, pieces: list[list[str]], language: str, read: Callable[[str], list[str]]) -> Passage | None:
-        if language not in self._streams:
-            everyone = [Word(word, at) for at, (_, text) in enumerate(self._sentences) for word in read(text)]
-            # Each speaker also by themselves, since others put in a "yeah" halfway.
-            voices = defaultdict(list)
-            for word in everyone:
-                voices[self.lines[self._sentences[word.sentence][0]].speaker].append(word)
-            self._streams[language] = [Stream(everyone), *map(Stream, voices.values())]
-        found = (self._passage(each, pieces[0]) for stream in self._streams[language] for each in stream.find(pieces))
+        # Each speaker also by themselves, since others put in a "yeah" halfway.
+        voices = [None, *dict.fromkeys(line.speaker for line in self.lines)]
+        streams = (self._stream(language, read, speaker) for speaker in voices)
+        found = (self._passage(each, pieces[0]) for stream in streams for each in stream.find(pieces))
         return next(filter(None, found), None)
+
+    def _stream(self, language: str, read: Callable[[str], list[str]], speaker: str | None) -> Stream:
+        if language not in self._read:
+            self._read[language] = [read(text) for _, text in self._sentences]
+        if (language, speaker) not in self._streams:
+            theirs = (speaker in (None, self.lines[line].speaker) for line, _ in self._sentences)
+            self._streams[language, speaker] = Stream(compress(enumerate(self._read[language]), theirs))
+        return self._streams[language, speaker]
 
     def _passage(self, numbers: list[int], opening: list[str]) -> Passage | None:
         """Whole sentences are shown, so that a quote cannot leave out an "if" or a "not"."""

@@ -37,7 +37,7 @@ def test_a_line_of_speech(custom_agent, bring, on_this_thread):
     _, call = bring()
     with call.holding() as events:
         call.speak("Priya", "We ship on Friday.")
-    with at_most(2):
+    with at_most(1):
         on_this_thread(events)
 
 
@@ -48,15 +48,14 @@ def test_a_mention_and_its_answer(custom_agent, harness, bring, work, on_this_th
     with call.holding() as events:
         call.write("Tomas", "@Support Agent when do we ship?")
     session = Bot.objects.get().chat_session_id
-    with at_most(33):
+    with at_most(22):
         on_this_thread(events)
         jobs.run(f"agents.run_turns:{session}")
-        jobs.run(f"agents.deliver_messages:{session}")
     assert len(call.answers) == 2
 
 
 def test_a_booking(dana, agent):
-    with at_most(20):
+    with at_most(19):
         body, headers = {"agent": AGENT, "url": MEET}, {"Authorization": f"Bearer {dana.key}"}
         answer = Client().post("/api/v1/meetings", body, "application/json", headers=headers, SERVER_NAME="127.0.0.1")
     assert answer.status_code == 201

@@ -62,7 +62,7 @@ def test_a_member_past_the_api_rate_is_told_when_to_come_back(dana, lee, setting
 
 
 def test_a_large_body_is_refused_at_every_door(site, dana, agent, settings):
-    settings.DATA_UPLOAD_MAX_MEMORY_SIZE = 1000
+    settings.LIMIT_BODY_BYTES = 1000
     for path in (f"/api/v1/agents/{AGENT}/messages", "/hooks/recall", "/mcp", "/sign-in"):
         answer = dana.http.post(site + path, json={"text": "x" * 1000})
         assert answer.status_code == 413 and "limit of 1,000 bytes" in answer.text, path

@@ -1,5 +1,8 @@
 import asyncio
+import shutil
 import socket
+import ssl
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -45,3 +48,27 @@ def test_no_call_leaves_inside_a_transaction(site, settings):
                 call()
         waiting.close()
     assert not receiver.requests
+
+
+def test_a_users_server_is_known_by_its_name_though_it_is_reached_by_address(settings, tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    making = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=DNS:localhost"
+    subprocess.run(["openssl", *making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    http_client._tls().load_verify_locations(certificate)
+    settings.ALLOW_PRIVATE_HOSTS, tls = ["localhost", "127.0.0.1"], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+
+    def echo():
+        for _ in range(2):
+            with suppress(OSError), tls.wrap_socket(server.accept()[0], server_side=True) as client:
+                asked = client.recv(4096)
+                client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(asked), asked))
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=echo, daemon=True).start()
+        port = server.getsockname()[1]
+        assert b"Host: localhost:%d" % port in http_client.send("GET", f"https://localhost:{port}/").body
+        with pytest.raises(http_client.Unanswered):
+            http_client.send("GET", f"https://127.0.0.1:{port}/")

@@ -188,3 +188,43 @@ def test_a_job_keeps_its_owner_when_it_is_timed_retried_or_asked_for_by_another(
         queue.clear()
         scheduler.sweep()
         assert sorted(queue.get(timeout=1).payload[0] for _ in range(2)) == [["first", "acme"], ["second", "acme"]]
+
+
+@pytest.fixture
+def pair(database):
+    @jobs.job("tests.follow")
+    def follow(name):
+        Mark.touch(f"followed:{name}")
+
+    @jobs.job("tests.lead", leads_to=follow)
+    def lead(name):
+        with atomic():
+            follow.cancel("needless")
+            follow.enqueue(name)
+            if name == "crashing":
+                raise jobs.Retry("It crashed before its commit")
+        if name == "late":
+            raise jobs.Retry("It crashed after its commit")
+
+    yield lead, follow
+    del jobs.declared[lead.name], jobs.declared[follow.name]
+
+
+@pytest.mark.parametrize("name", ["plain", "crashing", "late"])
+def test_a_job_goes_straight_on_to_the_one_that_it_leads_to_once_that_is_stored(pair, name):
+    lead, follow = pair
+    follow.enqueue("needless", at=timezone.now() + timedelta(hours=1))
+    lead.enqueue(name)
+    jobs.run(f"tests.lead:{name}")
+    assert bool(Mark.last(f"followed:{name}")) == (name != "crashing")
+    left = set(Job.objects.values_list("key", flat=True))
+    assert left == (set() if name == "plain" else {f"tests.lead:{name}", "tests.follow:needless"})
+
+
+def test_a_job_that_runs_elsewhere_is_only_asked_to_run_again(pair):
+    lead, follow = pair
+    follow.enqueue("busy"), lead.enqueue("busy")
+    elsewhere = leases.claim("tests.follow:busy")
+    jobs.run("tests.lead:busy")
+    row = Job.objects.get()
+    assert row.lease == elsewhere.id and row.again_at and not Mark.last("followed:busy")

@@ -3,13 +3,14 @@
 import logging
 import threading
 import uuid
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, ProgrammingError, connections
+from django.db.models import TextChoices
 from django.db.transaction import TransactionManagementError
 from django.db.utils import NotSupportedError
 
@@ -68,6 +69,11 @@ def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]
     with writing(), connections["default"].cursor() as cursor:
         cursor.execute(sql, list(map(_stored, parameters)))
         return cursor.fetchall() if cursor.description else []
+
+
+def literals(choices: Iterable[TextChoices]) -> str:
+    """For `IN`."""
+    return "(" + ", ".join(f"'{choice.value}'" for choice in choices) + ")"
 
 
 def _stored(value: object) -> Any:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from datetime import UTC
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeVar
+from uuid import UUID
 
 from django.db import connection
-from django.db.models import DateTimeField, Field, ForeignKey, Model, UUIDField
+from django.db.models import DateTimeField, Field, Model, UUIDField
 
 from willow.database.connection import is_sqlite, select
 
@@ -17,13 +18,17 @@ class _Table(NamedTuple):
     path: str
     model: type[Model]
     names: list[str]
+    columns: slice
     converters: list[tuple[int, Callable[[Any], Any]]]
+
+
+_uuid = lru_cache(4096)(UUID)
 
 
 def load(model: type[M], where: str, parameters: Sequence[object], related: tuple[str, ...] = ()) -> list[M]:
     """`where` is SQL, in which the model's own table is `it`. `related` is as for `select_related`, parents first."""
     query, tables = _plan(model, related, is_sqlite())
-    return [_build(list(row), tables) for row in select(f"{query} WHERE {where}", parameters)]
+    return [_build(row, tables) for row in select(f"{query} WHERE {where}", parameters)]
 
 
 @cache
@@ -42,17 +47,14 @@ def _plan(model: type[Model], related: tuple[str, ...], sqlite: bool) -> tuple[s
         parent, _, name = (alias := f"it__{path}").rpartition("__")
         key: Any = models[parent]._meta.get_field(name)
         models[alias] = key.related_model
-        source += f" LEFT JOIN {key.related_model._meta.db_table} {alias} ON {alias}.id = {parent}.{key.column}"
+        link = f"id = {parent}.{key.column}" if key.concrete else f"{key.field.column} = {parent}.id"
+        source += f" LEFT JOIN {key.related_model._meta.db_table} {alias} ON {alias}.{link}"
     wanted = [f'{alias}."{field.column}"' for alias, each in models.items() for field in columns(each)]
-    tables = [
-        _Table(
-            alias,
-            each,
-            [field.attname for field in columns(each)],
-            [(at, convert) for at, field in enumerate(columns(each)) if (convert := _converter(field, sqlite))],
-        )
-        for alias, each in models.items()
-    ]
+    tables, first = [], 0
+    for alias, each in models.items():
+        names = [field.attname for field in columns(each)]
+        converters = [(at, convert) for at, field in enumerate(columns(each)) if (convert := _converter(field, sqlite))]
+        tables.append(_Table(alias, each, names, slice(first, first := first + len(names)), converters))
     return f"SELECT {', '.join(wanted)} FROM {source}", tables
 
 
@@ -61,16 +63,17 @@ def _converter(field: Any, sqlite: bool) -> Callable[[Any], Any] | None:
         return lambda stored: field.from_db_value(stored, None, connection)
     if sqlite and isinstance(field, DateTimeField):
         return lambda moment: moment.replace(tzinfo=UTC)
-    return field.to_python if sqlite and isinstance(field, UUIDField | ForeignKey) else None
+    return _uuid if sqlite and isinstance(getattr(field, "target_field", field), UUIDField) else None
 
 
-def _build(row: list[Any], tables: list[_Table]) -> Any:
+def _build(row: tuple[Any, ...], tables: list[_Table]) -> Any:
     built: dict[str, Model | None] = {}
-    for path, model, names, converters in tables:
-        values, row = row[: len(names)], row[len(names) :]
-        for at, convert in converters:
-            values[at] = None if values[at] is None else convert(values[at])
-        built[path] = None if values[names.index("id")] is None else model.from_db("default", names, values)
+    for path, model, names, part, converters in tables:
+        values, built[path] = list(row[part]), None
+        if values[names.index("id")] is not None:
+            for at, convert in converters:
+                values[at] = None if values[at] is None else convert(values[at])
+            built[path] = model.from_db("default", names, values)
         parent, _, name = path.rpartition("__")
         if owner := built.get(parent):
             setattr(owner, name, built[path])

@@ -56,12 +56,13 @@ def on_starting(roles: Collection[str], host: str, **_: object) -> None:
         return
     # Only a process that hands out the address itself can move to another port.
     may_move = "web" in roles and _is_reached_directly() and not (settings.LIVE_PORT or settings.LIVE_URL)
-    nudges.watch(NEEDED, lambda: _listen(host, may_move))
+    shared = "web" in roles and bool(settings.REDIS_URL) and not may_move  # among that role's processes
+    nudges.watch(NEEDED, lambda: _listen(host, may_move, shared))
     if settings.REDIS_URL:
         nudges.subscribe()
 
 
-def _listen(host: str, may_move: bool) -> None:
+def _listen(host: str, may_move: bool, shared: bool) -> None:
     global _listening
     with _opening:
         if _listening:
@@ -69,7 +70,7 @@ def _listen(host: str, may_move: bool) -> None:
         for port in (_usual_port(), 0) if may_move else (_usual_port(),):
             try:
                 family = socket.AF_INET6 if ":" in host else socket.AF_INET
-                _listening = socket.create_server((host, port), family=family, backlog=1024)
+                _listening = socket.create_server((host, port), family=family, backlog=1024, reuse_port=shared)
             except (OSError, OverflowError) as error:
                 log.warning("Cannot listen on %s:%s: %s. WILLOW_LIVE_PORT names another port.", host, port, error)
             else:

@@ -7,6 +7,7 @@ import socket
 import ssl
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Annotated, Any
@@ -136,19 +137,22 @@ class _TimedResponse(http.client.HTTPResponse):
 
 class _PublicConnection(HTTPConnection):
     response_class = _TimedResponse
+    server_hostname: str | None
 
-    def _new_conn(self) -> socket.socket:
+    def connect(self) -> None:
+        """To an address that was checked. The request, and the check of the certificate, still go by the name."""
+        name = self.server_hostname = self.host
         try:
-            addresses = public_addresses(self.host)
+            addresses = public_addresses(name)
         except socket.gaierror:
             addresses = []
-        for address in addresses:
-            try:
-                return urllib3.util.connection.create_connection(
-                    (address, self.port), self.timeout, socket_options=self.socket_options
-                )
-            except OSError:
-                continue
+        try:
+            for address in addresses:
+                self.host = address
+                with suppress(ConnectTimeoutError):
+                    return super().connect()
+        finally:
+            self.host = name
         raise NewConnectionError(self, "no connection")
 
 

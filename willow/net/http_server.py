@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import orjson
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
+from django.urls import Resolver404, resolve
 
 from willow.errors import Refusal, TooMany
 
@@ -38,20 +39,22 @@ def takes_up_to(size: int) -> Callable[[View], View]:
     return mark
 
 
+def limit_at(path: str) -> int:
+    try:
+        own = large_calls.get(path) or getattr(resolve(path).func, "max_body_bytes", 0)
+    except Resolver404:
+        own = 0
+    return max(own, int(settings.LIMIT_BODY_BYTES))
+
+
 def read_body(request: HttpRequest, limit: int = 0) -> bytes:
-    limit = limit or settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if not hasattr(request, "_body"):
-        length = request.META.get("CONTENT_LENGTH") or ""
-        if length.isdecimal() and int(length) > limit:
-            raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
-        # Django reads nothing from a chunked request, which states no length.
-        stream = request.META["wsgi.input"] if "HTTP_TRANSFER_ENCODING" in request.META else request
-        body = stream.read(limit + 1)
-        if length.isdecimal() and len(body) < int(length):
-            raise CutShort
-        request._body = body
-    if len(request.body) > limit:
+    """Django's own limit is off, since it is the same for every view. server/rsgi.py states every body's length."""
+    limit, length = limit or settings.LIMIT_BODY_BYTES, request.META.get("CONTENT_LENGTH") or ""
+    stated = int(length) if length.isdecimal() else 0
+    if stated > limit:
         raise TooLarge(f"The body is over the limit of {limit:,} bytes.")
+    if len(request.body) < stated:
+        raise CutShort
     return request.body
 
 

@@ -1,6 +1,7 @@
 from uuid import UUID
 
 from willow.orgs.models import AuditEntry, Member
+from willow.outbox import rows
 
 
 def record(actor: Member, action: str, subject: object, **detail: object) -> None:
@@ -10,6 +11,6 @@ def record(actor: Member, action: str, subject: object, **detail: object) -> Non
 
 def record_in(organization_id: UUID, actor: Member | None, action: str, subject: object, **detail: object) -> None:
     """For what an operator, or Willow itself, does to an organization that need not be the actor's."""
-    AuditEntry.objects.create(
-        organization_id=organization_id, actor=actor, action=action, subject=str(subject), detail=detail
+    rows.insert(
+        AuditEntry(organization_id=organization_id, actor=actor, action=action, subject=str(subject), detail=detail)
     )

@@ -11,9 +11,11 @@ import threading
 import time
 from collections.abc import Callable
 from datetime import datetime
+from functools import partial
 from typing import Any, Self
 
 from celery import shared_task, signals
+from django.db import transaction
 
 from willow.database.connection import execute, release_connection, renew_pool_after
 from willow.outbox import leases
@@ -50,8 +52,11 @@ class job:
 
     work: Work
 
-    def __init__(self, name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS) -> None:
-        self.name, self.queue, self.max_pause = name, queue, max_pause
+    def __init__(
+        self, name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS, leads_to: "job | None" = None
+    ) -> None:
+        """`leads_to` is a job that this one asks for as its last act. In the same queue, it runs on the same thread."""
+        self.name, self.queue, self.max_pause, self.leads_to = name, queue, max_pause, leads_to
         declared[name] = self
         shared_task(name=name, bind=True)(_task)
 
@@ -70,7 +75,10 @@ class job:
 
     def cancel(self, argument: object) -> None:
         """Spares a run that would find nothing to do."""
-        execute("DELETE FROM outbox_job WHERE key = %s AND lease IS NULL", [f"{self.name}:{argument}"])
+        if asking := leases.current.get():
+            transaction.on_commit(partial(asking.cancelled.append, f"{self.name}:{argument}"))
+        else:
+            execute("DELETE FROM outbox_job WHERE key = %s AND lease IS NULL", [f"{self.name}:{argument}"])
 
 
 declared: dict[str, job] = {}
@@ -97,32 +105,45 @@ def _task(task: Any, argument: str, owner: str) -> None:
 
 
 def run(key: str) -> None:
-    name, _, argument = key.partition(":")
+    follower = getattr(declared.get(key.partition(":")[0]), "leads_to", None)
     working.add(threading.get_ident())
     try:
-        while lease := leases.claim(key):
-            with leases.holding(lease):
-                try:
-                    next_run = declared[name].work(argument)
-                except leases.LeaseLost:
-                    return
-                except Exception as error:
-                    _back_off(lease, error, declared[name].max_pause if name in declared else MAX_PAUSE_SECONDS)
-                    return
-                if not _finish(lease, next_run):
-                    return
+        while lease := leases.claim(key, follower.name if follower else ""):
+            again = _run_once(lease)
+            if again and lease.following:  # it need not wait for those
+                wake([(key, lease.queue, lease.owner)])
+            for following in dict.fromkeys(lease.following):
+                if _run_once(following):
+                    wake([(following.key, following.queue, following.owner)])
+            if not again or lease.following:
+                return
     finally:
         working.discard(threading.get_ident())
         release_connection()
 
 
+def _run_once(lease: leases.Lease) -> bool:
+    """Says whether another run is due already in the same queue."""
+    name, _, argument = lease.key.partition(":")
+    with leases.holding(lease):
+        try:
+            next_run = declared[name].work(argument)
+        except leases.LeaseLost:
+            return False
+        except Exception as error:
+            _back_off(lease, error, declared[name].max_pause if name in declared else MAX_PAUSE_SECONDS)
+            return False
+        return _finish(lease, next_run)
+
+
 def _finish(lease: leases.Lease, next_run: datetime | None) -> bool:
-    """Ends a run, and says whether another is due already in the same queue."""
     mine = [lease.key, lease.id]
-    if next_run is None and execute(
-        "DELETE FROM outbox_job WHERE key = %s AND lease = %s AND again_at IS NULL RETURNING 1", mine
-    ):
-        return False
+    if over := [lease.key] * (next_run is None) + lease.cancelled:
+        deleting = f"""DELETE FROM outbox_job WHERE key IN ({", ".join(["%s"] * len(over))})
+                       AND CASE WHEN key = %s THEN lease = %s AND again_at IS NULL ELSE lease IS NULL END
+                       RETURNING key"""
+        if (lease.key,) in execute(deleting, [*over, *mine]):
+            return False
     due = next_run.timestamp() if next_run else math.inf
     rows = execute(
         """UPDATE outbox_job SET lease = NULL, leased_until = 0, failures = 0, error = '',

@@ -1,14 +1,19 @@
 """Writes of one statement. Like `atomic`, they do nothing in a job that has lost its lease, and they need no BEGIN."""
 
-from collections.abc import Sized
-from typing import Any
+from collections.abc import Sequence, Sized
+from functools import cache
+from typing import Any, TypeVar
 
 from django.db import connections
-from django.db.models import Model
+from django.db.models import AutoField, BooleanField, CharField, FloatField, Model, TextField
 
 from willow.database.connection import execute, is_sqlite, select
 from willow.database.loading import columns
 from willow.outbox import leases
+
+M = TypeVar("M", bound=Model)
+# Their values are stored as they are.
+PLAIN = {BooleanField, CharField, FloatField, TextField}
 
 
 def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, /, **values: object) -> bool:
@@ -26,17 +31,38 @@ def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, 
     return True
 
 
-def insert_if_new(row: Model) -> bool:
-    """False if a unique constraint shows that it is stored already. The ORM would need four statements to tell."""
-    fields, lease = [field for field in columns(type(row)) if not field.primary_key], _lease()
-    names = ", ".join(f'"{field.column}"' for field in fields)
-    values = _stored(row, [(field.name, field.value_from_object(row)) for field in fields])
-    sql = f"""INSERT INTO {row._meta.db_table} ({names}) SELECT {_slots(fields)} WHERE {_fence(lease)}
-              ON CONFLICT DO NOTHING RETURNING id"""
-    for (row.pk,) in execute(sql, values + lease):
+def insert(row: M) -> M:
+    """`save` for a new row on a busy path, at a third of the cost. No signal is sent, and `save` is not called."""
+    _insert(row, "true", [], "")
+    return row
+
+
+def insert_if_new(row: Model, unless: str = "false", parameters: Sequence[object] = ()) -> bool:
+    """False if a unique constraint shows that it is stored already, or if the SQL condition `unless` holds."""
+    return _insert(row, f"NOT ({unless})", parameters, "ON CONFLICT DO NOTHING")
+
+
+def _insert(row: Model, only_if: str, parameters: Sequence[object], on_conflict: str) -> bool:
+    (fields, start), lease, connection = _inserting(type(row)), _lease(), connections["default"]
+    values = [
+        value
+        if (value := getattr(row, field.attname)) is None or type(field) in PLAIN
+        else field.get_db_prep_save(value, connection)
+        for field in fields
+    ]
+    sql = f"{start} WHERE {only_if} AND {_fence(lease)} {on_conflict} RETURNING id"
+    for (pk,) in execute(sql, [*values, *parameters, *lease]):
+        row.pk, row._state.adding, row._state.db = row.pk or pk, False, "default"
         return True
     _require(lease)
     return False
+
+
+@cache
+def _inserting(model: type[Model]) -> tuple[list[Any], str]:
+    fields = [field for field in columns(model) if not isinstance(field, AutoField)]
+    names = ", ".join(f'"{field.column}"' for field in fields)
+    return fields, f"INSERT INTO {model._meta.db_table} ({names}) SELECT {_slots(fields)}"
 
 
 def lock(model: type[Model], pk: object) -> None:

@@ -21,15 +21,15 @@ RESEND_SECONDS = 10
 BATCH = 100
 # A job that is backing off keeps its pause. A row with no queue only checks a lease, and changes nothing.
 STORE = """
-INSERT INTO outbox_job AS job (key, queue, owner, due_at, wake_at, again_at, leased_until, failures, error)
+INSERT INTO outbox_job AS job (key, queue, owner, due_at, wake_at, lease, leased_until, failures, error)
 VALUES {rows} ON CONFLICT (key) DO UPDATE SET
     queue = coalesce(nullif(excluded.queue, ''), job.queue),
     owner = coalesce(nullif(excluded.owner, ''), job.owner),
     due_at = CASE WHEN job.failures = 0 AND excluded.due_at < job.due_at THEN excluded.due_at ELSE job.due_at END,
     wake_at = CASE WHEN excluded.queue = '' OR job.wake_at < excluded.wake_at
               THEN job.wake_at ELSE excluded.wake_at END,
-    again_at = CASE WHEN excluded.queue = '' OR job.again_at < excluded.again_at
-               THEN job.again_at ELSE excluded.again_at END
+    again_at = CASE WHEN excluded.queue = '' OR job.again_at < excluded.due_at
+               THEN job.again_at ELSE excluded.due_at END
 RETURNING key, queue, owner, lease
 """
 
@@ -87,17 +87,26 @@ def _store(wanted: list[Wanted], lease: leases.Lease | None) -> list[tuple[str, 
     now, due, ordered = time.time(), [], sorted(jobs.values())
     for first in range(0, len(ordered), BATCH):
         batch = ordered[first : first + BATCH]
-        values = [
-            value for job in batch for value in (*job, job.due if job.due > now else now + RESEND_SECONDS, job.due)
-        ]
-        sql = STORE.format(rows=", ".join(["(%s, %s, %s, %s, %s, %s, 0, 0, '')"] * len(batch)))
+        values = [value for job in batch for value in _row(job, lease, now)]
+        sql = STORE.format(rows=", ".join(["(%s, %s, %s, %s, %s, %s, %s, 0, '')"] * len(batch)))
         for key, queue, owner, holder in execute(sql, values):
+            mine = lease and str(holder).replace("-", "") == lease.id.hex
             if lease and key == lease.key:
-                if str(holder).replace("-", "") != lease.id.hex:
+                if not mine:
                     raise leases.LeaseLost
+            elif lease and mine:
+                transaction.on_commit(partial(lease.following.append, leases.Lease(key, lease.id, queue, owner, 0)))
             elif jobs[key].due <= now:
                 due.append((key, queue, owner))
     return due
+
+
+def _row(job: Wanted, lease: leases.Lease | None, now: float) -> tuple[object, ...]:
+    """A new job that the asking one leads to is stored as claimed, which spares a message to Celery."""
+    wake_at = job.due if job.due > now else now + RESEND_SECONDS
+    if lease and (job.key.partition(":")[0], job.queue) == (lease.leads_to, lease.queue) and job.due <= now:
+        return *job, wake_at, lease.id, now + leases.SECONDS
+    return *job, wake_at, None, 0
 
 
 def wake(jobs: Iterable[tuple[str, str, str]]) -> bool:

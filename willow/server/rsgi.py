@@ -11,13 +11,12 @@ from typing import Any
 
 import orjson
 from django.conf import settings
-from django.urls import Resolver404, resolve
 from granian.rsgi import RSGIProtocolClosed, RSGIReadError, Scope
 
 from willow import wsgi
 from willow.errors import Refusal
 from willow.net import web_threads
-from willow.net.http_server import CutShort, large_calls
+from willow.net.http_server import CutShort, limit_at
 
 BODY_SECONDS = 120
 # Bodies wait in memory, which anyone could fill. Those as small as a chat message are taken regardless.
@@ -58,6 +57,7 @@ async def application(scope: Scope, protocol: Any) -> None:
         response = _refuse(refusal)
     else:
         body.seek(0)
+        environ["CONTENT_LENGTH"] = str(max(stated, size))  # Django would read nothing of a chunked request
         response = await asyncio.get_running_loop().run_in_executor(_threads, _respond, environ)
     finally:
         _held -= size
@@ -65,12 +65,7 @@ async def application(scope: Scope, protocol: Any) -> None:
 
 
 def _within_limit(size: int, path: str) -> bool:
-    if size <= settings.DATA_UPLOAD_MAX_MEMORY_SIZE or size <= large_calls.get(path, 0):
-        return True
-    try:
-        return size <= getattr(resolve(path).func, "max_body_bytes", 0)
-    except Resolver404:
-        return False
+    return bool(size <= settings.LIMIT_BODY_BYTES or size <= limit_at(path))
 
 
 def _environ(scope: Scope) -> dict[str, Any]:

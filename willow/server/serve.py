@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 from willow.server.health import ROLES
@@ -22,21 +23,21 @@ def main(arguments: list[str]) -> None:
     parser = argparse.ArgumentParser("willow serve", description="Migrates the database and serves.")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, default=8000)
-    parser.add_argument("--role", choices=ROLES, help="run one part only, rather than all; needs REDIS_URL")
+    parser.add_argument("--role", choices=ROLES, action="append", help="run only this part, or these; needs REDIS_URL")
     parser.add_argument("--processes", type=int, default=1, help="how many share the port, with --role web")
     parser.add_argument("--work", choices=WORK, help="with --role worker: only meeting chat, or only the rest")
     parser.add_argument("--finish", type=int, default=5, metavar="SECONDS", help="how long work gets at a stop")
     options = parser.parse_args(arguments)
-    if options.processes < 1 or (options.processes > 1 and options.role != "web"):
+    if options.processes < 1 or (options.processes > 1 and "web" not in (options.role or ())):
         raise SystemExit("--processes must be 1, or more with --role web.")
-    if options.work and options.role != "worker":
+    if options.work and "worker" not in (options.role or ()):
         raise SystemExit("--work needs --role worker.")
     if options.role and not os.environ.get("REDIS_URL"):
         raise SystemExit("--role needs REDIS_URL, so that the parts can reach each other.")
     if not os.environ.get("WILLOW_BASE_URL"):
         os.environ["WILLOW_BASE_URL"] = f"http://127.0.0.1:{options.port}"
 
-    roles = [options.role] if options.role else ROLES
+    roles = options.role or ROLES
     if "web" in roles:
         _serve_web(roles, options)
         return
@@ -90,15 +91,14 @@ def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
     ).serve(target_loader=partial(_load, roles, options), wrap_loader=False)
 
 
-def _load(roles: Collection[str], options: argparse.Namespace) -> Callable[..., Any]:
+def _load(roles: Collection[str], options: argparse.Namespace) -> Any:
     """Runs in the child."""
     threading.Thread(target=_exit_with_parent, daemon=True).start()
     stop = _start(roles, options)
     from willow.server.rsgi import application
 
-    # Before Python waits for the pools' threads, which `atexit` would come after.
-    threading._register_atexit(stop)  # type: ignore[attr-defined]
-    return application
+    # Granian calls the second once it has stopped taking requests.
+    return SimpleNamespace(__rsgi__=application, __rsgi_del__=lambda *_: stop())
 
 
 def _exit_with_parent() -> None:

@@ -9,6 +9,7 @@ from meetings.core.booking import own_start
 from meetings.features.preparation.agenda import AgendaItem
 from meetings.models import Meeting
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.outbox.jobs import job
 
 # Its work is in timekeeping.py.
@@ -54,6 +55,10 @@ class Plan(Timing):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["meeting", "bringer"], name="one_plan_per_bringer")]
+
+    def save(self, **options: Any) -> None:  # type: ignore[override]
+        rows.update(self.meeting, planned=True)
+        super().save(**options)
 
     @cached_property
     def items(self) -> list[AgendaItem]:

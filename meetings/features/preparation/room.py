@@ -13,6 +13,8 @@ from meetings.models import Meeting
 
 
 def facts(meeting: Meeting, turn: Turn) -> dict[str, str]:
+    if not (meeting.planned or meeting.series or meeting.title):
+        return {}
     plan = plan_of(meeting)
     known = {"agenda": "; ".join(map(str, plan.items))} if plan.items else {}
     if plan.event_is_private or plan.hides_title:

@@ -19,10 +19,12 @@ RECORDING_EVENTS = (
 )
 
 
-def _seconds(timestamp: object) -> float | None:
+def _seconds(timestamp: Any) -> float | None:
     """Without `dig`, since this runs twice for every word of a call."""
-    value = timestamp.get("relative") if isinstance(timestamp, dict) else None
-    return float(value) if isinstance(value, (float, int)) and abs(value) < 1e7 else None
+    try:
+        return value + 0.0 if -1e7 < (value := timestamp["relative"]) < 1e7 else None
+    except (TypeError, KeyError):
+        return None
 
 
 def _name(data: object) -> str:

@@ -39,6 +39,7 @@ def again(bot: Bot, recordings: list[Any], terms: Sequence[str]) -> Recording:
         if _state(recordings[0]) in ("processing", "paused"):
             return Recording(pending=True)
         _transcribe_again(bot, recordings[0], terms)
+        return Recording(pending=True)
     transcript = _by_id(bot.redone_transcript)
     if url := _link(transcript):
         return Recording([payloads.words(passage) for passage in client.download(url)])

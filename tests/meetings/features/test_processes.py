@@ -26,9 +26,10 @@ advise.enqueue(Advisor.objects.get().meeting_id)
 
 
 def serve(willow):
-    for role in ("live", "worker", "scheduler") if willow.shared else ():
-        willow.start("serve", "--role", role)
-    willow.serve(*(["--role", "web"] if willow.shared else []))
+    """As the compose file has it."""
+    if willow.shared:
+        willow.start("serve", "--role", "worker", "--role", "scheduler")
+    willow.serve(*(["--role", "web", "--role", "live", "--processes", "2"] if willow.shared else []))
 
 
 def test_a_call_with_a_bridge_an_advisor_and_looped_meet_outlasts_a_crash(installation, tmp_path):
