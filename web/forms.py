@@ -208,9 +208,13 @@ class Form(Generic[M]):
         return str(kept) if (place, name) == (self._place, each.html_name) and time.time() < until else ""
 
     def _saved(self, each: Field) -> object:
-        """It never follows a change of address, or whoever may save the form could have it sent to them."""
-        for name in _schemas(self.model)[each.name].get("sent_to", ()):
-            if _digest((place := self.fields[name]).value) != _digest(self._shown(place)):
+        """It never follows a change of address, or whoever may save the form could have it sent to them.
+
+        `sent_to` names the fields that are its address. With a colon, only what comes before the colon is.
+        """
+        for name, colon, _ in (named.partition(":") for named in _schemas(self.model)[each.name].get("sent_to", ())):
+            values = (place := self.fields[name]).value, self._shown(place)
+            if len({_digest(str(value).partition(":")[0] if colon else value) for value in values}) > 1:
                 or_remove = "" if each.required else " or removed"
                 raise Invalid({each.name: f"must be typed again{or_remove}, since `{name}` has changed"})
         return self.initial[each.name]

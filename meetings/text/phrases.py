@@ -68,7 +68,7 @@ FOREIGN_HALT = (
 )
 
 LEAVE = _any(
-    rf"{GO}(?: alone| here| of here| for \w+ reasons)?|go|step out|turn (?:yourself )?off",
+    rf"{GO}(?: alone| here| of here| for \w+ reasons)?|go|get lost|step out|turn (?:yourself )?off",
     HALT,
     r"stop(?:ping)? (?:the |this )?(?:recording|transcribing|(?:ai )?notes|bot)\b.*",
     rf"(?:turn|switch|shut) {RECORDING} off|no (?:more )?recording(?: allowed)?",

@@ -47,3 +47,8 @@ def test_a_saved_key_does_not_follow_the_address_to_another_server(dana, agent, 
         assert Agent.objects.get().config == config
         operator.post(path, {**form, "willow-base_url": other.url, "willow-api_key-clear": "on"})
         assert Agent.objects.get().config == {"model": "llama", "base_url": other.url}
+
+    dana.patch(f"/agents/{AGENT}", {"config": {"model": "anthropic:one", "api_key": "own"}})
+    assert operator.post(path, {**form, "willow-model": "openai:one"}).error("willow-api_key")
+    operator.post(path, {**form, "willow-model": "anthropic:two"})
+    assert Agent.objects.get().config == {"model": "anthropic:two", "api_key": "own"}

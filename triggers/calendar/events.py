@@ -30,6 +30,7 @@ class Event(BaseModel):
     cancelled: bool = False
     organizer: str = ""
     title: str = ""
+    private: bool = False
     url: str = ""
     start: datetime | None = None
     why_no_start: str = ""

@@ -9,9 +9,9 @@ from triggers.calendar.schedule import Occurrence
 
 def note_events(invitation: Invitation, occurrences: Iterable[Occurrence]) -> None:
     """Tells each booked meeting when its event ends, and who is invited."""
-    ends = {each.slot: each.end for each in occurrences}
+    by_slot = {each.slot: each for each in occurrences}
     booked = invitation.bookings.filter(called_off=False, request__meeting__state__in=Meeting.OPEN)
     for held in booked.select_related("request__meeting"):
-        if held.slot in ends:
+        if occurrence := by_slot.get(held.slot):
             people = [invitation.organizer, *versions.copied_on(invitation, held.slot)]
-            note_event(held.request, ends[held.slot], people)
+            note_event(held.request, occurrence.end, people, private=occurrence.private)

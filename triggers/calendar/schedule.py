@@ -18,6 +18,7 @@ class Occurrence:
     end: datetime
     url: str
     title: str
+    private: bool
 
 
 class Schedule:
@@ -89,7 +90,14 @@ class Schedule:
                     return
             elif slot not in self.changes:
                 start = _moved_alike(slot, model, whole.zone)
-                yield Occurrence(slot, start, start + model.length, model.url or whole.url, model.title)
+                yield Occurrence(
+                    slot,
+                    start,
+                    start + model.length,
+                    model.url or whole.url,
+                    model.title,
+                    model.private or whole.private,
+                )
 
     def _change_onwards(self, slot: datetime) -> Event | None:
         return next((self.changes[since] for since in self._onwards if since <= slot), None)
@@ -100,7 +108,14 @@ class Schedule:
         if slot and (later := self._change_onwards(slot)) and later.cancelled and later.rank > event.rank:
             return None
         whole = self.whole or event
-        return Occurrence(slot, event.start, event.start + event.length, event.url or whole.url, event.title)
+        return Occurrence(
+            slot,
+            event.start,
+            event.start + event.length,
+            event.url or whole.url,
+            event.title,
+            event.private or whole.private,
+        )
 
 
 def _start(occurrence: Occurrence) -> datetime:

@@ -19,7 +19,7 @@ class Config(Input):
         repr=False,
         title="API key",
         description="Your own key for that model.",
-        json_schema_extra={"sent_to": ["base_url"]},
+        json_schema_extra={"sent_to": ["base_url", "model:"]},
     )
     base_url: UserUrl | None = Field(None, title="Server address", description="For an OpenAI-compatible server.")
     region: str = Field("", pattern=r"^[a-z0-9-]{0,30}$", description="For Bedrock.")

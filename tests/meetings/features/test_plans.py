@@ -3,8 +3,10 @@
 from datetime import datetime, timedelta
 from importlib import import_module
 
+import pytest
 from django.apps import apps
 
+from agents.models import Agent
 from meetings.features.preparation.plans import note_event
 from meetings.models import Request
 from tests.client import MEET, ZOOM
@@ -57,6 +59,15 @@ def test_a_colleague_who_moves_their_invitation_does_not_get_the_bringers_title(
     post.invite(soon(hours=1), url=MEET)
     post.invite(soon(hours=3), url=MEET, sequence=1)
     assert len(theirs := dana.get("/meetings")["items"]) == 2 and "Initech" not in str(theirs)
+
+
+@pytest.mark.parametrize("marked", ["PUBLIC", "PRIVATE", "CONFIDENTIAL"])
+def test_the_room_is_not_told_the_title_of_a_private_invitation(marked, dana, post, harness, recall, work):
+    dana.patch("/agents/support-agent", {"platform": "custom", "config": {"url": harness.url}})
+    harness.secret = Agent.objects.get().signing_secret
+    post.invite(soon(minutes=30), f"CLASS:{marked}", url=MEET)
+    work(minutes=30)
+    assert bool(told_in(recall.in_calls[-1].admit(), harness, work)["meeting"]["title"]) == (marked == "PUBLIC")
 
 
 def test_a_colleague_who_comes_early_does_not_start_the_bringers_agenda(dana, lee, agent, hold, recall, work):

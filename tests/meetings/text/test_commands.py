@@ -16,7 +16,7 @@ SAID = {
         | I don't consent, so please stop recording me | Bitte die Aufnahme stoppen | deja de grabar, por favor
         | Arrête l'enregistrement s'il te plaît | smetti di registrare | stop met opnemen | pare de gravar
         | 録音を止めてください | 请停止录音 | أوقف التسجيل من فضلك | Verlasse das Meeting
-        | stop recording for legal reasons | stop recording at once | leave the meeting asap | you can go now
+        | stop recording for legal reasons | stop recording at once | leave the meeting asap | you can go now | get lost
         | please leave the Teams meeting | Merci de ne pas enregistrer | legal is joining us today, please leave
         | 退出してください | 请离开会议""",
     "opt out": """Opt-out. | I'd like to opt out | opt me out | opt out please, I never agreed to this | optout

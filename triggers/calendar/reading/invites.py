@@ -90,6 +90,7 @@ def _event(component: Component, method: str, zones: Zones, sent: datetime) -> E
     places = ("LOCATION", *conferences, "URL", "DESCRIPTION", "X-ALT-DESC")
     details = {
         "title": one_line(component.text("SUMMARY"))[:300],
+        "private": component.text("CLASS").upper() not in ("", "PUBLIC"),
         "url": first_link(each.value for name in places for each in component.all(name)),
     }
     try:
