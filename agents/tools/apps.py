@@ -12,12 +12,13 @@ class ToolsConfig(AppConfig):
         from agents.tools.base import tools
         from agents.tools.connections import grants, listing
         from agents.tools.policy import Venue, venues
+        from willow.orgs import assistants
         from willow.outbox.scheduler import chores
 
         tools.add(*memory.TOOLS)
         venues.add(Venue())
         button_actions.add(*deciding.BUTTON_ACTIONS)
-        chores.extend([calls.forget_old_calls, listing.list_stale_connections])
+        chores.extend([calls.forget_old_calls, listing.list_stale_connections, assistants.forget_expired])
         actions.deleted.connect(grants.on_agent_deleted)
         actions.deleted.connect(memory.on_agent_deleted)
         erasure.erasing.connect(settling.on_erasing)

@@ -6,15 +6,16 @@ It is a plain view because the SDK's server needs ASGI, and costs 10 ms a call b
 from importlib.metadata import version
 from typing import Any
 
-from django.http import HttpRequest, HttpResponse
-from django.views.decorators.http import require_POST
+from django.http import HttpRequest, HttpResponse, HttpResponseNotAllowed
 
 from agents.models import Turn
 from agents.tokens import BadToken, turn_of
 from agents.tools import gateway
+from agents.tools.oauth import discovery
 from willow.api import rate
 from willow.errors import Refusal
 from willow.net.http_server import bearer_token, json_response, parse_json, read_body
+from willow.orgs import assistants
 from willow.orgs.keys import member_with_key
 from willow.orgs.models import Member
 
@@ -22,11 +23,16 @@ REVISIONS = ("2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05")
 INVALID_REQUEST, UNKNOWN_METHOD = -32600, -32601
 
 
-@require_POST
 def endpoint(request: HttpRequest) -> HttpResponse:
     try:
         caller = _caller(request)
+        if request.method != "POST":
+            return HttpResponseNotAllowed(["POST"])
         message = parse_json(read_body(request))
+    except BadToken as refusal:
+        response = _error(None, INVALID_REQUEST, str(refusal), refusal.status)
+        response["WWW-Authenticate"] = discovery.challenge(had_token=bool(bearer_token(request)))
+        return response
     except Refusal as refusal:
         return _error(None, INVALID_REQUEST, str(refusal), refusal.status)
     if "id" not in message or "method" not in message:
@@ -39,11 +45,12 @@ def endpoint(request: HttpRequest) -> HttpResponse:
 
 
 def _caller(request: HttpRequest) -> Turn | Member:
-    """A turn, by its token, or a member's own assistant, by their API key."""
+    """A turn, by its token, or a member's own assistant, by their API key or by OAuth."""
     try:
         return turn_of(request)
     except BadToken:
-        if member := member_with_key(bearer_token(request)):
+        token = bearer_token(request)
+        if member := (assistants.member_with_token if token.startswith(assistants.PREFIX) else member_with_key)(token):
             rate.count_call(member.pk)
             return member
         raise

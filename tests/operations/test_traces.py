@@ -18,6 +18,7 @@ def test_logs_hold_no_secret_and_deleting_a_meeting_leaves_no_copy(records, hist
     lines = [formatter.format(record) for record in records for formatter in (logs.Text(), logs.Json())]
     tokens = [turn["tools"]["token"] for turn in history.harness.turns]
     secrets = [KEY, dana.key, history.recall.key, history.harness.secret, history.receiver.secret, "dana-token"]
+    secrets += [history.assistant.access, history.assistant.refresh]
     assert not [
         (word, line) for word in [*WORDS.values(), PASSCODE, *secrets, *tokens] for line in lines if word in line
     ]

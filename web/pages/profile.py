@@ -1,4 +1,4 @@
-"""A member's own settings: name, time zone, password and API keys."""
+"""A member's own settings: name, time zone, password, API keys and assistants."""
 
 from uuid import UUID
 
@@ -9,11 +9,12 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 from pydantic import BaseModel, Field
 
+from agents.platform import mcp_url
 from web.accounts import Password, set_password
 from web.forms import Form
 from web.once import show_once, shown_once
 from web.views import PageRequest, done, zone_choices
-from willow.orgs import keys
+from willow.orgs import assistants, keys
 from willow.orgs.actions import MemberChange, Name, TimeZone, change_member
 from willow.text import Text
 from willow.validation import Input, Invalid
@@ -66,7 +67,13 @@ def api_keys(request: PageRequest) -> HttpResponse:
     if form.submitted:
         with form:
             return show_once(request, keys.create_key(request.user, form.cleaned().name), "keys")
-    context = {"form": form, "new_key": shown_once(request), "keys": request.user.api_keys.order_by("-created_at")}
+    context = {
+        "form": form,
+        "new_key": shown_once(request),
+        "keys": request.user.api_keys.order_by("-created_at"),
+        "assistants": assistants.connected(request.user),
+        "mcp_url": mcp_url(),
+    }
     return render(request, "web/settings/keys.html", context, status=form.status)
 
 

@@ -133,6 +133,7 @@ def change_member(actor: Member, member: Member, change: MemberChange) -> None:
     if "is_active" in fields:  # on reactivating too, for a member who was deactivated by an earlier version
         member.lockouts += 1
         member.api_keys.all().delete()
+        member.assistants.all().delete()
     if was_operator and not member.is_active:  # or any admin could give the installation back to them
         member.is_operator = False
     member.save(update_fields=[*fields, "lockouts", "is_operator"])

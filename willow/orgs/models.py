@@ -1,6 +1,8 @@
 import uuid
 from collections.abc import Iterator
+from datetime import datetime
 from typing import ClassVar, Self
+from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -12,7 +14,12 @@ class Organization(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     name = models.CharField(max_length=100)
     meetings_beta = models.BooleanField(default=False)
+    # The end of a month whose spending cap has been reached. It is kept here, where checking it costs no query.
+    capped_until = models.DateTimeField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    def is_capped_at(self, moment: datetime) -> bool:
+        return self.capped_until is not None and moment < self.capped_until
 
 
 class Role(models.TextChoices):
@@ -71,6 +78,40 @@ class ApiKey(models.Model):
     sha256 = models.CharField(max_length=64, unique=True)
     ending = models.CharField(max_length=4)
     created_at = models.DateTimeField(default=timezone.now)
+
+
+class Assistant(models.Model):
+    """A program, such as ChatGPT or Claude, that a member has allowed to read their meetings at /mcp."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="assistants")
+    client_id = models.TextField()
+    # Its own word. Only the address that the member was sent back to says who it is.
+    name = models.CharField(max_length=100)
+    redirect_uri = models.TextField()
+    code_challenge = models.CharField(max_length=43)
+    created_at = models.DateTimeField(default=timezone.now)
+    # When it last fetched tokens, as it must every hour that it is in use. Null until it has.
+    renewed_at = models.DateTimeField(null=True)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.redirect_uri).hostname or ""
+
+
+class TokenKind(models.TextChoices):
+    CODE = "code"
+    ACCESS = "access"
+    REFRESH = "refresh"
+
+
+class AssistantToken(models.Model):
+    assistant = models.ForeignKey(Assistant, models.CASCADE, related_name="tokens")
+    kind = models.CharField(max_length=10, choices=TokenKind.choices)
+    sha256 = models.CharField(max_length=64, unique=True)
+    expires_at = models.DateTimeField()
+    # One that has been exchanged is kept until it expires, since its return shows that it was stolen.
+    spent_at = models.DateTimeField(null=True)
 
 
 class AuditEntry(models.Model):
