@@ -7,9 +7,10 @@ from pydantic import BaseModel, Field
 
 from agents.access import find_agent
 from agents.actions import Rotation
-from operations import audit, failures, retention, signing, usage
+from operations import audit, budget, failures, retention, signing, usage
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
+from willow.orgs.actions import require_admin
 from willow.orgs.models import AuditEntry
 from willow.text import Text
 from willow.validation import Input
@@ -33,6 +34,10 @@ class Month(BaseModel):
 
     def first_day(self) -> date:
         return date.fromisoformat(f"{self.month}-01") if self.month else timezone.now().date().replace(day=1)
+
+
+class BudgetOut(budget.Terms):
+    reached: bool = Field(description="Whether the cap is holding back new calls")
 
 
 class Work(Input):
@@ -60,7 +65,34 @@ def list_audit_entries(request: ApiRequest, paging: Query[Paging], search: Query
 @router.get("/usage", response=Page[usage.Used])
 def get_usage(request: ApiRequest, query: Query[Month]) -> Page[usage.Used]:
     """An admin gets their organization's, and the operator every organization's."""
-    return Page(items=usage.usage_for(request.auth, query.first_day()))
+    return Page(items=usage.ledger_for(request.auth, query.first_day()).by_organization())
+
+
+@router.get("/usage/agents", response=Page[usage.Share])
+def get_usage_by_agent(request: ApiRequest, query: Query[Month]) -> Page[usage.Share]:
+    """For admins, of their own organization. The costliest first."""
+    require_admin(request.auth)
+    return Page(items=usage.ledger_for(request.auth, query.first_day()).by_agent(request.auth.organization))
+
+
+@router.get("/usage/members", response=Page[usage.Share])
+def get_usage_by_member(request: ApiRequest, query: Query[Month]) -> Page[usage.Share]:
+    """For admins, of their own organization. The costliest first."""
+    require_admin(request.auth)
+    return Page(items=usage.ledger_for(request.auth, query.first_day()).by_member(request.auth.organization))
+
+
+@router.get("/budget", response=BudgetOut)
+def get_budget(request: ApiRequest) -> BudgetOut:
+    reached = request.auth.organization.is_capped_at(timezone.now())
+    return BudgetOut(**dict(budget.terms_of(request.auth)), reached=reached)
+
+
+@router.put("/budget", response=budget.Terms)
+def set_budget(request: ApiRequest, body: budget.Terms) -> budget.Terms:
+    """Admins are warned at 80% of `monthly_cap`. Once it is reached, no new call is joined. Null is no cap."""
+    budget.set_terms(request.auth, body)
+    return body
 
 
 @router.get("/retention", response=retention.Period)

@@ -1,4 +1,4 @@
-"""The limits on bots and transcripts. docs/limits.md lists them."""
+"""The limits on bots, spending and transcripts. docs/limits.md lists them."""
 
 from collections import Counter
 from datetime import datetime, timedelta
@@ -12,7 +12,8 @@ from django.utils import timezone
 from meetings.core import lifecycle
 from meetings.models import Meeting, State
 from willow.database.connection import literals, select
-from willow.errors import TooMany
+from willow.errors import Conflict, TooMany
+from willow.orgs.models import Organization
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 
@@ -21,6 +22,7 @@ OVERLAP = timedelta(hours=1)
 LONGEST_MEETING = timedelta(days=1)
 # A transcript is measured each time that one process has heard this share of the limit, which no real meeting fills.
 MEASURES = 20
+CAP_REACHED = "Your organization has reached its monthly spending cap. An admin can raise it under Settings, Usage."
 
 _unmeasured: Counter[UUID] = Counter()
 
@@ -37,6 +39,11 @@ def require_free_bot(organization_id: UUID, starts_at: datetime) -> None:
             f"Your organization is at its limit of {limit:,} agents in calls at that time. "
             "Take one out, or ask the operator to raise WILLOW_LIMIT_LIVE_BOTS."
         )
+
+
+def require_budget(organization: Organization, moment: datetime) -> None:
+    if organization.is_capped_at(moment):
+        raise Conflict(CAP_REACHED)
 
 
 def count_speech(bot_id: UUID | None, text: str) -> None:

@@ -1,6 +1,5 @@
-"""For admins and the operator: failing work, the audit log, usage, retention, and an agent's signing secret."""
+"""For admins and the operator: failing work, the audit log, retention, and an agent's signing secret."""
 
-from datetime import timedelta
 from typing import Any
 
 from django.contrib import messages
@@ -14,8 +13,8 @@ from agents.access import find_agent
 from agents.actions import Rotation
 from agents.models import Agent
 from agents.platform import platforms
-from operations import audit, failures, retention, signing, usage
-from operations.api import Month, Work
+from operations import audit, failures, retention, signing
+from operations.api import Work
 from operations.audit_wording import sentences
 from operations.naming import SUBJECTS, names_of
 from web.forms import Form
@@ -76,17 +75,6 @@ def audit_log(request: PageRequest) -> HttpResponse:
     return render(request, "web/operations/audit.html", context)
 
 
-def monthly_usage(request: PageRequest) -> HttpResponse:
-    month = validate(Month, request.GET.dict()).first_day()
-    context = {
-        "used": usage.usage_for(request.user, month),
-        "month": month,
-        "before": month - timedelta(days=1),
-        "after": month + timedelta(days=31) if month < Month(month=None).first_day() else None,
-    }
-    return render(request, "web/operations/usage.html", context)
-
-
 def retention_period(request: PageRequest) -> HttpResponse:
     require_admin(request.user)
     form = Form(retention.Period, request, retention.period_of(request.user).model_dump())
@@ -113,7 +101,6 @@ urlpatterns = [
     path("settings/failing-work", failing_work, name="failing_work"),
     path("settings/failing-work/retry", retry_work, name="retry_work"),
     path("settings/audit-log", audit_log, name="audit_log"),
-    path("settings/usage", monthly_usage, name="usage"),
     path("settings/retention", retention_period, name="retention"),
     path("agents/<slug:slug>/signing-secret", rotate_secret, name="rotate_secret"),
 ]

@@ -1,6 +1,7 @@
 """Willow Agents: Willow runs the model itself, through pydantic-ai."""
 
 from django.conf import settings
+from django.utils import timezone
 
 from agents.briefing import Briefing, Reply
 from agents.models import Agent
@@ -33,6 +34,9 @@ class WillowAgents(Platform):
         config = config_of(briefing.agent)
         if not (config.model or settings.MODEL):
             raise NoModel("no model is set up")
+        # Only conversation stops: a call that is under way keeps its answers and its notes.
+        if briefing.turn.kind == "message" and briefing.agent.organization.is_capped_at(timezone.now()):
+            raise NoModel("this month's spending cap has been reached")
         # Imported on first use: it costs a second and tens of megabytes.
         from agents.platforms.willow.thinking import think
 
