@@ -44,7 +44,8 @@ class Terms(Input):
 
 def terms_of(member: Member) -> Terms:
     require_admin(member)
-    return Terms(**Budget.objects.filter(pk=member.organization_id).values("monthly_cap", "hour_price").first() or {})
+    stored = Budget.objects.filter(pk=member.organization_id).first()
+    return Terms(monthly_cap=stored.monthly_cap, hour_price=stored.hour_price) if stored else Terms()
 
 
 @atomic()
