@@ -14,7 +14,7 @@ from agents.briefing import Briefing, Later, Reply
 from agents.kinds import TurnKind, turn_kinds
 from agents.messages import BROKE, deliver_messages, with_session
 from agents.models import Message, Reading, Role, Session, Turn, TurnState
-from agents.platform import NO_MODEL, NoModel, PlatformError, platforms
+from agents.platform import NoModel, PlatformError, platforms
 from willow.database.loading import load
 from willow.errors import Refusal
 from willow.orgs.models import Member
@@ -188,7 +188,7 @@ def poll_now(turn: Turn) -> None:
 def _recover(kind: TurnKind, briefing: Briefing, error: PlatformError) -> datetime | None:
     turn, platform = briefing.turn, platforms[briefing.agent.platform]
     if isinstance(error, NoModel):
-        finish_turn(turn, _without_model(kind, briefing, NO_MODEL))
+        finish_turn(turn, _without_model(kind, briefing, str(error)))
         return None
     log.warning("Turn %s failed on %s: %s", turn.public_id, platform.name, error)
     retry_at = timezone.now() + timedelta(seconds=min(2 ** (turn.attempts - 1), 60))

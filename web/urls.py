@@ -41,6 +41,7 @@ PAGES = [
     "web.pages.action_items",
     "web.pages.agents",
     "web.pages.approvals",
+    "web.pages.assistants",
     "web.pages.calendars",
     "web.pages.imports",
     "web.pages.inbox",
@@ -63,6 +64,7 @@ PAGES = [
     "web.pages.tools",
     "web.pages.trial_call",
     "web.pages.upcoming",
+    "web.pages.usage",
     "web.pages.voice",
     "web.pages.webhooks",
 ]

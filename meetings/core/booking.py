@@ -86,6 +86,7 @@ def request_join(
             if language not in ("", meeting.language) and member.pk == meeting.bringer_id:
                 _change_language(meeting, language)
             return _add_request(meeting, session, member, brief, starts_at)
+        limits.require_budget(agent.organization, starts_at)
         limits.require_free_bot(agent.organization_id, starts_at)
         chosen = settings_of(agent)
         spoken_language.require_known(language or chosen.language, provider, link.service)
@@ -217,6 +218,8 @@ def _move(
 
 def _move_within(meeting: Meeting, requests: list[Request], starts_at: datetime, link: Link) -> None:
     before = meeting.starts_at, meeting.url
+    if starts_at < meeting.starts_at:
+        limits.require_budget(meeting.agent.organization, starts_at)
     if abs(starts_at - meeting.starts_at) > limits.OVERLAP:
         limits.require_free_bot(meeting.organization_id, starts_at)
     if link.service != meeting.service:

@@ -6,10 +6,11 @@ from datetime import date
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.utils import timezone
 from pydantic import Field
 
 from agents.access import require_use
-from meetings.core import access, delivery, lifecycle, templates
+from meetings.core import access, delivery, lifecycle, limits, templates
 from meetings.core.eligibility import why_ineligible
 from meetings.models import Meeting, Series, State
 from meetings.summary import stored, writing
@@ -167,6 +168,7 @@ def write_again(member: Member, meeting: Meeting, asked: Rewrite) -> None:
         require_use(member, locked.agent)
         if why := why_ineligible(locked.agent):
             raise Conflict(why)
+        limits.require_budget(locked.agent.organization, timezone.now())
         if locked.state in Meeting.OPEN:
             raise Conflict("The call is not over yet.")
         if locked.state == State.ENDED or writing.under_way(locked).exists():

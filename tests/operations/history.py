@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from tests.client import AGENT, TEAMS, ZOOM
+from tests.standins.assistant import Assistant
 from tests.standins.calendars import Feeds
 from tests.standins.cursor import Cursor
 from tests.standins.harness import call_tool
@@ -68,6 +69,8 @@ def _settle_in(story):
     Setting.objects.create(name="an example", value={"api_key": "a key"})
     story.script.call(dana, "remember", text="Dana prefers tea ☕.")
     story.browser = story.visit(dana)
+    story.assistant = Assistant(dana.base_url).connect(story.browser)
+    dana.put("/budget", {"monthly_cap": 500})
 
 
 def _hold_the_meeting(story):

@@ -58,6 +58,7 @@ def test_a_backup_restores_every_row_or_none(history, settings):
     backup.restore(io.BytesIO(whole))
     assert everything() == before
     assert history.dana.get("/search?q=walrus")["items"] and history.browser.get("/inbox").path == "/inbox"
+    assert history.assistant.renew().ok and history.assistant.rpc().ok
 
 
 def test_a_backup_is_of_one_moment_and_holds_nobody_up(dana, agent, tmp_path):
@@ -107,6 +108,7 @@ def test_a_saved_database_migrates_whole(restored):
     kept = {(table, column) for table, column in then if not {table, f"{table}.{column}"} & CHANGED}
     assert len(kept) > 300
     assert not [place for place in kept if Counter(map(repr, then[place])) - Counter(map(repr, now.get(place, ())))]
+    assert all(now["willow_agents_usage", "member_id"])
     *hits, action_item = restored.described["found"]
     assert "walrus" in hits[0] and action_item == "I'll send the walrus contract tomorrow."
     assert (restored.folder / "now.backup").stat().st_mode & 0o077 == 0

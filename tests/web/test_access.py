@@ -15,6 +15,7 @@ from agents.models import Agent
 from benchmarks.history import add_lines, fill
 from meetings.models import Meeting
 from tests.client import AGENT, ZOOM
+from tests.standins.assistant import Assistant
 from tests.standins.harness import call_tool
 from tests.standins.mcp_server import Tracker
 from tests.standins.receiver import Receiver
@@ -27,7 +28,7 @@ PRIVATE = "walrus"
 # Enough to get past the forms that are read before the object is looked up.
 TYPED = {"state": "done"}
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
-LEES_OWN = r":(session|key|item|step|advisor|webhook|note|approval)_id>"
+LEES_OWN = r":(session|key|assistant|item|step|advisor|webhook|note|approval)_id>"
 MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
 
 
@@ -91,7 +92,9 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
     session_id = member.post(f"/agents/{AGENT}/chat", {"text": PRIVATE}).path.rpartition("/")[2]
     notify(lee.member, Agent.objects.get(slug=AGENT), PRIVATE)
     work()
+    Assistant(lee.base_url, PRIVATE).connect(member)
     known = {
+        "assistant_id": lee.member.assistants.get().pk,
         "slug": AGENT,
         "session_id": session_id,
         "member_id": lee.member.pk,
@@ -178,6 +181,25 @@ def test_every_url_as_everyone(acme, dana, outsider, visit):
         assert not re.search(LEES_OWN, route) or page.status in (403, 404), route
     assert not Meeting.objects.filter(deleted=False).exists()
     assert all(page.status < 500 for _, _, page in acme.answers(acme.member, "post"))
+
+
+def test_every_url_with_an_assistants_token(acme, site, dana, lee, outsider, visit):
+    lees, *others = (Assistant(site).connect(each) for each in (acme.member, visit(dana), visit(outsider)))
+    bearer = visit()
+    bearer.http.headers["Authorization"] = f"Bearer {lees.access}"
+    for method in ("get", "post"):
+        for route, guarded, page in acme.answers(bearer, method):
+            assert PRIVATE not in page.html, route
+            assert not guarded or page.headers.get("Location", "").startswith("/sign-in"), route
+    for route, methods in lee.get("/openapi.json")["paths"].items():
+        for method in methods:
+            assert bearer.http.request(method, site + re.sub(r"{\w+}", "1", route)).status_code == 401, route
+
+    given = {"meeting_id": str(Meeting.objects.get(state="done").pk), "question": PRIVATE}
+    for tool in lees.rpc("tools/list").json()["result"]["tools"]:
+        arguments = {name: given[name] for name in tool["inputSchema"].get("required", ())}
+        assert tool["annotations"]["readOnlyHint"] and PRIVATE in str(lees.call(tool["name"], **arguments)), tool
+        assert not [each for each in others if PRIVATE in str(each.call(tool["name"], **arguments))], tool
 
 
 def test_pages_make_as_many_queries_however_much_there_is(acme, dana, lee):

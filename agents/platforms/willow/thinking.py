@@ -189,12 +189,14 @@ class _Thinking:
             usage = Usage(
                 organization_id=agent.organization_id,
                 agent=agent,
+                member_id=turn.member_id,
                 turn_id=turn.public_id,
                 kind=turn.kind,
                 model=(self.config.model or settings.MODEL)[:200],
                 input_tokens=used.input_tokens,
                 cached_tokens=used.cache_read_tokens,
                 output_tokens=used.output_tokens,
+                dollars=None if used.cost is None else float(used.cost),
             )
             usage.save(force_insert=True)
 
