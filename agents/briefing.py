@@ -25,6 +25,18 @@ class Context(Protocol):
         """The same for a prompt."""
 
 
+class Listener(Protocol):
+    """Takes an answer while it is being written, on a platform that can give it so."""
+
+    LOOK_SECONDS = 0.02
+
+    def hear(self, so_far: str) -> bool:
+        """Takes all that there is by now, in place of what it had before. False once it needs no more."""
+
+    def is_wanted(self) -> bool | None:
+        """None while the question may yet be withdrawn. No tool is called until it is True."""
+
+
 @cache
 def _schema(output: type[BaseModel]) -> dict[str, Any]:
     return output.model_json_schema()
@@ -43,6 +55,7 @@ class Briefing:
     output: type[BaseModel] | None = None
     # The outputs of all those turns. A vendor's cache holds only while it is offered the same ones.
     outputs: tuple[type[BaseModel], ...] = ()
+    listener: Listener | None = None
 
     @property
     def instructions(self) -> str:

@@ -7,7 +7,7 @@ from agents.platform import platforms
 from agents.triggers import TriggerKind
 from meetings.chat import sending
 from meetings.core import eligibility, spoken_language, templates
-from meetings.features.voice import speech
+from meetings.features.voice import permits, speech
 from meetings.providers.base import providers
 from willow.errors import Forbidden
 from willow.orgs.models import Member
@@ -20,6 +20,7 @@ class MeetingsTrigger(TriggerKind):
     Settings = eligibility.MeetingSettings
     delivery_queue = "chat"
     block_template = "meetings/own_tools.html"
+    block_is_for_all = True  # an admin allows a personal agent its voice there
 
     def why_ineligible(self, agent: Agent) -> str | None:
         return eligibility.why_ineligible(agent)
@@ -34,8 +35,7 @@ class MeetingsTrigger(TriggerKind):
         if settings["limit_minutes"] > allowed and not actor.is_admin:
             raise Forbidden(f"Only an admin can raise the time limit above {allowed} minutes.")
         if settings["speak"] and not (before.speak and before.voice == settings["voice"]):
-            if not actor.is_admin:
-                raise Forbidden("Only an admin can give an agent a voice.")
+            permits.require_choose(actor, agent)
             speech.require_voice(settings["voice"])
         templates.require_known(agent.organization_id, settings["template"])
         spoken_language.require_known(settings["language"], django_settings.MEETING_PROVIDER)
@@ -53,7 +53,9 @@ class MeetingsTrigger(TriggerKind):
         return super().describe(trigger) | _own_tools(trigger.agent)
 
     def block_context(self, agent: Agent, trigger: Trigger | None) -> dict[str, Any]:
-        return _own_tools(agent) | {"can_speak": speech.is_set_up()}
+        can_speak = speech.is_set_up()
+        allowed = can_speak and (permits.is_allowed(agent) or eligibility.settings_of(agent).speak)
+        return _own_tools(agent) | {"can_speak": can_speak, "voice_allowed": allowed}
 
     def deliver(self, message: Message) -> None:
         sending.deliver(message)

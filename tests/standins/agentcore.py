@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from tests.standins.models import aws_event_stream
 from tests.standins.remote_agent import BREAK, NEVER, RemoteAgent, Run
 from tests.standins.server import HANG_UP, Response
+from tests.standins.streams import aws_event_stream
 
 PREFIX = "arn:aws:bedrock-agentcore:eu-west-1:123456789012"
 RUNTIME, HARNESS = f"{PREFIX}:runtime/helper-abcde12345", f"{PREFIX}:harness/helper-abcde12345"

@@ -2,20 +2,12 @@
 
 import json
 import re
-import struct
-import zlib
-from dataclasses import dataclass
 
 from tests.standins.server import Response, StandIn
+from tests.standins.streams import UseTool, streamed, wants_a_stream
 
 # Bedrock takes a request's limit out of this before it begins.
 TOKENS_LEFT_THIS_MINUTE = 50_000
-
-
-@dataclass
-class UseTool:
-    name: str
-    arguments: dict
 
 
 def structured(**fields):
@@ -36,33 +28,13 @@ def reviewing(*false):
     return review
 
 
-def events(*items):
-    body = "".join(f"event: {item['type']}\ndata: {json.dumps(item)}\n\n" for item in items)
-    return Response(200, body.encode(), {"Content-Type": "text/event-stream"})
-
-
-def aws_event_stream(*items):
-    """Frames (type, payload) pairs in AWS's binary event stream."""
-    body = b""
-    for kind, payload in filter(None, items):
-        fields = {":event-type": kind, ":message-type": "event", ":content-type": "application/json"}
-        headers = b"".join(
-            bytes([len(name)]) + name.encode() + struct.pack(">BH", 7, len(value)) + value.encode()
-            for name, value in fields.items()
-        )
-        content = json.dumps(payload).encode()
-        prelude = struct.pack(">II", 16 + len(headers) + len(content), len(headers))
-        message = prelude + struct.pack(">I", zlib.crc32(prelude)) + headers + content
-        body += message + struct.pack(">I", zlib.crc32(message))
-    return Response(200, body, {"Content-Type": "application/vnd.amazon.eventstream"})
-
-
 class Models(StandIn):
     key = "model-test-key"
 
     def __init__(self):
         super().__init__()
-        self.script = []  # the next answers: text, a UseTool, a Response, or a function of the request's body
+        # The next answers: text, a UseTool, a Response, a stream's steps, or a function of the request's body.
+        self.script = []
 
     def environment(self):
         return {
@@ -100,19 +72,26 @@ class Models(StandIn):
             tool = None
         assert not tool or f'"{tool.name}"' in request.body.decode(), f"{tool.name} was not offered"
         call_id = f"call_{len(self.requests)}"
+        body = request.json
+        if request.path.endswith(("/messages", "/converse-stream")):
+            limit = body.get("max_tokens") or body["inferenceConfig"]["maxTokens"]
+            assert limit and body["messages"][0]["role"] == "user"
+            if "inferenceConfig" in body and limit > TOKENS_LEFT_THIS_MINUTE:
+                why = {"x-amzn-ErrorType": "ServiceQuotaExceededException"}
+                return Response(400, {"message": "Too many tokens"}, why)
+        if wants_a_stream(request):
+            return streamed(request, answer if isinstance(answer, list) else [answer], call_id)
         vendors = {
             "/messages": self._anthropic,
             "/chat/completions": self._chat,
             "/responses": self._responses,
             ":generateContent": self._google,
-            "/converse-stream": self._bedrock,
         }
         (vendor,) = [write for ending, write in vendors.items() if request.path.endswith(ending)]
-        written = vendor(request.json, answer, tool, call_id)
+        written = vendor(body, answer, tool, call_id)
         return written if isinstance(written, Response) else Response(200, written)
 
     def _anthropic(self, body, text, tool, call_id):
-        assert body["max_tokens"] and body["messages"][0]["role"] == "user"
         block = (
             {"type": "tool_use", "id": call_id, "name": tool.name, "input": tool.arguments}
             if tool
@@ -120,22 +99,7 @@ class Models(StandIn):
         )
         stop, usage = "tool_use" if tool else "end_turn", {"input_tokens": 10, "output_tokens": 5}
         message = {"id": "msg_1", "type": "message", "role": "assistant", "model": body["model"], "usage": usage}
-        if not body.get("stream"):
-            return {**message, "content": [block], "stop_reason": stop}
-        empty = {**block, "input": {}} if tool else {**block, "text": ""}
-        delta = (
-            {"type": "input_json_delta", "partial_json": json.dumps(tool.arguments)}
-            if tool
-            else {"type": "text_delta", "text": text}
-        )
-        return events(
-            {"type": "message_start", "message": {**message, "content": [], "stop_reason": None}},
-            {"type": "content_block_start", "index": 0, "content_block": empty},
-            {"type": "content_block_delta", "index": 0, "delta": delta},
-            {"type": "content_block_stop", "index": 0},
-            {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": usage},
-            {"type": "message_stop"},
-        )
+        return {**message, "content": [block], "stop_reason": stop}
 
     def _chat(self, body, text, tool, call_id):
         message = {"role": "assistant", "content": None if tool else text}
@@ -183,21 +147,3 @@ class Models(StandIn):
             "candidates": [{"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
             "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 5, "totalTokenCount": 15},
         }
-
-    def _bedrock(self, body, text, tool, call_id):
-        assert body["messages"][0]["role"] == "user"
-        if body["inferenceConfig"]["maxTokens"] > TOKENS_LEFT_THIS_MINUTE:
-            return Response(400, {"message": "Too many tokens"}, {"x-amzn-ErrorType": "ServiceQuotaExceededException"})
-        start = {"toolUse": {"toolUseId": call_id, "name": tool.name}} if tool else {}
-        delta = {"toolUse": {"input": json.dumps(tool.arguments)}} if tool else {"text": text}
-        return aws_event_stream(
-            ("messageStart", {"role": "assistant"}),
-            ("contentBlockStart", {"contentBlockIndex": 0, "start": start}) if tool else None,
-            ("contentBlockDelta", {"contentBlockIndex": 0, "delta": delta}),
-            ("contentBlockStop", {"contentBlockIndex": 0}),
-            ("messageStop", {"stopReason": "tool_use" if tool else "end_turn"}),
-            (
-                "metadata",
-                {"usage": {"inputTokens": 10, "outputTokens": 5, "totalTokens": 15}, "metrics": {"latencyMs": 1}},
-            ),
-        )

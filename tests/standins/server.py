@@ -3,6 +3,7 @@
 import json
 import re
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -25,7 +26,7 @@ class Request:
 @dataclass
 class Response:
     status: int = 200
-    body: object = None  # bytes, or anything JSON
+    body: object = None  # bytes, an iterator of bytes to send as they come, or anything JSON
     headers: dict = field(default_factory=dict)
 
 
@@ -112,14 +113,29 @@ def _handler_for(standin):
                 self.close_connection = True
                 return
             content = response.body
-            if not isinstance(content, bytes):
+            if not isinstance(content, bytes | Iterator):
                 content = b"" if content is None else json.dumps(content).encode()
             self.send_response(response.status)
             for name, value in {"Content-Type": "application/json", **response.headers}.items():
                 self.send_header(name, value)
+            if isinstance(content, Iterator):
+                self.send_chunks(content)
+                return
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
             self.wfile.write(content)
+
+        def send_chunks(self, chunks):
+            self.send_header("Transfer-Encoding", "chunked")
+            self.end_headers()
+            try:
+                for chunk in chunks:
+                    self.wfile.write(b"%x\r\n%b\r\n" % (len(chunk), chunk))
+                    self.wfile.flush()
+                self.wfile.write(b"0\r\n\r\n")
+            except Exception as error:
+                standin.errors += [] if isinstance(error, ConnectionError) else [error]
+                self.close_connection = True
 
         do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = answer
 

@@ -12,9 +12,9 @@ from django.views.decorators.http import require_POST
 
 from agents.access import find_agent
 from meetings.core import access
-from meetings.features.voice import controls, speech
+from meetings.features.voice import controls, permits, speech
 from meetings.models import Meeting
-from web.views import PageRequest
+from web.views import PageRequest, done
 from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.validation import Invalid, validate
@@ -27,6 +27,16 @@ def preview(request: PageRequest, slug: str) -> HttpResponse:
     except speech.SpeechFailed as why:
         return HttpResponse(str(why), "text/plain; charset=utf-8", why.status)
     return HttpResponse(mp3, "audio/mpeg")
+
+
+@require_POST
+def permit(request: PageRequest, slug: str) -> HttpResponse:
+    agent = find_agent(request.user, slug)
+    if request.POST.get("allowed") == "yes":
+        permits.allow(request.user, agent)
+        return done(request, "Allowed. Its owner has been told, and can turn on Speak.", "triggers", slug)
+    permits.withdraw(request.user, agent)
+    return done(request, f"{agent.name} is chat-only.", "triggers", slug)
 
 
 @require_POST
@@ -59,6 +69,7 @@ def panel(member: Member, meeting: Meeting) -> dict[str, Any] | None:
 
 urlpatterns = [
     path("agents/<slug:slug>/voice-preview", preview, name="voice_preview"),
+    path("agents/<slug:slug>/voice-permit", permit, name="voice_permit"),
     path("meetings/<uuid:meeting_id>/voice", change, name="voice"),
     path("meetings/<uuid:meeting_id>/voice/sound", sound, name="voice_sound"),
 ]

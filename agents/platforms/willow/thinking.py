@@ -1,10 +1,9 @@
 """One turn on a model."""
 
-import asyncio
 import logging
 import re
 from bisect import bisect_right
-from collections.abc import AsyncIterable, Sequence
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 from typing import Any, cast
@@ -21,9 +20,9 @@ from agents.platform import PlatformError
 from agents.platforms.willow.config import Config
 from agents.platforms.willow.fitting import SMALLEST_WINDOW, Divisible, joined, tokens
 from agents.platforms.willow.models import Usage
+from agents.platforms.willow.streaming import MARKING, Stream, TurnEnded, off_the_loop, unmarked
 from agents.platforms.willow.vendors import model_for, reserves_its_output
 from agents.tools import gateway
-from willow.database.connection import release_connection
 from willow.errors import Refusal
 from willow.net.event_loop import wait_for
 from willow.net.refusals import log_refusal, refusal_code, refused_fields
@@ -44,16 +43,12 @@ log = logging.getLogger(__name__)
 _runner: Agent[None, Any] = Agent()
 
 
-class _TurnEnded(Exception):
-    """A call waits for approval, so there is no more to ask the model."""
-
-
 def think(briefing: Briefing, config: Config) -> Reply:
     thinking = None
     try:
         thinking = _Thinking(briefing, config)
         output = thinking.answer()
-    except _TurnEnded:
+    except TurnEnded:
         return Reply()
     except Exception as error:
         raise _explain(error) from None
@@ -61,7 +56,7 @@ def think(briefing: Briefing, config: Config) -> Reply:
         if thinking:
             thinking.record_usage()
     if not isinstance(output, BaseModel):
-        return Reply(str(output))
+        return Reply(unmarked(str(output)) if briefing.listener else str(output))
     if isinstance(briefing.context, Divisible) and (why := briefing.context.objection(output)):
         raise PlatformError(why, passing=True)
     return Reply(output=output)
@@ -75,6 +70,10 @@ class _Thinking:
         self.usage = RunUsage()
         self.sent = 0  # the estimated size of the latest request, with its reply
         self.has_acted = False
+        self.stream = Stream(briefing.listener) if briefing.listener else None
+        self.read: Callable[[object, AsyncIterable[object]], Awaitable[None]] | None = None
+        if self.stream or reserves_its_output(self.model):
+            self.read = self.stream.read if self.stream else _read_as_it_comes
 
     def answer(self) -> object:
         """A model that finds the prompt too long is asked again with less, unless that might repeat an action."""
@@ -82,6 +81,9 @@ class _Thinking:
             try:
                 return self._within_window()
             except exceptions.ModelAPIError as error:
+                if self.read and not self.has_acted and _refuses_to_stream(error):
+                    self.read = None
+                    continue
                 if not _is_too_long(error) or self.has_acted or min(self.window, self.sent) <= SMALLEST_WINDOW:
                     raise
                 self.window = max(min(self.window, self.sent) * 2 // 3, SMALLEST_WINDOW)
@@ -89,7 +91,7 @@ class _Thinking:
     def _within_window(self) -> object:
         briefing, context = self.briefing, self.briefing.context
         question = _said(briefing.turn.author_name, briefing.turn.text, named=not briefing.turn.author_verified)
-        question = "\n\n".join(filter(None, [briefing.task, question]))
+        question = "\n\n".join(filter(None, [briefing.task, self.stream and MARKING, question]))
         history = _history(briefing, self.window // 4)
         # A structure is made from the context alone, all of which it is shown.
         tools = [] if briefing.output else gateway.offered(briefing.turn)
@@ -156,32 +158,28 @@ class _Thinking:
             toolsets=[FunctionToolset([self._as_model_tool(tool) for tool in tools])],
             output_type=output,
             model_settings={"max_tokens": self._output_limit} if self._output_limit else None,
-            event_stream_handler=_read_as_it_comes if reserves_its_output(self.model) else None,
+            event_stream_handler=self.read,
             usage=self.usage,
             usage_limits=UsageLimits(request_limit=self.usage.requests + MAX_MODEL_REQUESTS),
             infer_name=False,
         )
-        answer = wait_for(run, briefing.seconds_left).output
+        answer = wait_for(self.stream.while_wanted(run) if self.stream else run, briefing.seconds_left).output
         if briefing.output and not isinstance(answer, briefing.output):
             raise exceptions.UnexpectedModelBehavior("It gave another turn's output.")
         return answer
 
     def _as_model_tool(self, tool: gateway.Offer) -> Tool[None]:
-        def call(arguments: dict[str, Any]) -> gateway.Result:
+        async def call(**arguments: Any) -> str:
+            if self.stream:
+                await self.stream.wanted.wait()
             self.has_acted |= not tool.read_only
-            try:
-                return gateway.call(self.briefing.turn, tool.name, arguments)
-            finally:
-                release_connection()
-
-        async def call_off_the_loop(**arguments: Any) -> str:
-            result = await asyncio.to_thread(call, arguments)
+            result = await off_the_loop(gateway.call, self.briefing.turn, tool.name, arguments)
             if result.ended_turn:
-                raise _TurnEnded
+                raise TurnEnded
             # As many characters as the window has tokens fill about a third of it.
             return result.text[: self.window] + "\n(The rest is too long to show.)" * (len(result.text) > self.window)
 
-        return Tool.from_schema(call_off_the_loop, tool.name, tool.description, tool.schema, sequential=True)
+        return Tool.from_schema(call, tool.name, tool.description, tool.schema, sequential=True)
 
     def record_usage(self) -> None:
         agent, turn, used = self.briefing.agent, self.briefing.turn, self.usage
@@ -247,6 +245,11 @@ def _is_too_long(error: Exception) -> bool:
         return True
     # llama.cpp says so in a way of its own.
     return isinstance(error, exceptions.ModelHTTPError) and "exceed_context_size" in str(error.body)
+
+
+def _refuses_to_stream(error: Exception) -> bool:
+    """Some servers cannot while tools are offered, and some vendors let only certain accounts."""
+    return isinstance(error, exceptions.ModelHTTPError) and error.status_code == 400 and "stream" in str(error.body)
 
 
 def _explain(error: Exception) -> PlatformError:

@@ -10,8 +10,10 @@ from uuid import UUID
 from django.dispatch import Signal
 from django.utils import timezone
 
+from agents.models import Turn
 from meetings.bots import events
 from meetings.chat import receiving
+from meetings.features.spoken_questions import guessing
 from meetings.features.spoken_questions.models import Listening
 from meetings.features.spoken_questions.questions import read_speech
 from meetings.features.spoken_questions.switch import stands_in
@@ -80,11 +82,14 @@ def on_line_heard(bot_id: UUID, meeting_id: UUID, fingerprint: str, **_: object)
     if not (bot := events.bot_with_id(bot_id)):
         return
     room = Company(bot, line, voiced)
+    guesses = voiced and line.grows_until and guessing.is_possible(bot)
     # A question that the line before had begun already has its own job, which takes this line along.
     if before and room.question(before):
         runs.pop()
+        if guesses:
+            answer_aloud.enqueue(f"{bot_id}:{before[0].pk}")
     if asked := next(filter(room.question, runs), None):
-        wait = timedelta(seconds=0 if line.text.endswith(SENTENCE_ENDS) else _breath(line, voiced))
+        wait = timedelta(seconds=0 if guesses or line.text.endswith(SENTENCE_ENDS) else _breath(line, voiced))
         answer_aloud.enqueue(f"{bot_id}:{asked[0].pk}", at=timezone.now() + wait)
 
 
@@ -93,33 +98,70 @@ def answer_aloud(argument: str) -> datetime | None:
     bot_id, line_id = argument.split(":")
     with atomic():
         bot = events.lock_bot(UUID(bot_id))
-        if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting, on=True).first()):
+        if not bot or not (listening := Listening.objects.filter(meeting=bot.meeting).first()):
             return None
-        if int(line_id) in listening.asked or not (found := _lines(bot.meeting_id, "id = %s", int(line_id))):
+        if int(line_id) in listening.asked:
             return None
-        first, grows = found[0], "grows_until > %s AND speaker = %s AND start < %s"
-        question = _whole_question(Company(bot, first, listening.voiced), first)
-        stop = opening_stop(question or "")
-        until = first.start + LONGEST_SECONDS
-        for growing in [] if stop else _lines(bot.meeting_id, grows, time.time(), first.speaker, until):
-            last_word_at = (growing.grows_until or 0) - GROWS_SECONDS
-            if (over_at := last_word_at + min(_breath(growing, listening.voiced), GROWS_SECONDS)) > time.time():
-                return datetime.fromtimestamp(over_at, UTC)
-        # The first words of an echo may have been misheard, and only the rest give it away.
-        if listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id), [question or ""]):
+        if not listening.on or not (lines := _lines(bot.meeting_id, "id = %s", int(line_id))):
+            guessing.review(listening, int(line_id), None)
             return None
-        if question:
-            rows.update(listening, asked=[*listening.asked[-200:], first.pk])
-            # A provider takes time to obey a pause. The room can still say no meanwhile.
-            if bot.meeting.paused_until and not read_command(question):
-                return None
+        look_at = _consider(bot, listening, lines[0])
+    return datetime.fromtimestamp(look_at, UTC) if look_at else None
+
+
+def _consider(bot: Bot, listening: Listening, first: Line) -> float | None:
+    """Asks the question that this line begins, once it is over. Until then, returns when to look again."""
+    question = _whole_question(Company(bot, first, listening.voiced), first)
+    # The first words of an echo may have been misheard, and only the rest give it away.
+    if question and listening.voiced and _is_echo(first, own_voice.own_lines(bot.meeting_id), [question]):
+        question = None
+    stop = opening_stop(question or "")
+    chat = _as_mention(bot, first, stop or question) if question else None
+    # A command cannot be taken back, and "can you leave" may go on "out the pricing".
+    guesses = listening.voiced and guessing.is_possible(bot) and not stop and not read_command(question or "")
+    guessed = guessing.review(listening, first.pk, chat if guesses else None)
+
+    if not stop and (over_at := _over_at(first, listening.voiced)) > time.time():
+        if chat and guesses and not guessed:
+            if (begin_at := over_at - VOICED_BREATH_SECONDS) > time.time():
+                return begin_at
+            guessing.begin(listening, bot, first, chat)
+        if listening.guess.get("line") == first.pk:
+            rows.update(listening, guess=listening.guess | {"until": over_at})
+        return over_at
+    if question and chat:
+        rows.update(listening, asked=[*listening.asked[-200:], first.pk])
+        if guessed:
+            guessing.confirm(listening)
+        # A provider takes time to obey a pause. The room can still say no meanwhile.
+        elif not bot.meeting.paused_until or read_command(question):
             _drop_what_followed(bot, first, question, stop)
-            text = f"@{bot.name} {stop or question}"
-            if bot.meeting.service == Service.MICROSOFT_TEAMS:
-                text = escape(text, quote=False)
-            chat = Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None)
             receiving.receive(bot, chat, f"line {first.pk}", aloud=listening.voiced)
     return None
+
+
+def is_whole(turn: Turn) -> bool | None:
+    """Whether its question was all that the speaker had to say. None until that is known."""
+    guess = guessing.current(UUID(turn.subject))
+    if guess.get("turn") != turn.pk:
+        return bool(select("SELECT 1 FROM agents_turn WHERE id = %s", [turn.pk]))
+    if guess["until"] <= time.time():  # so that a turn, which holds a thread, never waits for another to be free
+        answer_aloud.work(f"{guess['bot']}:{guess['line']}")
+    return None
+
+
+def _over_at(first: Line, voiced: bool) -> float:
+    """When its speaker will have been silent for long enough."""
+    grows = "grows_until > %s AND speaker = %s AND start < %s"
+    growing = _lines(first.meeting_id, grows, time.time(), first.speaker, first.start + LONGEST_SECONDS)
+    return max(((line.grows_until or 0) - max(GROWS_SECONDS - _breath(line, voiced), 0) for line in growing), default=0)
+
+
+def _as_mention(bot: Bot, first: Line, question: str) -> Chat:
+    text = f"@{bot.name} {question}"
+    if bot.meeting.service == Service.MICROSOFT_TEAMS:
+        text = escape(text, quote=False)
+    return Chat("aloud", f"{first.speaker[:190]} (aloud)", text, None)
 
 
 def _drop_what_followed(bot: Bot, first: Line, question: str, stop: str | None) -> None:

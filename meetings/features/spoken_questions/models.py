@@ -11,6 +11,8 @@ class Listening(models.Model):
     on = models.BooleanField()
     # The ids of lines that began a question. Revising or continuing one asks nothing new.
     asked = models.JSONField(default=list)
+    # An answer that was begun before its question was known to be over. See `guessing`.
+    guess = models.JSONField(default=dict)
     # The agent came in with a voice, so it answers aloud and may hear itself.
     voiced = models.BooleanField(default=False)
     # It answers to this member's name too, for as long as they are its bringer.

@@ -8,13 +8,13 @@ from meetings.core import access, controls, lifecycle
 from meetings.core.booking import RoomBrief
 from meetings.core.eligibility import TRIGGER, settings_of
 from meetings.features.spoken_questions import switch
-from meetings.features.voice import speech, wording
+from meetings.features.voice import permits, speech, wording
 from meetings.features.voice.models import Voice
 from meetings.features.voice.playing import play_clips
 from meetings.features.voice.speaking import make_clips
 from meetings.models import Meeting, State
 from meetings.providers.base import providers
-from willow.errors import Conflict, Forbidden
+from willow.errors import Conflict
 from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox import rows
@@ -84,8 +84,7 @@ def change(member: Member, meeting: Meeting, wanted: Change) -> None:
 def preview(member: Member, agent: Agent, voice: str) -> bytes:
     """Its first words, as MP3."""
     require_manage(member, agent)
-    if not member.is_admin:
-        raise Forbidden("Only an admin can give an agent a voice.")
+    permits.require_choose(member, agent)
     return speech.make(wording.introduction(agent.name, member.display_name, stands_in=False), voice).mp3
 
 

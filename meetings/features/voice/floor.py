@@ -6,7 +6,7 @@ from uuid import UUID
 from agents.messages import notify
 from meetings.core import lifecycle
 from meetings.core.eligibility import settings_of
-from meetings.features.voice.models import Voice
+from meetings.features.voice.models import Clip, Voice
 from meetings.models import Bot, Meeting, Stage, State
 from willow.database.loading import load
 from willow.outbox import rows
@@ -20,6 +20,9 @@ class Floor(NamedTuple):
     bot: Bot | None
     may_speak: bool
     chosen_voice: str
+
+    def has_hushed(self, clip: Clip) -> bool:
+        return clip.interrupted or (clip.turn_id is not None and clip.turn_id <= self.voice.hushed_turn)
 
 
 def read(meeting_id: UUID) -> Floor | None:

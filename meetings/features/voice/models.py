@@ -1,5 +1,6 @@
 from django.db import models
 
+from agents.models import Agent, Turn
 from meetings.models import Meeting
 
 
@@ -13,12 +14,22 @@ class Voice(models.Model):
     # Why it last failed to speak. Empty once it has spoken again.
     problem = models.TextField(blank=True)
     told_bringer = models.BooleanField(default=False)
+    # The id of the latest turn that the room has cut off. No more is said of it, or of any before it.
+    hushed_turn = models.BigIntegerField(default=0)
+
+
+class Permit(models.Model):
+    """An admin has allowed a personal agent's owner to turn on Speak."""
+
+    agent = models.OneToOneField(Agent, models.CASCADE, related_name="+")
 
 
 class Clip(models.Model):
     """A sentence that is to be spoken, or is being spoken. The row goes when its sound has died away."""
 
     meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="clips")
+    # Whose answer it is part of.
+    turn = models.ForeignKey(Turn, models.CASCADE, null=True, related_name="+")
     text = models.TextField()
     is_introduction = models.BooleanField(default=False)
     # In base64, as providers take it. Empty until it is made.

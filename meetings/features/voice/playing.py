@@ -10,6 +10,7 @@ from django.db.models.functions import Concat
 from django.utils import timezone
 
 from meetings.bots import events
+from meetings.features.spoken_questions import guessing
 from meetings.features.voice import floor as floors
 from meetings.features.voice.floor import Floor
 from meetings.features.voice.models import Clip
@@ -54,12 +55,16 @@ def play_clips(argument: str) -> datetime | None:
     return datetime.fromtimestamp(min([now + LOOK_SECONDS, *ends]), UTC)
 
 
+def on_confirmed(meeting_id: UUID, **_: object) -> None:
+    play_clips.enqueue(meeting_id)
+
+
 def _tidy(floor: Floor) -> tuple[list[Clip], list[Clip]]:
     """Clears away what is over or no longer wanted. Returns the clips that are sounding, and those that wait."""
     sounding, waiting, now = [], [], time.time()
     for clip in load(Clip, "meeting_id = %s ORDER BY is_introduction DESC, id", [floor.meeting.pk]):
         if clip.ends_at is None:
-            if floor.may_speak and not clip.interrupted and now < clip.wanted_until:
+            if floor.may_speak and not floor.has_hushed(clip) and now < clip.wanted_until:
                 waiting.append(clip)
             else:
                 clip.delete()
@@ -81,6 +86,8 @@ def _has_company(meeting: Meeting) -> bool:
 def _next(floor: Floor, sounding: list[Clip], waiting: list[Clip]) -> Clip | None:
     if not waiting or not waiting[0].mp3 or any((clip.ends_at or 0) > time.time() for clip in sounding):
         return None
+    if waiting[0].turn_id and waiting[0].turn_id == guessing.current(floor.meeting.pk).get("turn"):
+        return None  # whoever is asking may not have finished
     introduced = floor.voice.introduced or any(clip.is_introduction for clip in [*sounding, waiting[0]])
     return waiting[0] if introduced else None
 

@@ -22,15 +22,16 @@ from willow.outbox.transactions import atomic
 WANTED_SECONDS = 60
 
 
-def say(turn: Turn, sentences: Sequence[str]) -> None:
-    """Call it inside the transaction that closes the turn."""
+def queue(turn: Turn, sentences: Sequence[str]) -> int:
+    """Returns the id of the transcript's last line."""
     meeting_id, until = UUID(turn.subject), time.time() + WANTED_SECONDS
-    ((last_line,),) = select("SELECT max(id) FROM meetings_line WHERE meeting_id = %s", [meeting_id])
+    ((last_line,),) = select("SELECT coalesce(max(id), 0) FROM meetings_line WHERE meeting_id = %s", [meeting_id])
     Clip.objects.bulk_create(
-        Clip(meeting_id=meeting_id, text=sentence, after_line=last_line or 0, wanted_until=until)
+        Clip(meeting_id=meeting_id, turn=turn, text=sentence, after_line=last_line, wanted_until=until)
         for sentence in sentences
     )
     make_clips.enqueue(meeting_id, owner=turn.member.organization_id)
+    return int(last_line)
 
 
 @job("meetings.make_clips", queue="chat", max_pause=10)
@@ -43,6 +44,9 @@ def make_clips(argument: str) -> None:
         _queue_introduction(floor)
     unmade = "meeting_id = %s AND mp3 = '' AND NOT interrupted ORDER BY is_introduction DESC, id LIMIT 1"
     while clip := next(iter(load(Clip, unmade, [meeting_id])), None):
+        if floor.has_hushed(clip):
+            clip.delete()
+            continue
         try:
             sound = speech.make(clip.text, floor.chosen_voice)
         except speech.SpeechFailed as why:

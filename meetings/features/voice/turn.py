@@ -2,14 +2,21 @@
 
 import re
 from dataclasses import replace
+from datetime import timedelta
+from uuid import UUID
 
 from agents.briefing import Briefing, Reply
 from agents.models import Turn
 from meetings.chat.turn import ChatTurn
 from meetings.core.context import MeetingContext
 from meetings.features.spoken_questions.switch import stands_in
-from meetings.features.voice import speaking, standing_in
-from meetings.features.voice.wording import spoken_part
+from meetings.features.voice import answering, standing_in
+from meetings.features.voice.interrupting import interrupts
+from meetings.features.voice.models import Voice
+from meetings.features.voice.wording import SETTLED, spoken_part
+from meetings.models import Line, Meeting
+from meetings.transcript.lines import Said
+from meetings.transcript.own_voice import said_by_people
 from willow.outbox import rows
 
 ALOUD = (
@@ -23,11 +30,17 @@ STANDING_IN = (
     "nothing for {bringer} to answer, end it with [settled], which the room is not shown."
 )
 HUSH = re.compile(r"(?:please )?(?:stop (?:talking|speaking)|(?:be )?quiet|shut up)(?:,? please)?\W*", re.I)
-SETTLED = re.compile(r"\[settled\]", re.I)
+# How long a room can be taken to wait for the result of a tool that needed approval.
+AWAITED = timedelta(minutes=1)
 
 
 class VoicedTurn(ChatTurn):
     """Takes `ChatTurn`'s place. Any other turn goes through it unchanged."""
+
+    def begin(self, turn: Turn) -> None:
+        super().begin(turn)
+        if (earlier := turn.data.get("earlier_turns")) and _is_awaited(turn, earlier[-1]):
+            rows.update(turn, data=turn.data | {"aloud": True})
 
     def brief(self, turn: Turn) -> Briefing:
         briefing = super().brief(turn)
@@ -38,24 +51,42 @@ class VoicedTurn(ChatTurn):
             # Until the agent says otherwise, so that no failure loses a question.
             rows.update(turn, data=turn.data | {standing_in.LEFT: True})
         briefing.task = "\n\n".join(filter(None, tasks))
+        briefing.listener = answering.Speaker(turn) if _is_aloud(turn) else None
         return briefing
+
+    def prepare(self, turn: Turn, reply: Reply) -> Reply:
+        if turn.data.get("aloud"):
+            answering.Speaker(turn).wait_until_known((reply.text or "") * _is_aloud(turn))
+        return reply
+
+    def lock(self, turn: Turn) -> None:
+        if _is_aloud(turn):
+            rows.lock(Meeting, UUID(turn.subject))
 
     def finish(self, turn: Turn, reply: Reply) -> None:
         if reply.text and standing_in.LEFT in turn.data and SETTLED.search(reply.text):
             reply = replace(reply, text=SETTLED.sub("", reply.text).strip())
             rows.update(turn, data=turn.data | {standing_in.LEFT: not reply.text})
         super().finish(turn, reply)
-        if reply.text and _is_aloud(turn):
-            speaking.say(turn, spoken_part(reply.text))
+        if _is_aloud(turn):
+            answering.say(turn, spoken_part(reply.text or ""))
 
     def fail(self, turn: Turn, why: str) -> None:
         super().fail(turn, why)
         if _is_aloud(turn):
-            speaking.say(turn, ["Sorry, I couldn't answer that."])
+            answering.say(turn, ["Sorry, I couldn't answer that."])
 
 
 def _is_aloud(turn: Turn) -> bool:
-    """The turn that follows an approval answers the way that the first was asked."""
-    if earlier := turn.data.get("earlier_turns"):
-        return Turn.objects.filter(pk=earlier[0], data__aloud=True).exists()
     return bool(turn.data.get("aloud")) and not HUSH.fullmatch(turn.text)
+
+
+def _is_awaited(turn: Turn, asked_id: int) -> bool:
+    """What follows an approval is spoken only to a room that asked aloud just now, and has not moved on."""
+    lately = Turn.objects.filter(created_at__gt=turn.created_at - AWAITED, data__aloud=True)
+    meeting_id, asked = UUID(turn.subject), lately.filter(pk=asked_id).first()
+    if not asked or not Voice.objects.filter(meeting=meeting_id, hushed_turn__lt=asked_id).exists():
+        return False
+    since = Line.objects.filter(meeting=meeting_id, pk__gt=asked.data.get(answering.HEARD, 0))
+    lines = said_by_people(meeting_id, list(map(Said._make, since.values_list(*Said._fields))))
+    return not any(interrupts(line.text) for line in lines)

@@ -8,6 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agents.models import Agent
+from meetings.core.eligibility import settings_of
 from meetings.features.voice.interrupting import interrupts
 from meetings.features.voice.models import Clip
 from meetings.features.voice.wording import IN_THE_CHAT, MAX_CHARS, MORE_IN_THE_CHAT, spoken_part
@@ -17,7 +19,7 @@ from meetings.transcript.own_voice import is_echo
 from tests.agents.tools.conftest import connect, decide, tracker  # noqa: F401
 from tests.client import AGENT, MEET
 from tests.meetings.providers.conftest import attendee, provider  # noqa: F401
-from tests.standins.harness import call_tool, writing
+from tests.standins.harness import call_tool, reply_later, writing
 from tests.standins.post import soon
 from tests.standins.server import HANG_UP, Response
 from tests.standins.speech import Speech, hum
@@ -167,6 +169,22 @@ def test_told_to_be_quiet_it_does_not_say_that_it_will(enter):
     assert room.heard == [HELLO, ANSWER[0]] and not room.call.over
 
 
+@pytest.mark.parametrize(
+    ("said", "spoken"), [("Support Agent, stop talking.", []), ("Never mind.", []), ("I think it is Friday.", ANSWER)]
+)
+def test_told_to_be_quiet_while_it_thinks_it_answers_only_in_the_chat(enter, harness, provider, said, spoken):
+    room, answer = enter(), harness.answer
+    harness.answer = lambda turn: Response(202)
+    room.ask()
+    room.say("Priya", said)
+    harness.answer = answer
+    reply_later(harness.turns[0], {"text": " ".join(ANSWER)})
+    room.wait()
+    assert room.heard == [HELLO, *spoken] and room.call.answers[0] == " ".join(ANSWER)
+    room.ask()
+    assert room.heard == [HELLO, *spoken, ANSWER[0]]
+
+
 @pytest.mark.parametrize("through", ["Support Agent", "Tom"])
 def test_its_own_voice_neither_asks_nor_interrupts(dana, enter, harness, through):
     said = ["Support Agent, can you tell me more about which launch?", "Wait, there are two."]
@@ -280,7 +298,8 @@ def test_what_is_said_after_a_stop_is_not_kept_because_the_agent_was_speaking(da
 
 
 @on_recall
-def test_a_tool_waits_for_approval_and_its_result_is_then_spoken(enter, harness, connect, decide):
+@pytest.mark.parametrize("meanwhile", ["Okay, thanks.", "Let us move on to hiring.", "two minutes"])
+def test_an_approved_tools_result_is_spoken_only_to_a_room_that_still_waits(enter, harness, connect, decide, meanwhile):
     def answer(turn):
         if "From Willow" in turn["text"]:
             return "It is filed."
@@ -292,9 +311,11 @@ def test_a_tool_waits_for_approval_and_its_result_is_then_spoken(enter, harness,
     room.ask("Support Agent, can you file a ticket?")
     room.wait()
     assert "approve" in room.heard[1] and "It is filed." not in room.heard
+    room.work(minutes=2) if meanwhile == "two minutes" else room.say("Priya", meanwhile)
     decide("allow_once")
     room.wait()
-    assert room.heard[-1] == "It is filed."
+    assert room.call.answers[-1] == "It is filed."
+    assert ("It is filed." in room.heard) == (meanwhile == "Okay, thanks.")
 
 
 def wav():
@@ -414,6 +435,26 @@ def test_only_an_admin_gives_a_voice_and_only_with_a_speech_server(dana, lee, ag
     request.getfixturevalue("speech")
     own = lee.add_agent("Mine", access="personal")["slug"]
     lee.put(f"/agents/{own}/triggers/meetings", {"speak": True}, expect=403)
+
+
+def test_an_admin_allows_a_personal_agent_a_voice_and_its_owner_turns_it_on(dana, lee, outsider, agent, speech, visit):
+    own = f"/agents/{lee.add_agent('Mine', access='personal')['slug']}"
+    trigger, admin = f"{own}/triggers/meetings", visit(dana)
+    lee.put(f"{own}/voice", {}, expect=403)
+    outsider.put(f"{own}/voice", {}, expect=404)
+    dana.put(f"/agents/{AGENT}/voice", {}, expect=409)
+    assert "Allow a voice" in admin.get(f"{own}/triggers").text
+
+    assert "Withdraw its voice" in admin.post(f"{own}/voice-permit", {"allowed": "yes"}).text
+    assert "turn on Speak" in lee.get("/inbox")["items"][0]["text"]
+    assert not settings_of(mine := Agent.objects.get(name="Mine")).speak
+    dana.put(trigger, {"speak": True}, expect=403)
+    assert visit(lee).post(f"{own}/voice-preview", {"voice": "nova"}).headers["Content-Type"] == "audio/mpeg"
+    lee.put(trigger, {"speak": True, "voice": "nova"})
+
+    dana.delete(f"{own}/voice")
+    assert (settings_of(mine).speak, settings_of(mine).voice) == (False, "nova")
+    lee.put(trigger, {"speak": True, "voice": "nova"}, expect=403)
 
 
 def test_a_bot_that_was_booked_before_gets_its_voice(dana, agent, recall, speech, work):
