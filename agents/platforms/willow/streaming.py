@@ -40,7 +40,8 @@ class Stream:
             self.wanted.set()
             return await running
         finally:
-            running.cancel()
+            if running.cancel():
+                await asyncio.wait([running])  # for what it has used to be counted
 
     async def read(self, _: object, events: AsyncIterable[object]) -> None:
         """One response of the model's."""

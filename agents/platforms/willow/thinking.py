@@ -81,7 +81,7 @@ class _Thinking:
             try:
                 return self._within_window()
             except exceptions.ModelAPIError as error:
-                if self.read and not self.has_acted and _refuses_to_stream(error):
+                if self.stream and self.read and not self.has_acted and _refuses_to_stream(error):
                     self.read = None
                     continue
                 if not _is_too_long(error) or self.has_acted or min(self.window, self.sent) <= SMALLEST_WINDOW:

@@ -40,7 +40,10 @@ def spoken_so_far(beginning: str) -> list[str]:
     """How `spoken_part` will begin, however the answer goes on. A sentence is over once another has begun."""
     written = beginning.rstrip()
     ends = [found.end() for found in SENTENCE_END.finditer(written) if found.end() < len(written)]
-    return _plain_sentences(written[: max([written.rfind("\n"), *ends, 0])])[0][:SURE_SENTENCES]
+    over, _ = _plain_sentences(written[: max([written.rfind("\n"), *ends, 0])])
+    # Without its emphasis, "*J*. Smith" has no sentence's end after all.
+    in_context, _ = _plain_sentences(written)
+    return [each for each, same in zip(over, in_context, strict=False) if each == same][:SURE_SENTENCES]
 
 
 def _plain_sentences(answer: str) -> tuple[list[str], bool]:

@@ -4,7 +4,7 @@ import threading
 import time
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.models import Turn
@@ -222,6 +222,7 @@ PIECES = [
 ]
 
 
+@example(["*J*. Smith. Yes."])
 @given(st.lists(st.sampled_from(PIECES), max_size=12))
 def test_what_is_spoken_early_is_how_the_whole_answer_would_have_begun(pieces):
     answer = "".join(pieces)
