@@ -13,6 +13,8 @@ from agents.buttons import Button
 from agents.models import Agent, Message, Turn
 
 HISTORY_MESSAGES = 50
+# How often a `Listener` that does not know yet is asked again.
+LOOK_SECONDS = 0.02
 
 
 class Context(Protocol):
@@ -27,8 +29,6 @@ class Context(Protocol):
 
 class Listener(Protocol):
     """Takes an answer while it is being written, on a platform that can give it so."""
-
-    LOOK_SECONDS = 0.02
 
     def hear(self, so_far: str) -> bool:
         """Takes all that there is by now, in place of what it had before. False once it needs no more."""

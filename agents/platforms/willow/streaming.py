@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta, ToolCallPart
 
-from agents.briefing import Listener
+from agents.briefing import LOOK_SECONDS, Listener
 from willow.database.connection import release_connection
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Stream:
         running = asyncio.ensure_future(run)
         try:
             while (wanted := await off_the_loop(self.listener.is_wanted)) is None:
-                await asyncio.wait([running], timeout=Listener.LOOK_SECONDS)
+                await asyncio.wait([running], timeout=LOOK_SECONDS)
                 if running.done():
                     return running.result()
             if not wanted:

@@ -91,7 +91,7 @@ class _Thinking:
     def _within_window(self) -> object:
         briefing, context = self.briefing, self.briefing.context
         question = _said(briefing.turn.author_name, briefing.turn.text, named=not briefing.turn.author_verified)
-        question = "\n\n".join(filter(None, [briefing.task, self.stream and MARKING, question]))
+        question = "\n\n".join(filter(None, [briefing.task, MARKING if self.stream else "", question]))
         history = _history(briefing, self.window // 4)
         # A structure is made from the context alone, all of which it is shown.
         tools = [] if briefing.output else gateway.offered(briefing.turn)

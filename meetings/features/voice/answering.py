@@ -3,7 +3,7 @@
 import time
 from uuid import UUID
 
-from agents.briefing import Listener
+from agents.briefing import LOOK_SECONDS
 from agents.models import Turn
 from meetings.features.spoken_questions.listening import is_whole
 from meetings.features.voice import speaking, wording
@@ -39,7 +39,7 @@ class Speaker:
             self.say(wording.spoken_part(answer), whole=True)
             while self.is_wanted() is None:
                 release_connection()
-                time.sleep(Listener.LOOK_SECONDS)
+                time.sleep(LOOK_SECONDS)
 
     def say(self, sentences: list[str], *, whole: bool) -> None:
         turn = self.turn

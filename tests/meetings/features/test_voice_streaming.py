@@ -8,6 +8,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.models import Turn
+from agents.platforms.willow.models import Usage
 from meetings.features.spoken_questions.guessing import MAX_GUESSES
 from meetings.features.voice.models import Clip
 from meetings.features.voice.wording import CHANGED, spoken_part, spoken_so_far
@@ -161,17 +162,23 @@ def test_half_a_question_gets_no_answer_no_tool_and_no_record(room, recall, mode
     assert ChatLine.objects.filter(from_agent=False).count() == 1 and "Half" not in models.prompt()
 
 
-def test_a_guess_that_is_wrong_does_not_hold_up_the_next(room, recall, models):
+def test_a_guess_that_is_wrong_is_counted_and_does_not_hold_up_the_next(room, recall, models, settings):
+    settings.MODEL = "anthropic:claude-sonnet-5-6"
     *first, last = word_by_word(room, recall, "Support Agent, when do we launch Walrus?")
     deliver(room, first)
     overtaken = threading.Event()
-    models.script = [
-        [lambda: deliver(room, [last]), lambda: other_workers("answer_aloud"), lambda: overtaken.wait(30)],
-        WHOLE,
-    ]
+
+    def more_words():
+        until_queued()
+        deliver(room, [last])
+        other_workers("answer_aloud")
+        overtaken.wait(30)
+
+    models.script = [[BEGUN, more_words], WHOLE]
     room.work()
     assert room.call.answers == [WHOLE] and time.time() - Turn.objects.get().created_at.timestamp() < 20
     overtaken.set()
+    assert Usage.objects.count() == 2
 
 
 def test_a_long_question_is_guessed_at_only_so_often(room, recall, models):
