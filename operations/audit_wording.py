@@ -21,6 +21,8 @@ SAID = {
     "agent.handed_over": "made {to} the owner of {it}",
     "agent.secret_rotated": "made a new signing secret for {it}",
     "agent.tested": "tested the connection of {it}",
+    "agent.voice_allowed": "allowed {it} a voice",
+    "agent.voice_withdrawn": "withdrew the voice of {it}",
     "api_key.created": "created an API key",
     "api_key.revoked": "revoked an API key",
     "approval.allowed": "allowed {tool} in {it}",

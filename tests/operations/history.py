@@ -176,6 +176,7 @@ def _do_other_things(story, cursor, settings):
     with Speech() as speech:
         settings.SPEECH_URL, settings.SPEECH_API_KEY = f"{speech.url}/v1", speech.key
         dana.put(f"/agents/{AGENT}/triggers/meetings", {"speak": True})
+        dana.put(f"/agents/{dana.add_agent('Own voice', access='personal')['slug']}/voice", {})
         rehearsal = story.browser.post("/meetings/rehearse", {"agent": AGENT}).path
         work()
     story.browser.post(f"{rehearsal}/play", {"sample": "1"})  # left unplayed, so that some work is owed
