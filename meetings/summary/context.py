@@ -1,13 +1,14 @@
 """A meeting that is over, as the summary and its review are given it."""
 
 from functools import cached_property
+from itertools import groupby
+from operator import itemgetter
 from typing import Any
 
-import orjson
 from pydantic import BaseModel
 
 from agents.platforms.willow.fitting import tokens
-from meetings.core.context import MeetingContext, fitting
+from meetings.core.context import MeetingContext, fitting, stretches, timed
 from meetings.models import Meeting
 from meetings.summary.checking import Check
 from meetings.summary.claims import Summary
@@ -16,6 +17,7 @@ from meetings.text.ranking import search
 from meetings.transcript.attendance import Stay, describe, stays_in
 from meetings.transcript.lines import Said, lines_of
 from meetings.transcript.own_voice import said_by_people
+from willow.text import one_line
 
 
 class SummaryContext(MeetingContext):
@@ -44,9 +46,16 @@ class SummaryContext(MeetingContext):
         more = {"title": self.given_title, "attendees": self.attendees, "vocabulary": self.vocabulary}
         return {"meeting": super().as_data()["meeting"] | more}
 
+    @cached_property
+    def peoples_lines(self) -> list[Said]:
+        return said_by_people(self.meeting.pk, self.lines)
+
     def as_blocks(self) -> tuple[list[str], str]:
-        """Nothing more will be said, so all of the transcript can be cached."""
-        return [self.heading("Transcript") + "".join(self.rows)], self.chat_text()
+        """What the review is not shown comes last, so that the cache can serve it the rest."""
+        theirs = {line.id for line in self.peoples_lines}
+        own = "".join(timed(line) for line in self.lines if line.id not in theirs)
+        rest = (own and f"\nWhat you said aloud:\n{own}") + self.chat_text()
+        return [self.heading("Transcript") + "".join(stretches(self.peoples_lines))], rest
 
     def objection(self, output: BaseModel) -> str | None:
         invented = isinstance(output, Summary) and Check(output, self.record).is_invented
@@ -66,6 +75,10 @@ class ReviewContext(SummaryContext):
     @cached_property
     def lines(self) -> list[Said]:
         return said_by_people(self.meeting.pk, lines_of(self.meeting))
+
+    @cached_property
+    def peoples_lines(self) -> list[Said]:
+        return self.lines
 
     @cached_property
     def chat(self) -> list[tuple[str, str]]:
@@ -95,4 +108,11 @@ class ReviewContext(SummaryContext):
 
 
 def _listed(claims: list[dict[str, Any]]) -> str:
-    return "\nClaims:\n" + "".join(f"{orjson.dumps(claim).decode()}\n" for claim in claims)
+    """No cache can serve these, and as JSON they would take half as many tokens again."""
+    listed = "\nClaims:\n"
+    for section, its in groupby(claims, itemgetter("section")):
+        listed += f"In {section}:\n"
+        for claim in its:
+            details = (f" | {name}: {fact}" for name, fact in claim.items() if name not in ("id", "section", "text"))
+            listed += one_line(f"#{claim['id']} {claim['text']}{''.join(details)}") + "\n"
+    return listed

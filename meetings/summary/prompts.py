@@ -46,7 +46,7 @@ something out or listen for it, report under `progress`.
 KEPT = "These points stay in the notes as they are, or were taken out on purpose. Do not write them again:"
 
 REVIEW = """\
-After the record come claims from someone's notes of this meeting. Give a verdict on each, by its id.
+After the record come claims from someone's notes of this meeting. Give a verdict on each, by its id (#).
 
 Judge a claim against the whole meeting, and not only its quote: look for what was said about the matter later. \
 It holds if a careful attendee would accept it. Paraphrase, translation, tidied speech, a corrected spelling and \

@@ -15,6 +15,10 @@ class Divisible(Protocol):
     # Whether the model is to merge what it made of the parts. Otherwise the results follow each other.
     merges_parts: bool
 
+    @property
+    def is_growing(self) -> bool:
+        """Whether more is still being added at its end."""
+
     def as_blocks(self) -> tuple[list[str], str]:
         """All of it: blocks that later turns will begin with too, so that a vendor can cache them, and the rest."""
 

@@ -51,6 +51,10 @@ class Stretch(MeetingContext):
         latest = self.meeting.cards.order_by("-created_at")[:REMEMBERED_CARDS]
         return [(f"{card.advisor} (a private card, already given)", card.text) for card in latest]
 
+    def as_blocks(self) -> tuple[list[str], str]:
+        """No later turn is shown the same lines, and a vendor charges more for what it is asked to cache."""
+        return [], self.heading("Transcript") + "".join(self.rows) + self.chat_text()
+
 
 class AdvisorTurn(TurnKind):
     name = "meeting_advisor"

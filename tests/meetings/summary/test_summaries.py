@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from agents.platforms.willow.models import Usage
 from benchmarks.history import add_lines
+from tests.standins.caches import Claude
 from tests.standins.models import reviewing, structured
 from tests.standins.server import Response
 
@@ -94,11 +95,8 @@ def test_each_mention_begins_with_what_the_last_one_cached(dana, model, settings
     call.write("Tom", "@Support Agent second?")
     work(minutes=2)
     first, second = (request.json for request in model.requests)
-    blocks = [request["messages"][0]["content"] for request in (first, second)]
-    marks = [max(n for n, block in enumerate(each) if "cache_control" in block) for each in blocks]
-    cached = [[block["text"] for block in each[: marks[0] + 1]] for each in blocks]
-    assert cached[0] == cached[1] and "".join(cached[0]).count("\n[") == 80 and marks[1] > marks[0]
-    assert (first["system"], first["tools"]) == (second["system"], second["tools"])
+    cache = Claude()
+    assert cache.serve(first, 0).cached == 0 < cache.serve(second, 20).cached
     used = Usage.objects.filter(organization=dana.member.organization)
     assert list(used.values_list("kind", "input_tokens", "output_tokens")) == [("meeting_chat", 10, 5)] * 2
 
