@@ -8,6 +8,7 @@ from agents.kinds import TurnKind
 from agents.messages import post
 from agents.models import Role, Turn
 from agents.platform import NO_MODEL
+from meetings.chat import hanging
 from meetings.chat.context import RoomContext
 from meetings.chat.sending import bot_of
 from meetings.core.context import MeetingContext, meeting_of
@@ -69,6 +70,7 @@ class ChatTurn(TurnKind):
         say_on_it.enqueue(turn.pk, at=turn.created_at + PATIENCE, owner=turn.member.organization_id)
 
     def brief(self, turn: Turn) -> Briefing:
+        hanging.shorten_if_hurried(turn)
         meeting = meeting_in_room(turn)
         meeting.bringer = turn.member  # already loaded
         context, limit, bringer = RoomContext(meeting, turn), CHAT_LIMITS[meeting.service], turn.member.display_name
@@ -92,6 +94,7 @@ class ChatTurn(TurnKind):
 
     def finish(self, turn: Turn, reply: Reply) -> None:
         say_on_it.cancel(turn.pk)
+        hanging.hurry_the_next(turn)
         if not (text := reply.text):
             return
         meeting = meeting_in_room(turn)
@@ -102,6 +105,7 @@ class ChatTurn(TurnKind):
         post(turn.session, turn.member, text, role=Role.AGENT, turn=turn)
 
     def fail(self, turn: Turn, why: str) -> None:
+        hanging.hurry_the_next(turn)
         # The reason may name the bringer's systems, so the room is not given it.
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
 
