@@ -14,18 +14,16 @@ from dataclasses import dataclass
 import requests
 
 from benchmarks.bench import LIFTED
-from benchmarks.faults import judging, standins, ways
+from benchmarks.faults import agent, judging, more_ways, standins, ways
 from benchmarks.faults.servers import Servers
 from benchmarks.faults.standins import PATIENCE, Dice
 from tests.client import AGENT, Client
 from tests.process import Installation, eventually
 from tests.standins import letters, post
-from tests.standins.harness import Harness
 
-LINES = 6
 SETTLE_SECONDS = 240
 SHARE_OF_FAULTS = 0.1
-# A member's mails are answered 60 times an hour, and a third of the meetings are asked for by mail.
+# A member's mails are answered 60 times an hour, and a quarter of the meetings are asked for by mail.
 MEETINGS_A_MEMBER = 150
 METRICS_TOKEN = "fault-run"
 
@@ -41,15 +39,18 @@ class Outside(ExitStack):
 
     def __init__(self, seed, *, drops_endings):
         super().__init__()
-        names = ("Provider", "Slack", "Mail", "Webhook receiver")
+        names = ("Provider", "Slack", "Mail", "Webhook receiver", "Calendar", "Harness", "Tracker")
         self.dice = {name: Dice(f"{seed}:{name}") for name in names}
         self.recall = self.enter_context(standins.FaultyRecall(self.dice["Provider"], drops_endings=drops_endings))
         self.slack = self.enter_context(standins.FaultySlack(self.dice["Slack"]))
         self.smtp = self.enter_context(standins.FaultySmtp(self.dice["Mail"]))
         self.dns = self.enter_context(standins.FaultyDns(self.dice["Mail"]))
         self.receiver = self.enter_context(standins.FaultyReceiver(self.dice["Webhook receiver"]))
-        self.harness = self.enter_context(Harness())
-        self.harness.answer = standins.harness_answer
+        self.harness = self.enter_context(agent.FaultyHarness(self.dice["Harness"]))
+        self.tracker = self.enter_context(agent.FaultyTracker(self.dice["Tracker"]))
+
+    def new_feeds(self):
+        return self.enter_context(standins.FaultyFeeds(self.dice["Calendar"]))
 
     def environment(self):
         return {
@@ -67,6 +68,8 @@ class Outside(ExitStack):
         admin.put(f"/agents/{AGENT}/triggers/email", {})
         self.slack.connect(admin)
         self.receiver.secret = admin.post("/webhooks", {"url": self.receiver.url})["secret"]
+
+    def begin_failing(self):
         for dice in self.dice.values():
             dice.share = SHARE_OF_FAULTS
 
@@ -107,9 +110,12 @@ class Chaos:
             self.roles[target] = self._start(target)
 
 
-def _cast(willow, admin, outside, crashes, meetings):
+def _cast(willow, admin, outside, crashes, meetings, *, slow):
     api, slack = ways.ByApi(outside.receiver, crashes), ways.BySlack(outside.slack)
-    turns = [api, slack, ways.ByMail(outside.smtp, crashes), api, slack, ways.ByInvitation(outside.smtp, crashes)]
+    mail, invitation = ways.ByMail(outside.smtp, crashes), ways.ByInvitation(outside.smtp, crashes)
+    steps, calendar = more_ways.WithSteps(outside, crashes), more_ways.ByCalendar(outside, crashes)
+    turns = [api, slack, mail, steps, calendar, slack, invitation, more_ways.ByImport(outside.receiver, crashes)]
+    turns = [*turns, *[more_ways.ByMovedEvent(outside, crashes)] * slow, *turns, *turns]
     writer = admin
     for number in range(meetings):
         if number and not number % MEETINGS_A_MEMBER:
@@ -122,6 +128,8 @@ def _cast(willow, admin, outside, crashes, meetings):
 def _play(story, recall, seed):
     chance = random.Random(f"{seed}:{story.number}")
     story.way.ask(story)
+    if not story.way.bots:
+        return
     try:
         call = eventually(lambda: recall.calls_to[story.url], PATIENCE / 2, every=0.25)[0]
     except AssertionError:
@@ -132,7 +140,7 @@ def _play(story, recall, seed):
         call.end("timeout_exceeded_waiting_room")
         return
     call.admit()
-    for number in range(LINES):
+    for number in range(ways.LINES):
         call.speak("Priya", f"This is line{number}.")
         if number % 3 == 1:
             call.write("Tomas", f"@Support Agent question {number}?")
@@ -140,6 +148,7 @@ def _play(story, recall, seed):
     if chance.random() < 0.5:
         call.passages.clear()  # so that the final transcript cannot hide a live line that was lost
     call.end(*chance.choice([("call_ended_by_host",)] * 9 + [("bot_errored", "fatal")]))
+    story.way.follow_up(story)
 
 
 def _is_idle(willow):
@@ -149,9 +158,9 @@ def _is_idle(willow):
     return jobs and not any(map(float, jobs))
 
 
-def _judge(willow, stories, recall):
+def _judge(willow, stories, outside):
     def wrong_with(story):
-        return judging.wrong_with(story, recall.calls_to[story.url])
+        return judging.wrong_with(story, outside.recall.calls_to[story.url], outside.harness)
 
     unsettled = list(stories)
 
@@ -168,10 +177,10 @@ def _judge(willow, stories, recall):
     return wrong | {f"{story.number}, by {story.way.name}": found for story in stories if (found := wrong_with(story))}
 
 
-def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, strikes=1000, drops_endings=True):
-    """Willow takes up to a minute to notice a dropped ending, so a run that must be short leaves those out."""
+def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, strikes=1000, slow=True):
+    """Willow takes a minute or so to notice a dropped ending or a moved event. Only a `slow` run has those."""
     with ExitStack() as stack:
-        outside = stack.enter_context(Outside(seed, drops_endings=drops_endings))
+        outside = stack.enter_context(Outside(seed, drops_endings=slow))
         servers = None if embedded else stack.enter_context(Servers())
         variables = outside.environment() | LIFTED | {"WILLOW_METRICS_TOKEN": METRICS_TOKEN}
         variables |= {"DATABASE_URL": servers.database_url, "REDIS_URL": servers.redis_url} if servers else {}
@@ -180,7 +189,10 @@ def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, strikes
         admin = Client(willow.url, willow.set_up().key, letters.DANA)
         chaos, recall = Chaos(willow, servers, seed), outside.recall
         outside.connect(admin)
-        stories, done = list(_cast(willow, admin, outside, chaos.crashes, meetings)), threading.Event()
+        stories, done = list(_cast(willow, admin, outside, chaos.crashes, meetings, slow=slow)), threading.Event()
+        for way in {story.way for story in stories}:
+            way.prepare(admin, [story for story in stories if story.way is way])
+        outside.begin_failing()
 
         with ThreadPoolExecutor(1) as striker, ThreadPoolExecutor(at_once) as players:
             striking = striker.submit(chaos.strike_until, done, strike_every, strikes)
@@ -191,7 +203,7 @@ def fault_run(meetings, *, embedded, seed=0, at_once=25, strike_every=6, strikes
             striking.result()
         recall.late.shutdown()
 
-        if wrong := _judge(willow, stories, recall):
+        if wrong := _judge(willow, stories, outside):
             print(willow.log.read_text()[-20_000:])
         return Report(wrong, _count(stories, outside, chaos))
 
@@ -209,5 +221,12 @@ def _count(stories, outside, chaos):
         **{f"{name} faults": dice.counts for name, dice in outside.dice.items()},
         "Mail repeated after an unknown outcome": repeats(outside.smtp),
         "Outgoing webhooks repeated after an unknown outcome": repeats(outside.receiver),
+        "Reviews": Counter("given up" if failed else "answered" for failed in outside.harness.failed_last.values()),
+        "Tickets": Counter(
+            "filed" if outside.tracker.filed(agent.ticket_title(step, story.place)) else "not filed"
+            for story in stories
+            if story.admitted and isinstance(story.way, more_ways.WithSteps)
+            for step in agent.STEPS
+        ),
         "Mentions answered": Counter({"in the meeting chat": len(judging.mentions_answered(calls))}),
     }

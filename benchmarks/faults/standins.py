@@ -11,8 +11,8 @@ import urllib3
 
 from tests.process import eventually
 from tests.standins import letters, recall_call
+from tests.standins.calendars import Feeds
 from tests.standins.dns import Dns
-from tests.standins.harness import obliging
 from tests.standins.recall import Recall
 from tests.standins.receiver import Receiver
 from tests.standins.server import HANG_UP, Response
@@ -20,7 +20,6 @@ from tests.standins.slack import Slack, rate_limited
 from tests.standins.smtp import Smtp
 
 PATIENCE = 600
-REPLY, SUMMARY = "About your request:", "What was said:"
 LAST_EVENTS = (b'"bot.done"', b'"transcript.done"')
 
 
@@ -47,20 +46,6 @@ def insist(attempt):
             return None
 
     return eventually(once, PATIENCE, every=0.5)
-
-
-def harness_answer(turn):
-    """A summary repeats the transcript, so that whoever receives it has a record of what Willow kept."""
-    if turn["kind"] == "meeting_summary":
-        return " ".join([SUMMARY, *(line["text"] for line in turn["meeting"]["transcript"])])
-    if turn["kind"] != "message":
-        return obliging(turn)
-    for _ in range(120):
-        try:
-            return f"{REPLY} {obliging(turn)}"
-        except (requests.RequestException, KeyError):  # Willow is down, or this turn is over
-            time.sleep(0.5)
-    return Response(503)
 
 
 class FaultyRecall(Recall):
@@ -169,6 +154,7 @@ class FaultyReceiver(Receiver):
     def __init__(self, dice):
         super().__init__()
         self.dice, self.tried, self.arrivals = dice, set(), defaultdict(list)  # by meeting
+        self.titled = defaultdict(list)  # the same, by the meeting's title
 
     def handle(self, request):
         event_id = request.headers["webhook-id"]
@@ -178,5 +164,19 @@ class FaultyReceiver(Receiver):
             return Response(int(fault))
         response, data = super().handle(request), request.json["data"]
         text = f"{data['summary'] or data['reason'] or ''}\n{data['url']}"
-        self.arrivals[data["id"]].append(Arrival(event_id, text, not fault))
+        self.arrivals[data["id"]].append(arrival := Arrival(event_id, text, not fault))
+        self.titled[data["title"]].append(arrival)
         return HANG_UP if fault else response
+
+
+class FaultyFeeds(Feeds):
+    """It never fails twice running, since each failure puts the next look off by a minute and a half."""
+
+    def __init__(self, dice):
+        super().__init__()
+        self.dice, self.last_fault = dice, {}
+
+    def handle(self, request):
+        fault = None if self.last_fault.get(request.path) else self.dice.roll("500", "hung up", weight=2)
+        self.last_fault[request.path] = fault
+        return {"500": Response(500), "hung up": HANG_UP}.get(fault) or super().handle(request)

@@ -9,6 +9,7 @@ from tests.client import AGENT, Client
 from tests.standins import letters
 from tests.standins.post import soon, to_sendgrid
 
+LINES = 6
 # How long a busy Willow may take to note that it has sent something, and a stand-in to note what was on its way.
 NOTING_SECONDS, ARRIVING_SECONDS = 5, 1
 
@@ -20,6 +21,7 @@ class Story:
     asker: Client
     admitted: bool = True
     place: str = ""  # where its way finds the answers
+    lines: tuple = ()  # of a file
 
     @property
     def url(self):
@@ -59,26 +61,42 @@ def _explains(start, end, earlier, repeat):
 def call_api(client, method, path, body=None, **headers):
     def attempt():
         response = Client(client.base_url, client.key).request(method, path, body, headers=headers)
-        return response.status_code < 500 and [response.json()]
+        return response.status_code < 500 and [response.content and response.json()]
 
     return insist(attempt)[0]
 
 
-class ByApi:
+class Way:
+    """Each has a `name`, can `ask` for a story's meeting, and can find its `answers`."""
+
+    bots = 1
+
+    def prepare(self, admin, stories):
+        """Before anything is broken."""
+
+    def follow_up(self, story):
+        """After a call that the agent was let into."""
+
+    def wrong_with(self, story):
+        return []
+
+
+class ByApi(Way):
     name = "API"
+    fields = {}
 
     def __init__(self, receiver, crashes):
         self.receiver, self.crashes = receiver, crashes
 
     def ask(self, story):
-        body, once = {"agent": AGENT, "url": story.url}, {"Idempotency-Key": str(story.number)}
+        body, once = {"agent": AGENT, "url": story.url, **self.fields}, {"Idempotency-Key": str(story.number)}
         story.place = call_api(story.asker, "POST", "/meetings", body, **once)["id"]
 
     def answers(self, story):
         return without_excused_repeats(self.receiver.arrivals[story.place], self.crashes)
 
 
-class BySlack:
+class BySlack(Way):
     name = "Slack"
 
     def __init__(self, slack):
@@ -97,7 +115,7 @@ class BySlack:
         return Answers(self.slack.texts(story.place))
 
 
-class ByMail:
+class ByMail(Way):
     name = "mail, with a link"
 
     def __init__(self, smtp, crashes):

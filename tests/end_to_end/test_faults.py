@@ -13,9 +13,9 @@ from tests.standins.recall import Recall
 def test_nothing_is_lost_or_doubled_in_a_short_fault_run():
     embedded = not environment.SHARED
     strikes = 2 if embedded else 7
-    report = fault_run(18, embedded=embedded, at_once=9, strike_every=1.5, strikes=strikes, drops_endings=False)
+    report = fault_run(18, embedded=embedded, at_once=9, strike_every=1.5, strikes=strikes, slow=False)
     assert not report.wrong
-    assert all(report.counts[title] for title in ("Kills and restarts", "Provider faults", "Slack faults"))
+    assert all(report.counts[title] for title in ("Kills and restarts", "Provider faults", "Slack faults", "Reviews"))
 
 
 @pytest.mark.skipif(not servers.available(), reason="needs PostgreSQL's and Redis's programs")
