@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from importlib import import_module
 from typing import Any
 
 import orjson
@@ -84,7 +85,13 @@ def note_call(turn: Turn, tool: AnyTool, arguments: dict[str, Any], *, started: 
     )
 
 
+def get_ready() -> None:
+    """Before a call is marked as started. A crash in the second that the SDK takes to load would lose it."""
+    import_module("agents.tools.connections.client")
+
+
 def run_once(turn: Turn, tool: AnyTool, arguments: dict[str, Any]) -> Result:
+    get_ready()
     with atomic():
         call, new = note_call(turn, tool, arguments, started=True)
     return keep(call, run(turn, tool, arguments)) if new else outcome(call)

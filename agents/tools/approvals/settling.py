@@ -66,6 +66,8 @@ def settle_approval(approval_id: str) -> datetime | None:
 def run_allowed(call: Call, **audited: object) -> Result:
     """Makes a call that its member has approved, at most once."""
     turn = call.turn
+    if call.tool_id:
+        calls.get_ready()
     # Marked first, so that after a crash the call is reported as unknown rather than made again.
     with atomic():
         if not Call.objects.filter(pk=call.pk, started=False).update(started=True):
