@@ -13,6 +13,7 @@ from meetings.text import deadlines
 from meetings.transcript.corrections import Correction, swapped
 from willow.errors import Conflict
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.validation import Invalid
 
 MAX_CORRECTIONS = 200
@@ -70,8 +71,7 @@ def _first_names(meeting: Meeting, new: Correction) -> Correction | None:
 
 def _replace_words(meeting: Meeting, new: Correction) -> int:
     corrected = ((pk, text, new.of_speech(text)) for pk, text in meeting.lines.values_list("pk", "text"))
-    changed = [Line(pk=pk, text=right) for pk, text, right in corrected if right != text]
-    return Line.objects.bulk_update(changed, ["text"], batch_size=200)
+    return sum(rows.update(Line(pk=pk), text=right) for pk, text, right in corrected if right != text)
 
 
 def _correct_notes(meeting: Meeting, new: Correction) -> None:
