@@ -40,8 +40,9 @@ class TurnKind:
     def brief(self, turn: Turn) -> Briefing:
         agent, member = turn.session.agent, turn.member
         now = timezone.localtime(turn.created_at, member.zone)
-        setting = f"You are talking with {member.display_name}. For them it is {now:%A} {now:%Y-%m-%dT%H:%M%z}."
-        return Briefing(turn, self.instructions(turn, setting), memory=agent.memory)
+        setting = self.instructions(turn, f"You are talking with {member.display_name}.")
+        task = f"(For {member.display_name} it is now {now:%A} {now:%Y-%m-%dT%H:%M%z}.)"
+        return Briefing(turn, setting, task, memory=agent.memory)
 
     def instructions(self, turn: Turn, setting: str) -> str:
         agent = turn.session.agent

@@ -20,7 +20,7 @@ def reviewing(*false):
 
     def review(body):
         listed = json.dumps(body, ensure_ascii=False).partition("Claims:")[2]
-        claims = re.findall(r'\{\\"id\\":(\d+),(.*?)\}\\n', listed)
+        claims = re.findall(r"(?<=\\n)#(\d+) (.*?)(?=\\n)", listed)
         return structured(
             verdicts=[{"id": int(id), "holds": not any(word in said for word in false)} for id, said in claims]
         )

@@ -11,12 +11,13 @@ from typing import Any, cast
 import orjson
 from django.conf import settings
 from pydantic import BaseModel
-from pydantic_ai import Agent, CachePoint, FunctionToolset, NativeOutput, RunUsage, Tool, UsageLimits, exceptions
+from pydantic_ai import Agent, FunctionToolset, NativeOutput, RunUsage, Tool, UsageLimits, exceptions
 from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, TextPart, UserContent, UserPromptPart
 
 from agents.briefing import Briefing, Reply
 from agents.models import Message, Role
 from agents.platform import PlatformError
+from agents.platforms.willow.caching import marked
 from agents.platforms.willow.config import Config
 from agents.platforms.willow.fitting import SMALLEST_WINDOW, Divisible, joined, tokens
 from agents.platforms.willow.models import Usage
@@ -106,9 +107,7 @@ class _Thinking:
             size = sum(map(tokens, [*settled, rest]))
             self.sent += min(size, room)
             if size <= room:
-                # Vendors cache a prompt up to a marked block, and find it again when more blocks have been added.
-                marks = [CachePoint()] if settled[1:] or briefing.outputs else []
-                shown = [*settled, *marks, *filter(None, [rest])]
+                shown = [*marked(settled, self.model, is_growing=context.is_growing), *filter(None, [rest])]
             elif briefing.output:
                 return self._in_parts(question, context, room)
             else:
