@@ -16,7 +16,7 @@ from agents.triggers import trigger_kinds
 from agents.turns import mark_read
 from meetings.core import access, booking, controls, spoken_language, status
 from meetings.core.context import meeting_of
-from meetings.core.destinations import of_one_owner, open_to
+from meetings.core.destinations import open_to, shown_to
 from meetings.models import Meeting, State
 from meetings.text.links import Link, find_links
 from meetings.text.ranking import search
@@ -144,8 +144,7 @@ def is_private(turn: Turn) -> bool:
 
 
 def shown_to_agent(turn: Turn) -> Q:
-    """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
-    return open_to(turn.session.agent) & of_one_owner(turn.session.agent, turn.member_id)
+    return shown_to(turn.session.agent, turn.member_id)
 
 
 def _readable(turn: Turn, meeting_id: UUID | None) -> Meeting:

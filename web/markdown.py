@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
@@ -30,7 +31,7 @@ def _reader() -> "MarkdownIt":
     # A definition of a reference would vanish from the page.
     reader = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable(["table", "strikethrough"])
     reader.disable(["image", "reference"])
-    reader.add_render_rule("link_open", lambda *_: "")
+    reader.add_render_rule("link_open", lambda _, tokens, at, *__: tokens[at].content)
     reader.add_render_rule("th_open", lambda *_: "<th>")  # alignment is an inline style, which pages forbid
     reader.add_render_rule("td_open", lambda *_: "<td>")
     reader.core.ruler.push("addresses", _show_addresses)
@@ -50,6 +51,9 @@ def _show_addresses(state: Any) -> None:
 def _write_address(close: "Token", opened: list["Token"]) -> None:
     address = str(opened[0].attrs["href"])
     link = escape(address)
+    if opened[1:] and re.fullmatch(rf"{re.escape(settings.BASE_URL)}/meetings/[0-9a-f-]{{36}}(#line-\d+)?", address):
+        opened[0].content = f'<a href="{link}">'  # a line of a meeting here is safe to open, whatever its label
+        return
     if re.match("https?://|mailto:", address, re.IGNORECASE):
         link = f'<a href="{link}" rel="noopener noreferrer nofollow">{link}</a>'
     if is_bare := opened[0].markup == "autolink":

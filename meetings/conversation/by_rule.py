@@ -5,14 +5,13 @@ from datetime import datetime, timedelta
 from functools import partial
 from itertools import islice
 
-import orjson
 from django.conf import settings
 from django.utils import timezone
 
 from agents.briefing import Reply
 from agents.models import Turn
 from agents.tools import gateway
-from meetings.conversation import offers
+from meetings.conversation import library, offers
 from meetings.core import status
 from meetings.core.access import asked_in
 from meetings.core.booking import check_link
@@ -34,10 +33,11 @@ Reader = Callable[[datetime | None], Wish]
 
 
 def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:
-    if LAST_TIME.search(turn.text):
+    across = lines is None and library.is_asked(turn)
+    if LAST_TIME.search(turn.text) and not (across and library.names_dates(turn)):
         return Reply(gateway.call(turn, "last_time", {}).text)
     try:
-        answer = _act(turn)
+        answer = _act(turn, why)
     except Refusal as refusal:
         return Reply(str(refusal))
     if answer:
@@ -46,20 +46,16 @@ def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:
         return Reply(quoted_answer(lines, turn.text, why))
     if links.names_a_place(turn.text) and not links.find_link(turn.text):
         return Reply(links.why_no_link(turn.text))
+    if across:
+        return Reply(library.answer(turn, why))
     return Reply(
         f"I can only do a few things, because {why}. Send me “join” and a Zoom, Google Meet or Teams link, with a time "
-        "if it is later. Then you can say “leave” or “are you in?”, or ask what was said."
+        "if it is later. Then you can say “leave” or “are you in?”, or ask what was said. In private, you can also "
+        "ask about past meetings, such as “what did I promise this week?”"
     )
 
 
-def _found(result: gateway.Result) -> str:
-    if not result.text.startswith("["):
-        return result.text
-    cite = "“{text}” ({speaker}, {time} into {title}, {starts_at:.10}) {url}"
-    return "\n".join(cite.format_map(hit) for hit in orjson.loads(result.text)[:5])
-
-
-def _act(turn: Turn) -> Reply | None:
+def _act(turn: Turn, why: str) -> Reply | None:
     member, asked = turn.member, offers.unanswered(turn)
     names = [turn.session.agent.name, member.display_name, member.display_name.partition(" ")[0]]
     offered = [offer["tool"] for offer in asked[-1].data["offers"]] if asked else []
@@ -73,7 +69,7 @@ def _act(turn: Turn) -> Reply | None:
     just_a_time = not verb and wish.understood and wish.when.start
 
     if verb == "search":
-        return Reply(_found(gateway.call(turn, "search_meetings", {"question": wish.rest[:500]})))
+        return Reply(library.search(turn, wish.rest, why))
     if verb == "status":
         about = booked if booked or rooms else meetings[:1]
         return Reply(" ".join(status.describe(each, member) for each in about) or "No. Send me a link, and I'll join.")

@@ -1,14 +1,16 @@
 """Once a meeting has begun, its content goes only where the agent's turns went then, or where its bringer agrees.
 
-Otherwise whoever manages an agent could read any of its meetings, by pointing it at a harness of their own.
+Otherwise whoever manages an agent could read any of its meetings, by pointing it, or a second agent that can
+search them, at a harness of their own.
 """
 
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from agents.access import find_agent, require_use
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Message, Reading, Turn
@@ -21,21 +23,40 @@ from willow.orgs import audit
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
 
-AGREE = "agree_to_move"
+AGREE, AGREE_TO_ALL = "agree_to_move", "agree_to_all"
 
 
 def open_to(agent: Agent) -> Q:
-    """The meetings that may go where this agent's turns go now."""
-    if not agent.moves:
+    """The meetings, its own or another agent's, that may go where this agent's turns go now."""
+    key = destination_of(agent).key
+    agents = [agent, *Agent.objects.filter(organization_id=agent.organization_id).exclude(pk=agent.pk)]
+    always_there = [each.pk for each in agents if not each.moves and destination_of(each).key == key]
+    if len(always_there) == len(agents):
         return Q()
-    now, since = destination_of(agent), None
-    agreed = Consent.objects.filter(destination=now.key).values("meeting_id")
-    allowed = Q(joined_at=None) | Q(pk__in=agreed) | Q(bringer_id=agent.moves[-1]["by"])
-    for move in agent.moves:
-        if move["from"]["key"] == now.key:
-            allowed |= _came("lt", move["at"]) & (_came("gte", since) if since else Q())
+    allowed = Q(agent__in=always_there) | Q(pk__in=Consent.objects.filter(destination=key).values("meeting_id"))
+    for each in agents:
+        if each.moves and (stays := _stays_at(key, each)):
+            allowed |= Q(agent=each) & stays
+    return allowed | Q(bringer_id=chooser) if (chooser := _who_chose(agent)) else allowed
+
+
+def _stays_at(key: str, moved: Agent) -> Q:
+    """Which of this agent's meetings went to that destination from their start, or were moved there by the bringer."""
+    stays, since = Q(), None
+    for move in moved.moves:
+        if move["from"]["key"] == key:
+            stays |= _came("lt", move["at"]) & (_came("gte", since) if since else Q())
         since = move["at"]
-    return allowed | _came("gte", since)
+    if destination_of(moved).key == key:
+        stays |= _came("gte", since) | Q(joined_at=None) | Q(bringer_id=_who_chose(moved))
+    return stays
+
+
+def _who_chose(agent: Agent) -> UUID | None:
+    """Whoever gave it its present destination, if that is known."""
+    if agent.moves:
+        return UUID(agent.moves[-1]["by"])
+    return None if agent.handed_over_at else agent.owner_id
 
 
 def _came(comparison: str, moment: str | None) -> Q:
@@ -52,6 +73,11 @@ def of_one_owner(agent: Agent, member_id: UUID) -> Q:
     return Q() if agent.owner_id == member_id else Q(agent__owner=agent.owner_id) & under_its_owner
 
 
+def shown_to(agent: Agent, member_id: UUID) -> Q:
+    """An agent's owner decides where its turns go, so it is not shown what another owner's agents heard."""
+    return open_to(agent) & of_one_owner(agent, member_id)
+
+
 def awaits_consent(meeting: Meeting) -> bool:
     return bool(meeting.agent.moves) and not Meeting.objects.filter(open_to(meeting.agent), pk=meeting.pk).exists()
 
@@ -61,9 +87,9 @@ def went_to(meeting: Meeting) -> list[str]:
     agent = meeting.agent
     began = meeting.created_at if meeting.service == Service.IMPORTED else meeting.joined_at or timezone.now()
     later = [move["from"]["name"] for move in agent.moves if datetime.fromisoformat(move["at"]) > began]
-    agreed = meeting.consents.order_by("pk").values_list("name", flat=True) if later else []
+    agreed = meeting.consents.order_by("pk").values_list("name", flat=True)
     now = [] if awaits_consent(meeting) else [destination_of(agent).name]
-    return list(dict.fromkeys([*later[:1], *agreed, *now]))
+    return list(dict.fromkeys([*(later[:1] or now), *agreed, *now]))
 
 
 def why_withheld(turn: Turn) -> str | None:
@@ -127,3 +153,27 @@ def press_agree(member: Member, target: str) -> str:
         meeting.consents.get_or_create(destination=now.key, defaults={"name": now.name})
         audit.record(member, "meeting.move_agreed", meeting.pk)
     return f"This meeting may now go to {now.name}."
+
+
+def awaiting(member: Member, agent: Agent) -> QuerySet[Meeting]:
+    """The member's own meetings that this agent would be shown if only they agreed."""
+    if not (allowed := open_to(agent)):
+        return Meeting.objects.none()
+    begun = member.brought_meetings.filter(of_one_owner(agent, member.pk), erased=False, joined_at__isnull=False)
+    return begun.exclude(allowed)
+
+
+def agreeing_to_all(agent: Agent) -> Button:
+    return Button(label="Agree", action=AGREE_TO_ALL, target=f"{agent.slug}:{destination_of(agent).key}")
+
+
+@atomic()
+def press_agree_to_all(member: Member, target: str) -> str:
+    slug, _, key = target.partition(":")
+    require_use(member, agent := find_agent(member, slug))
+    if (now := destination_of(agent)).key != key:
+        raise Conflict("The agent has been moved since. Look at where it runs now.")
+    meeting_ids = list(awaiting(member, agent).values_list("pk", flat=True))
+    Consent.objects.bulk_create(Consent(meeting_id=pk, destination=key, name=now.name) for pk in meeting_ids)
+    audit.record(member, "agent.meetings_agreed", agent.pk, count=len(meeting_ids))
+    return f"The meetings that you have brought so far may now go to {now.name}."

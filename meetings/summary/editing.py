@@ -6,6 +6,7 @@ from datetime import date
 from typing import Annotated, Literal
 from uuid import UUID
 
+from django.dispatch import Signal
 from django.utils import timezone
 from pydantic import Field
 
@@ -27,6 +28,9 @@ from willow.validation import Input, Invalid
 
 MAX_POINTS = 1000
 WIDE = {"widget": "textarea"}
+
+# Sent with `meeting`, inside the transaction.
+renamed = Signal()
 
 Sentence = Annotated[Line, Field(min_length=1, max_length=2000)]
 
@@ -92,6 +96,7 @@ def find_point(points: list[Placed], point_id: int) -> Placed:
 def rename(member: Member, meeting: Meeting, title: str) -> None:
     with as_bringer(member, meeting, "renamed") as locked:
         Meeting.objects.filter(pk=locked.pk).update(title=title)
+        renamed.send(None, meeting=locked)
 
 
 def choose_template(member: Member, meeting: Meeting, slug: str, *, for_series: bool = False) -> None:

@@ -18,6 +18,7 @@ from willow.errors import Refusal
 
 # Tables, or "table.column", that a migration has since removed or rewritten on purpose.
 CHANGED = {f"meetings_bot.{flag}" for flag in ("wanted", "dismissed", "collected", "has_final_transcript")}
+CHANGED |= {"search_passage.id"}
 
 DESCRIBE = """
 import json
@@ -30,7 +31,7 @@ from willow.orgs.models import Member
 rows = [[model, row] for model, rows in everything().items() for row in rows]
 dana = Member.objects.get(email="dana@acme.example")
 create_key(dana)  # its audit entry needs the next id to be free
-found = [hit.text for hit in find(dana, Query(q="walrus"))]
+found = [hit.text for hit in find(dana, Query(q="walrus")).items]
 found += [item.said.text for item in latest(dana, "open", count=5)]
 print(json.dumps({"rows": sorted(json.dumps(row, default=str, sort_keys=True) for row in rows), "found": found}))
 """

@@ -160,7 +160,7 @@ def test_a_new_owner_gets_nothing_earlier_and_the_old_one_nothing_of_theirs(dana
     lee.put("/agents/gift/owner", {"owner_id": str(dana.member.pk)})
     lee.get("/agents/gift", expect=404)
     dana.get(f"/sessions/{earlier}/messages", expect=404)
-    assert "Nothing in your meetings" in search(dana, "gift")  # it still runs on Lee's harness
+    assert '"items":[]' in search(dana, "gift")  # it still runs on Lee's harness
 
     dana.put(f"{HOME}/owner", {"owner_id": str(lee.member.pk)})
     lee.get(past, expect=404)

@@ -5,14 +5,20 @@ from django.shortcuts import render
 from django.urls import path
 
 from meetings.features.search.finding import Query, find
-from web.views import PageRequest
+from web.views import PAGE_SIZE, PageRequest
+from willow.errors import Refusal
 from willow.validation import validate
+
+FIELDS = ("q", "since", "until", "person", "cursor")
 
 
 def search(request: PageRequest) -> HttpResponse:
-    asked = request.GET.get("q", "").strip()
-    hits = find(request.user, validate(Query, {"q": asked, "limit": 50})) if asked else []
-    return render(request, "web/search.html", {"asked": asked, "hits": hits})
+    asked = {name: value for name in FIELDS if (value := request.GET.get(name, "").strip())}
+    try:
+        found = find(request.user, validate(Query, {**asked, "limit": PAGE_SIZE})) if "q" in asked else None
+    except Refusal as refusal:
+        return render(request, "web/search.html", {"asked": asked, "error": refusal}, status=refusal.status)
+    return render(request, "web/search.html", {"asked": asked, "found": found})
 
 
 urlpatterns = [path("search", search, name="search")]

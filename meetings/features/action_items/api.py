@@ -9,7 +9,6 @@ from meetings.features.action_items.models import Item, ItemState
 from meetings.transcript.quotes import Evidence
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
-from willow.orgs.models import Member
 from willow.validation import Input
 
 router = Router(tags=["action items"])
@@ -45,13 +44,9 @@ class HandedOver(BaseModel):
     session_id: UUID = Field(description="Where the agent will answer")
 
 
-def _show(item: Item) -> ItemOut:
+def show(item: Item) -> ItemOut:
     own = {"id": item.pk, "meeting_id": item.meeting_id, "point_id": item.point, "state": item.state, "url": item.url}
     return ItemOut.model_validate(dict(item.said) | own)
-
-
-def open_ones(member: Member, _: Input) -> object:
-    return [_show(item).model_dump() for item in listing.latest(member, ItemState.OPEN, count=100)]
 
 
 @router.get("/action-items", response=Page[ItemOut])
@@ -65,14 +60,14 @@ def list_action_items(request: ApiRequest, paging: Query[Paging], filters: Query
         last = (paging.cursor or "").partition("_")[0]
         before = int(last) if last.isdecimal() else None  # `page` refuses any other cursor
         found = listing.latest(member, filters.state, count=paging.limit + 1, mine=filters.mine, before=before)
-    return page(found, paging, _show, "-pk")
+    return page(found, paging, show, "-pk")
 
 
 @router.patch("/action-items/{item_id}", response=ItemOut)
 def change_action_item(request: ApiRequest, item_id: int, body: Change) -> ItemOut:
     item = items.find_item(request.auth, item_id)
     items.set_state(request.auth, item, body.state)
-    return _show(item)
+    return show(item)
 
 
 @router.post("/action-items/{item_id}/do", response={202: HandedOver})

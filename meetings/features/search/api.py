@@ -9,5 +9,5 @@ router = ninja.Router(tags=["search"])
 
 @router.get("/search", response=Page[Hit])
 def search_meetings(request: ApiRequest, query: ninja.Query[Query]) -> Page[Hit]:
-    """What was said in the finished meetings that you may read, the best match first."""
-    return Page(items=find(request.auth, query))
+    """Titles, notes and lines of the finished meetings that you may read."""
+    return find(request.auth, query)

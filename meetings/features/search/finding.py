@@ -1,115 +1,183 @@
 """Searches the meetings that a member may read."""
 
+import re
 from collections import Counter
+from collections.abc import Iterator
 from datetime import datetime
+from itertools import islice
+from typing import Literal, NamedTuple
 from uuid import UUID
 
 import orjson
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Q, QuerySet
+from django.db.models.expressions import RawSQL
 from pydantic import BaseModel, Field
 
-from meetings.core import access
-from meetings.features.search.index import BETWEEN, reader_token, tokens_to_find
+from meetings.features.search.filters import Filters, chosen, title_of
+from meetings.features.search.index import BETWEEN, tokens_to_find
+from meetings.features.search.models import ENTRY_SHIFT
+from meetings.features.search.written import TITLE, written_about
 from meetings.models import Line, Meeting
 from meetings.transcript.lines import Said, clock
 from meetings.transcript.sentences import gist
+from willow.api.paging import Page, Paging, page
 from willow.database.connection import select
+from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.text import Text
-from willow.validation import Input
 
 MAX_TERMS = 8
-# Only the latest matches are ranked, which is what keeps a common word as quick as a rare one.
-CANDIDATES = 300
+# Meetings are ranked this many at a time, the latest first, so a common word takes no more reading than a rare one.
+WINDOW = 25
 HITS_A_MEETING = 3
 HIT_CHARS = 400
 
 MATCHING = {
-    "sqlite": """SELECT passage.meeting_id, passage.line_ids, passage.tokens
-                 FROM search_index JOIN search_passage AS passage ON passage.id = search_index.rowid
-                 WHERE search_index MATCH %s ORDER BY search_index.rowid DESC LIMIT %s""",
-    "postgresql": """SELECT meeting_id, line_ids::text, tokens FROM search_passage
-                     WHERE vector @@ %s::tsquery ORDER BY id DESC LIMIT %s""",
+    "sqlite": f"""SELECT meeting_id FROM search_entry
+                  WHERE id IN (SELECT rowid >> {ENTRY_SHIFT} FROM search_index WHERE search_index MATCH %s)""",
+    "postgresql": "SELECT meeting_id FROM search_passage WHERE vector @@ %s::tsquery",
 }
 OPERATORS = {"sqlite": (" AND ", " OR "), "postgresql": (" & ", " | ")}
+# How many of the words a passage needs, how many hits of a window to skip, and where that window begins.
+CURSOR = re.compile(r"([1-8])_(\d{1,6})_(.{0,100})")
 
 
-class Query(Input):
+class Query(Filters):
     q: Text = Field(min_length=1, max_length=500, description="A few words, or a question. Names of speakers count.")
     limit: int = Field(20, ge=1, le=50)
+    cursor: Text | None = Field(None, max_length=120, description="`next_cursor` of the page before")
 
 
 class Hit(BaseModel):
+    kind: Literal["line", "title", "notes"]
     meeting_id: UUID
     title: str
     starts_at: datetime
-    line_id: int
-    speaker: str
-    start: float = Field(description="Seconds from the start of recording")
-    time: str
+    line_id: int | None = Field(description="For a point of the notes, the line that bears it out, if there is one")
+    speaker: str | None = Field(description="Only for a line")
+    start: float | None = Field(description="Seconds from the start of recording")
+    time: str | None
     text: str
     url: str
+    partial: bool = Field(description="Nothing had all of the words, and this has some")
 
 
-def find(member: Member, query: Query, among: Q | None = None) -> list[Hit]:
-    """Lines that have the most of the words come first, and of those the latest."""
-    best = _best_lines(member, tokens_to_find(query.q)[:MAX_TERMS])
-    # The index only narrows the search: who may read is decided here, as everywhere else.
-    readable = access.readable_meetings(member).filter(among or Q(), erased=False)
-    readable = readable.only("title", "service", "starts_at")
-    ranked = list(dict.fromkeys(best.values()))
-    most = HITS_A_MEETING if ranked[1:] else query.limit
-    meetings: dict[UUID, Meeting] = {}
-    while ranked and len(meetings) < query.limit:
-        meetings |= {meeting.pk: meeting for meeting in readable.filter(pk__in=ranked[: query.limit])}
-        del ranked[: query.limit]
+class Match(NamedTuple):
+    meeting_id: UUID
+    # A line's id, or a key of what is written about the meeting.
+    key: int | str
+    score: int
+    partial: bool
+    cursor: str = ""
+
+
+def find(member: Member, query: Query, among: Q | None = None) -> Page[Hit]:
+    meetings, wanted = chosen(member, query, among), tokens_to_find(query.q)[:MAX_TERMS]
+    matches = list(islice(_matches(meetings, wanted, query.cursor), query.limit + 1))
+    following = matches.pop().cursor if matches[query.limit :] else None
+    return Page(items=list(_hits(matches, query.q)), next_cursor=following)
+
+
+def _matches(meetings: QuerySet[Meeting], wanted: list[str], cursor: str | None) -> Iterator[Match]:
+    """In passages with every word or, if there are none, with one or two fewer, but never fewer than half."""
+    counts = range(len(wanted), max(len(wanted) - 3, (len(wanted) - 1) // 2, 0), -1)
+    if cursor:
+        if not (place := CURSOR.fullmatch(cursor)) or int(place[1]) not in counts:
+            raise Refusal("cursor: must be the `next_cursor` of the page before")
+        yield from islice(_windows(meetings, wanted, int(place[1]), place[3]), int(place[2]), None)
+        return
+    for count in counts:
+        if first := next(found := _windows(meetings, wanted, count, ""), None):
+            yield first
+            yield from found
+            return
+
+
+def _windows(meetings: QuerySet[Meeting], wanted: list[str], count: int, begins: str | None) -> Iterator[Match]:
+    words = at_least(count, wanted, *OPERATORS[connection.vendor])
+    matching = meetings.filter(pk__in=RawSQL(MATCHING[connection.vendor], [words])).only("starts_at")
+    while begins is not None:
+        window = page(matching, Paging(cursor=begins, limit=WINDOW), lambda meeting: meeting.pk, "-starts_at")
+        most = HITS_A_MEETING if begins or window.items[1:] else None
+        for number, match in enumerate(_ranked(window.items, wanted, count, most)):
+            yield match._replace(cursor=f"{count}_{number}_{begins}")
+        begins = window.next_cursor
+
+
+def _ranked(meeting_ids: list[UUID], wanted: list[str], count: int, most: int | None) -> Iterator[Match]:
+    """Those with the most words first; among equals titles, then the latest meeting, its notes before its lines."""
+
+    def rank(match: Match) -> tuple[int, bool, int, bool]:
+        return -match.score, match.key != TITLE, meeting_ids.index(match.meeting_id), isinstance(match.key, int)
+
     shown: Counter[UUID] = Counter()
-    chosen = []
-    for line_id, meeting_id in best.items():
-        shown[meeting_id] += 1
-        if meeting_id in meetings and shown[meeting_id] <= most:
-            chosen.append(line_id)
-    rows = Line.objects.filter(pk__in=chosen[: query.limit]).values_list(*Said._fields)
-    lines = sorted(map(Said._make, rows), key=lambda line: chosen.index(line.id))
-    return [
-        Hit(
-            meeting_id=(meeting := meetings[best[line.id]]).pk,
-            title=meeting.title or f"{meeting.get_service_display()} call",
-            starts_at=meeting.starts_at,
-            line_id=line.id,
-            speaker=line.speaker,
-            start=line.start,
-            time=clock(line.start),
-            text=gist(line, query.q, HIT_CHARS).text,
-            url=f"{meeting.page_url}#line-{line.id}",
-        )
-        for line in lines
-    ]
+    for match in sorted(dict.fromkeys(_best_of_passages(meeting_ids, wanted, count)), key=rank):
+        shown[match.meeting_id] += 1
+        if not most or shown[match.meeting_id] <= most:
+            yield match
 
 
-def _best_lines(member: Member, wanted: list[str]) -> dict[int, UUID]:
-    """The ids of the best lines of the passages that match, the best first, each with its meeting's."""
-    found = []
-    rows = _matching(member, wanted)
-    ids = {stored: UUID(str(stored)) for stored in {row[0] for row in rows}}
-    for stored, line_ids, tokens in rows:
-        counts = [sum(map(line.__contains__, wanted)) for line in tokens.split(BETWEEN)[:-1]]
-        most, meeting_id = max(counts), ids[stored]
-        pairs = zip(orjson.loads(line_ids), counts, strict=True)
-        found += [(most, line_id, meeting_id) for line_id, count in pairs if count == most]
-    return {line_id: meeting_id for _, line_id, meeting_id in sorted(found, reverse=True)}
+def _best_of_passages(meeting_ids: list[UUID], wanted: list[str], count: int) -> Iterator[Match]:
+    """A word of the title counts for each line, though half as much as one of the line's own."""
+    enough = " + ".join(["CAST(tokens LIKE %s AS integer)"] * len(wanted))
+    sql = f"SELECT CAST(line_ids AS text), tokens FROM search_passage WHERE meeting_id = %s AND {enough} >= %s"
+    for meeting_id in meeting_ids:
+        for keys, tokens in select(f"{sql} ORDER BY id", [meeting_id, *(f"%{token}%" for token in wanted), count]):
+            *lines, title = tokens.split(BETWEEN)
+            rest = [token for token in wanted if token not in title]
+            given = len(wanted) - len(rest)
+            scores = [(given + _count(rest, line), _count(wanted, line)) for line in lines]
+            best = max(scores)
+            for key, (words, own) in zip(orjson.loads(keys), scores, strict=True):
+                if (words, own) == best and own and (words > given or not rest or key == TITLE):
+                    yield Match(meeting_id, key, words + own, count < len(wanted))
 
 
-def _matching(member: Member, wanted: list[str]) -> list[tuple[object, str, str]]:
-    """Passages with every word or, if there are none, with one or two fewer, but never fewer than half."""
-    both, either = OPERATORS[connection.vendor]
-    for count in range(len(wanted), max(len(wanted) - 3, (len(wanted) - 1) // 2, 0), -1):
-        words = at_least(count, wanted, both, either)
-        query = f"{reader_token(member.pk)}{both}({words})"
-        if rows := select(MATCHING[connection.vendor], [query, CANDIDATES]):
-            return rows
-    return []
+def _count(wanted: list[str], tokens: str) -> int:
+    return sum(map(tokens.__contains__, wanted))
+
+
+def _hits(matches: list[Match], question: str) -> Iterator[Hit]:
+    """The words come from the meeting as it is now, so an index that is a moment behind shows nothing stale."""
+    noted = {match.meeting_id for match in matches if isinstance(match.key, str) and match.key != TITLE}
+    written = {each.pk: written_about(each) for each in Meeting.objects.defer("url").filter(pk__in=noted)}
+    meetings = Meeting.objects.only("title", "service", "starts_at").in_bulk({match.meeting_id for match in matches})
+    rows = Line.objects.filter(pk__in=[match.key for match in matches if isinstance(match.key, int)])
+    lines = {row[0]: Said._make(row) for row in rows.values_list(*Said._fields)}
+    for match in matches:
+        meeting = meetings[match.meeting_id]
+        if match.key == TITLE:
+            yield _hit("title", meeting, match, title_of(meeting))
+        elif isinstance(match.key, int) and (line := lines.get(match.key)):
+            yield _hit("line", meeting, match, gist(line, question, HIT_CHARS).text, line.id, line.start, line.speaker)
+        elif isinstance(match.key, str) and (point := written[meeting.pk].get(match.key)):
+            text, said = gist(Said(0, "", point.text, 0, 0), question, HIT_CHARS).text, point.evidence
+            yield _hit("notes", meeting, match, text, said.line_id if said else None, said.start if said else None)
+
+
+def _hit(
+    kind: Literal["line", "title", "notes"],
+    meeting: Meeting,
+    match: Match,
+    text: str,
+    line_id: int | None = None,
+    start: float | None = None,
+    speaker: str | None = None,
+) -> Hit:
+    return Hit(
+        kind=kind,
+        meeting_id=meeting.pk,
+        title=title_of(meeting),
+        starts_at=meeting.starts_at,
+        line_id=line_id,
+        speaker=speaker,
+        start=start,
+        time=None if start is None else clock(start),
+        text=text,
+        url=meeting.page_url + (f"#line-{line_id}" if line_id else ""),
+        partial=match.partial,
+    )
 
 
 def at_least(count: int, words: list[str], both: str, either: str) -> str:

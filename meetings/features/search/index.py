@@ -2,16 +2,19 @@
 
 import hashlib
 from base64 import b32encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
 from itertools import chain, pairwise
+from typing import NamedTuple
 from uuid import UUID
 
 import orjson
 from django.utils import timezone
 
 from meetings.core import lifecycle
+from meetings.features.search.models import ENTRY_SHIFT, Entry
+from meetings.features.search.written import written_about
 from meetings.models import Collection, Meeting, State
 from meetings.text.languages import SMALL_WORDS, UNSPACED_LETTER
 from meetings.text.words import COMMON, stem, unaccented, words
@@ -22,9 +25,15 @@ from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 
 PASSAGE_TOKENS = 60
-BATCH = 300
+BATCH = 240
 BETWEEN = " | "
 OVER = (State.DONE, State.FAILED)
+
+
+class Contents(NamedTuple):
+    # Each passage's `line_ids`, as JSON, and its `tokens`.
+    passages: list[tuple[str, str]]
+    people: str
 
 
 @lru_cache(maxsize=100_000)
@@ -57,41 +66,63 @@ def tokens_to_find(query: str) -> list[str]:
     return list(dict.fromkeys(map(_token, pairs + [word for word in typed if word not in small | paired])))
 
 
-def reader_token(member_id: UUID) -> str:
-    return f"r{member_id.hex}"
+def name_tokens(name: str) -> list[str]:
+    """No word is too common to be a name."""
+    return list(map(_token, words(unaccented(name))))
 
 
-def passages(lines: Sequence[Said], readers: Iterable[UUID]) -> Iterator[tuple[list[int], str]]:
+def _line_passages(lines: Sequence[Said], labels: dict[int | None, str]) -> Iterator[dict[int | str, str]]:
     """Each begins with the last line of the one before, so that a question and its answer are together somewhere."""
-    audience = " ".join(map(reader_token, readers))
-    held: dict[int, str] = {}
+    held: dict[int | str, str] = {}
     size = 0
     for line in lines:
-        tokens = tokens_of(f"{line.speaker} {line.text}")
-        held[line.id], size = " ".join(tokens) or "0", size + len(tokens)  # PostgreSQL refuses an empty word
+        tokens = tokens_of(f"{line.speaker} {line.text} {labels.get(line.id, '')}")
+        held[line.id], size = _joined(tokens), size + len(tokens)
         if line is lines[-1] or (len(held) > 1 and size >= PASSAGE_TOKENS):
-            yield list(held), BETWEEN.join([*held.values(), audience])
+            yield held
             held, size = {line.id: held[line.id]}, len(tokens)
 
 
-def store(meeting_id: UUID, fresh: Sequence[tuple[list[int], str]]) -> None:
+def _joined(tokens: list[str]) -> str:
+    return " ".join(tokens) or "0"  # PostgreSQL refuses an empty word
+
+
+def contents(meeting: Meeting) -> Contents:
+    lines, written = lines_of(meeting), written_about(meeting)
+    labels = {each.evidence.line_id: each.labels for each in written.values() if each.evidence and each.is_quote}
+    parts = list(_line_passages(lines, labels))
+    parts += [{key: _joined(tokens_of(f"{it.text} {it.labels}"))} for key, it in written.items() if not it.is_quote]
+    # The title goes with each, so that "Globex pricing" finds pricing in a call named Globex.
+    title = _joined(tokens_of(meeting.title))
+    names = {line.speaker for line in lines} | set(meeting.presence.values_list("name", flat=True))
+    return Contents(
+        [(orjson.dumps(list(part)).decode(), BETWEEN.join([*part.values(), title])) for part in parts],
+        " ".join(sorted({token for name in names for token in name_tokens(name)})),
+    )
+
+
+def store(meeting_id: UUID, fresh: Contents) -> None:
     """In plain SQL, which takes a fraction of the time of building a model for each passage."""
     execute("DELETE FROM search_passage WHERE meeting_id = %s", [meeting_id])
-    for first in range(0, len(fresh), BATCH):
-        batch = [(meeting_id.hex, orjson.dumps(ids).decode(), tokens) for ids, tokens in fresh[first : first + BATCH]]
-        slots = ", ".join(["(%s, %s, %s)"] * len(batch))
-        sql = f"INSERT INTO search_passage (meeting_id, line_ids, tokens) VALUES {slots}"
-        execute(sql, list(chain(*batch)))
+    ((entry_id,),) = execute(
+        "INSERT INTO search_entry (meeting_id, people) VALUES (%s, %s)"
+        " ON CONFLICT (meeting_id) DO UPDATE SET people = excluded.people RETURNING id",
+        [meeting_id, fresh.people],
+    )
+    numbered = [(pk, meeting_id.hex, *passage) for pk, passage in enumerate(fresh.passages, entry_id << ENTRY_SHIFT)]
+    for first in range(0, len(numbered), BATCH):
+        batch = numbered[first : first + BATCH]
+        slots = ", ".join(["(%s, %s, %s, %s)"] * len(batch))
+        execute(f"INSERT INTO search_passage (id, meeting_id, line_ids, tokens) VALUES {slots}", list(chain(*batch)))
 
 
 @job("meetings.index_meeting", queue="endings")
 def index_meeting(meeting_id: str) -> datetime | None:
-    finished = Meeting.objects.only("bringer_id", "ended_at").filter(pk=meeting_id, erased=False, state__in=OVER)
-    if not (meeting := finished.first()):
+    if not (meeting := Meeting.objects.defer("url").filter(pk=meeting_id, erased=False, state__in=OVER).first()):
         return None
     coming = (*Collection.unfinished(), Collection.IMPROVING)
     awaited = meeting.bots.filter(collection__in=coming, recording_since__isnull=False).exists()
-    fresh = list(passages(lines_of(meeting), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}))
+    fresh = contents(meeting)
     with atomic():
         if lifecycle.lock(meeting_id).erased:
             return None
@@ -102,10 +133,11 @@ def index_meeting(meeting_id: str) -> datetime | None:
 
 
 def on_changed(meeting: Meeting, **_: object) -> None:
-    """Its state, its readers or its words."""
+    """Its state, its title, its notes or its words. The index knows nothing of who may read."""
     if meeting.state in OVER:
         index_meeting.enqueue(meeting.pk, owner=meeting.organization_id)
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
     meeting.passages.all().delete()
+    Entry.objects.filter(meeting=meeting).delete()

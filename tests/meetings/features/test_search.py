@@ -1,4 +1,5 @@
 import json
+import re
 from importlib import import_module
 from itertools import product
 from urllib.parse import quote
@@ -84,7 +85,7 @@ def test_an_agent_with_no_model_searches_when_told_to(dana, agent, hold, work):
     hold(*PRICING, title="Pricing")
     session = dana.send("Search my meetings for the discount")
     work()
-    assert "discount.” (Tom, 0:04 into Pricing, 20" in dana.texts(session)[-1]
+    assert re.search(r"Tom: “.* discount.” \[Pricing, .*, 0:04\]\(http.*#line-\d+\)", dana.texts(session)[-1])
 
 
 def test_a_members_own_mcp_client_reads_with_an_api_key(site, dana, lee, agent, hold):
