@@ -9,7 +9,7 @@ from web.views import PAGE_SIZE, PageRequest
 from willow.errors import Refusal
 from willow.validation import validate
 
-FIELDS = ("q", "since", "until", "person", "cursor")
+FIELDS = ("q", "since", "until", "person", "meeting_id", "cursor")
 
 
 def search(request: PageRequest) -> HttpResponse:

@@ -14,7 +14,7 @@ from meetings.features.action_items.api import show
 from meetings.features.action_items.models import Item
 from meetings.features.search.filters import Filters, chosen, title_of
 from meetings.features.search.finding import Query, find
-from meetings.models import Meeting
+from meetings.models import Meeting, State
 from meetings.summary.stored import notes_of
 from willow.api.paging import Page, Paging, page
 from willow.orgs.models import Member
@@ -71,6 +71,9 @@ class Library:
         found = listing.readable(self.member).filter(pk__in=ids.items).order_by("-pk")
         shown = [show(item).model_dump() | self._named(item.meeting) for item in found]
         return Page(items=shown, next_cursor=ids.next_cursor)
+
+    def lacks_notes(self, asked: Filters) -> bool:
+        return chosen(self.member, asked, self.among).filter(state=State.DONE, summary="").exists()
 
     def notes(self, meeting: Meeting, *, carried_over: bool) -> str:
         """What they carry over is from other meetings, which `among` may leave out."""

@@ -1,6 +1,7 @@
 """The library as tools: for an agent in a private conversation, and for a member's own assistant."""
 
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -13,6 +14,7 @@ from agents.models import Turn
 from agents.tools.gateway import MemberTool, Tool
 from agents.turns import mark_read
 from meetings.core import access
+from meetings.features.search.finding import HITS_A_MEETING
 from meetings.features.search.library import Items, Library, Listed, Result, Search
 from meetings.models import Meeting
 from meetings.tools import IN_CONVERSATION, is_private, passages_about, shown_to_agent
@@ -95,12 +97,18 @@ def _for_agent(lookup: Lookup, turn: Turn, asked: Listed) -> Result:
     found = lookup.run(library, asked, asked.limit or lookup.for_agent)
     _mark_read(turn, (each["meeting_id"] for each in found.items))
     items = [{name: value for name, value in each.items() if value and name not in UNNEEDED} for each in found.items]
-    answer: Result = {"items": items, "next_cursor": found.next_cursor}
-    if out_of_reach(turn.member, library.among):
-        answer["note"] = (
-            f"Some of your meetings are not open to this agent. {settings.BASE_URL}/search covers them all."
-        )
-    return answer
+    return {"items": items, "next_cursor": found.next_cursor, "note": " ".join(_gaps(library, asked, items))}
+
+
+def _gaps(library: Library, asked: Listed, items: list[Result]) -> Iterator[str]:
+    """Why there may be more than was found, so that a part is not taken for the whole."""
+    hits = Counter(each["meeting_id"] for each in items)
+    if isinstance(asked, Search) and len(hits) > 1 and HITS_A_MEETING in hits.values():
+        yield f"Each meeting gives its best {HITS_A_MEETING} at most, unless it is the only one searched."
+    if isinstance(asked, Items) and library.lacks_notes(asked):
+        yield "Some of those meetings have no notes, and so no action items."
+    if out_of_reach(library.member, library.among):
+        yield f"Some of your meetings are not open to this agent. {settings.BASE_URL}/search covers them all."
 
 
 def _notes_for_agent(turn: Turn, asked: OneMeeting) -> str:

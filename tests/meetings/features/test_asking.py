@@ -136,6 +136,7 @@ def test_dates_are_the_members_own_days_and_pages_reach_everything_once(lee, age
         lee.get(f"/meetings?{bad}", expect=422)
     browser = visit(lee)
     assert "More results" in browser.get("/search?q=pricing").text
+    assert browser.get(f"/search?q=pricing&meeting_id={ids[1]}").text.count(PRICE) == 1
     assert "must be a date" in browser.get("/search?q=pricing&since=x").text
 
 
@@ -188,7 +189,7 @@ def test_with_no_model_the_page_quotes_links_and_says_what_it_looked_for(lee, da
         ("What does Tom still owe?", "giraffe", TASK),
         ("what did we decide in the past week", "ship on Friday", "giraffe"),
         ("Which meetings did I have with Priya?", "Globex kickoff", "Initech"),
-        ("What did I promise in 2020?", "I found no action items of yours", TASK),
+        ("What did I promise in 2020?", "have no notes", TASK),
         ("Initech zebra", "These have some of the words", "Globex kickoff"),
     ]:
         answer = ask(question).text.partition("Your questions")[0]
