@@ -111,7 +111,7 @@ def _reply(found: Item | str, what: str, days: Days, row: Callable[[Item], str],
     opening = f"{what[0].upper()}{what[1:]}:" if items else f"I found no {what}."
     if items and items[0].get("partial"):
         opening = f"I found no whole {what}. These have some of the words:"
-    page = {_hit: "search", _meeting: "meetings", _action_item: "action-items"}[row]
+    page = "search" if row is _hit else "meetings" if row is _meeting else "action-items"
     more = f"There are more: see {settings.BASE_URL}/{page}, or name fewer days." if found["next_cursor"] else ""
     closing = filter(None, [more, found.get("note"), f"I can only look things up and quote them, because {why}."])
     return "\n\n".join(filter(None, [opening, "\n".join(f"- {row(each)}" for each in items), " ".join(closing)]))

@@ -21,6 +21,7 @@ from willow.orgs.models import Member
 from willow.text import Line, Text
 
 Result = dict[str, Any]
+PASSED_ON = (*Filters.model_fields, "cursor")
 
 
 class Listed(Filters):
@@ -45,7 +46,7 @@ class Library:
     among: Q = field(default_factory=Q)
 
     def search(self, asked: Search, limit: int) -> Page[Result]:
-        query = Query.model_construct(q=asked.question, **dict(asked) | {"limit": limit})
+        query = Query(q=asked.question, limit=limit, **{name: getattr(asked, name) for name in PASSED_ON})
         found = find(self.member, query, self.among)
         hits = [hit.model_dump() | {"starts_at": self._local(hit.starts_at)} for hit in found.items]
         return Page(items=hits, next_cursor=found.next_cursor)
