@@ -19,6 +19,7 @@ SAID = {
     "agent.created": "created the agent {it}",
     "agent.deleted": "deleted the agent {it}",
     "agent.handed_over": "made {to} the owner of {it}",
+    "agent.meetings_agreed": "agreed that {count} of their meetings may go where {it} runs",
     "agent.secret_rotated": "made a new signing secret for {it}",
     "agent.tested": "tested the connection of {it}",
     "agent.voice_allowed": "allowed {it} a voice",

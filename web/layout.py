@@ -32,6 +32,7 @@ MENUS = {
         Link("Upcoming", "upcoming"),
         Link("Inbox", "inbox"),
         Link("Action items", "action_items"),
+        Link("Ask", "ask_across"),
         Link("Search", "search"),
         Link("Agents", "agents"),
         Link("Tools", "connections"),

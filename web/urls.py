@@ -42,6 +42,7 @@ PAGES = [
     "web.pages.agents",
     "web.pages.approvals",
     "web.pages.assistants",
+    "web.pages.ask",
     "web.pages.calendars",
     "web.pages.imports",
     "web.pages.inbox",

@@ -11,6 +11,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from agents.access import find_agent
 from agents.sessions import own_session
 from meetings.core import access, booking, controls, spoken_language
+from meetings.core.period import Period
 from meetings.models import Meeting, Request, State
 from meetings.providers.rehearsal import RehearsalProvider
 from meetings.summary import editing, writing
@@ -157,7 +158,9 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
 
 
 @router.get("/meetings", response=Page[MeetingOut])
-def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State | None] = None) -> Page[MeetingOut]:
+def list_meetings(
+    request: ApiRequest, paging: Query[Paging], period: Query[Period], state: Query[State | None] = None
+) -> Page[MeetingOut]:
     """The latest start first. An admin sees that every meeting exists, but reads only their own."""
     shown = (
         "state",
@@ -173,7 +176,7 @@ def list_meetings(request: ApiRequest, paging: Query[Paging], state: Query[State
         "template",
     )
     meetings = access.listed_meetings(request.auth).select_related("agent", "bringer")
-    meetings = meetings.only(*shown, "agent__slug", "bringer__email")
+    meetings = meetings.filter(period.starting_in(request.auth.zone)).only(*shown, "agent__slug", "bringer__email")
     found = page(meetings.filter(state=state) if state else meetings, paging, lambda meeting: meeting, "-starts_at")
     return Page(items=_show_all(found.items, request.auth), next_cursor=found.next_cursor)
 

@@ -6,14 +6,11 @@ class ActionItemsConfig(AppConfig):
     label = "actions"  # its tables and backups carry this name
 
     def ready(self) -> None:
-        from agents.tools.gateway import MemberTool, member_tools
         from meetings.core import lifecycle
-        from meetings.features.action_items import api, items, series
+        from meetings.features.action_items import items, series
         from meetings.summary.stored import notes_saved
         from meetings.summary.writing import notes_written
-        from willow.validation import Input
 
-        member_tools.add(MemberTool("list_action_items", "Your meetings' open action items.", Input, api.open_ones))
         notes_written.connect(series.carry_over)
         notes_saved.connect(items.on_notes_saved)
         lifecycle.shared.connect(items.on_shared)
