@@ -34,7 +34,7 @@ class Agent(models.Model):
     access = models.CharField(max_length=20, choices=Access.choices, default=Access.ORGANIZATION)
     # Who may use a restricted agent, besides its owner.
     members = models.ManyToManyField(Member, related_name="restricted_agents")
-    # A deleted agent keeps its row, which its meetings name, and its settings, to erase what its platform holds.
+    # A deleted agent keeps its row, which its meetings name, and the settings that their receipts show.
     deleted = models.BooleanField(default=False, db_default=False)
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -5,6 +5,7 @@ class PlatformsConfig(AppConfig):
     name = "agents.platforms"
 
     def ready(self) -> None:
+        from agents.actions import deleted
         from agents.erasure import blanked, erasing
         from agents.kinds import turn_kinds
         from agents.platform import platforms
@@ -21,4 +22,5 @@ class PlatformsConfig(AppConfig):
         turn_kinds.add(ConnectionTest())
         erasing.connect(erasure.on_erasing)
         blanked.connect(erasure.on_blanked)
-        chores.append(erasure.erase_orphans)
+        deleted.connect(erasure.on_agent_deleted)
+        chores.extend([erasure.erase_orphans, erasure.forget_deleted_agents_keys])

@@ -11,9 +11,12 @@ from agents.platform import PlatformError, platforms
 from agents.platforms.models import Conversation
 from willow.errors import Refusal
 from willow.outbox.jobs import Retry, job
+from willow.outbox.transactions import atomic
 
 # A platform that still refuses after this long, as it does once a key is revoked, is left to its own retention.
 PATIENCE = timedelta(days=2)
+# In place of a secret, so that a receipt still tells that the agent had a key of its own.
+REMOVED = "removed"
 
 log = logging.getLogger(__name__)
 
@@ -26,9 +29,10 @@ def give_up(conversations: QuerySet[Conversation]) -> None:
 
 
 def _latest_config(conversation: Conversation) -> dict[str, object]:
-    """The agent's own, if only a key has been replaced since."""
+    """The agent's own, if only a key has been replaced since, and it still has its secrets."""
     platform = platforms[conversation.platform]
-    if conversation.session and (agent := conversation.session.agent).platform == platform.name:
+    agent = conversation.session.agent if conversation.session else None
+    if agent and agent.platform == platform.name and agent.signing_secret:
         shown = platform.shown_config
         if shown(agent) == shown(Agent(config=conversation.config)):
             return dict(agent.config)
@@ -45,6 +49,22 @@ def on_erasing(subject: str, **_: object) -> None:
 
 def on_blanked(session: Session, **_: object) -> None:
     give_up(Conversation.objects.filter(session=session))
+
+
+def on_agent_deleted(agent: Agent, **_: object) -> None:
+    """Each conversation keeps a copy of the key, but only until the platform has erased it."""
+    give_up(Conversation.objects.filter(session__agent=agent))
+    shown = platforms[agent.platform].shown_config(agent)
+    config = {name: shown.get(name, value and REMOVED) for name, value in agent.config.items()}
+    Agent.objects.filter(pk=agent.pk).update(config=config, signing_secret="", old_signing_secret=None)
+
+
+def forget_deleted_agents_keys() -> None:
+    """For agents that an earlier version deleted."""
+    for agent in Agent.objects.filter(deleted=True):
+        if agent.signing_secret:
+            with atomic():
+                on_agent_deleted(agent)
 
 
 def erase_orphans() -> None:
