@@ -150,12 +150,16 @@ def delete_agent(actor: Member, agent: Agent) -> None:
     """Cancels its bookings and pulls its bots. Its meetings stay."""
     agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
     require_give_up(actor, agent)
+    retire(agent)
+    audit.record(actor, "agent.deleted", agent.pk)
+
+
+def retire(agent: Agent) -> None:
     agent.deleted, agent.instructions = True, ""
     agent.save(update_fields=["deleted", "instructions"])
     access_changed.send(None, organization_id=agent.organization_id, agent_id=agent.pk)
     agent.triggers.all().delete()
     deleted.send(None, agent=agent)
-    audit.record(actor, "agent.deleted", agent.pk)
 
 
 def _require_free_name(actor: Member, agent: Agent) -> None:

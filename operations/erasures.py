@@ -1,6 +1,6 @@
 """What was erased stays erased when an older copy of the database comes back.
 
-The ids of erased meetings are listed in the data folder too, since the database may be what is lost.
+The ids of erased meetings, and privacy requests, are listed in the data folder too: the database may be what is lost.
 """
 
 import os
@@ -19,20 +19,21 @@ from django.db.models import Model
 from meetings.core import controls, lifecycle
 from meetings.models import Meeting
 from operations import scrubbing
+from operations.privacy import listing, restoring
+from operations.privacy.listing import LIST, Entry
 from willow.api.idempotency import erase_responses
 from willow.errors import Refusal
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 from willow.settings import environment
 
-LIST = "erased.txt"
 ENTRY = re.compile(r"([0-9a-f]{32}) (erased|deleted)")
 QUERY = "SELECT id, deleted FROM meetings_meeting WHERE erased"
 REASON = "It was erased after the backup that Willow was restored from."
 CHUNK = 500
 
-# A meeting, and whether it was deleted as well as emptied.
-Erasure = tuple[UUID, bool]
+# A meeting, and whether it was deleted as well as emptied; or a privacy request.
+Erasure = tuple[UUID, bool] | Entry
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
@@ -50,18 +51,14 @@ def list_erasure(meeting_id: str) -> None:
 
 
 def add_to_list(erasures: Iterable[Erasure]) -> None:
-    # Each begins its own line, so one that a crash cut short spoils no other.
-    if entries := "".join(f"\n{pk.hex} {'deleted' if deleted else 'erased'}" for pk, deleted in erasures):
-        settings.DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with (settings.DATA_DIR / LIST).open("a") as file:
-            file.write(entries)
-            file.flush()
-            os.fsync(file.fileno())
+    listing.append(
+        each if isinstance(each, Entry) else f"{each[0].hex} {'deleted' if each[1] else 'erased'}" for each in erasures
+    )
 
 
 def _listed(folder: Path) -> set[Erasure]:
     text = (folder / LIST).read_text("latin-1") if (folder / LIST).exists() else ""
-    return {(UUID(pk), how == "deleted") for pk, how in ENTRY.findall(text)}
+    return {*((UUID(pk), how == "deleted") for pk, how in ENTRY.findall(text)), *listing.entries_in(text)}
 
 
 def learn_from(place: str) -> None:
@@ -89,9 +86,12 @@ def _in_database(place: str) -> set[Erasure]:
     try:
         if place.startswith(("postgres://", "postgresql://")):
             with psycopg.connect(place, connect_timeout=10) as server:
-                return set(server.execute(QUERY))
+                tables = server.execute("SELECT 1 FROM pg_tables WHERE tablename = %s", [listing.TABLE]).fetchall()
+                return {*server.execute(QUERY), *map(Entry.of_row, tables and server.execute(listing.QUERY))}
         with closing(sqlite3.connect(f"{Path(place).resolve().as_uri()}?mode=ro", uri=True)) as database:
-            return {(UUID(pk), bool(deleted)) for pk, deleted in database.execute(QUERY)}
+            tables = database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [listing.TABLE]).fetchall()
+            meetings = ((UUID(pk), bool(deleted)) for pk, deleted in database.execute(QUERY))
+            return {*meetings, *map(Entry.of_row, tables and database.execute(listing.QUERY))}
     except (sqlite3.Error, psycopg.Error) as error:
         why = str(error).partition("\n")[0]
         raise Refusal(f"The old database cannot tell what was erased ({why}).") from None
@@ -116,15 +116,17 @@ def learn_from_origin(origin: dict[str, str]) -> bool:
 
 
 def erase_again(**_: object) -> int:
-    """Brings the database and the list in line with each other. Returns how many meetings that erased."""
-    listed, known = _listed(settings.DATA_DIR), set(Meeting.objects.filter(erased=True).values_list("pk", "deleted"))
+    """Brings the database and the list in line with each other. Returns how many meetings that erased from."""
+    entries, known = _listed(settings.DATA_DIR), set(Meeting.objects.filter(erased=True).values_list("pk", "deleted"))
+    listed = {each for each in entries if not isinstance(each, Entry)}
     unknown = sorted({pk for pk, _ in listed - known if (pk, True) not in known})
     chunks = (unknown[start : start + CHUNK] for start in range(0, len(unknown), CHUNK))
     back = [pk for chunk in chunks for pk in Meeting.objects.filter(pk__in=chunk).values_list("pk", flat=True)]
     for pk in back:
         with atomic():
             (controls.wipe if (pk, True) in listed else lifecycle.erase)(lifecycle.lock(pk), REASON)
+    redone = restoring.carry_out_again({each for each in entries if isinstance(each, Entry)})
     with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
-        add_to_list(known - listed)
+        add_to_list({*known, *listing.stored()} - entries)
     scrubbing.catch_up()
-    return len(back)
+    return len(back) + redone

@@ -13,6 +13,7 @@ from meetings.core import lifecycle
 from meetings.core.eligibility import settings_of
 from meetings.models import Bot, Collection, Meeting, State
 from meetings.providers.base import Provider
+from meetings.transcript.lines import collected
 from meetings.transcript.merging import Merge
 from willow.outbox.transactions import atomic
 
@@ -59,6 +60,7 @@ def _collect(bot: Bot, provider: Provider) -> datetime:
             merge.store(current)
             current.set(collection=Collection.TRANSCRIPT)
             current.meeting.wake()
+        collected.send(None, meeting=current.meeting)
         if recording.pending:
             return now + min(max(age / 10, timedelta(seconds=3)), timedelta(minutes=10))
         again = provider.can_improve(current) and settings_of(current.meeting.agent).transcribe_again

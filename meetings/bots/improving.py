@@ -10,6 +10,7 @@ from meetings.bots.events import lock_bot
 from meetings.models import Bot, Collection, Meeting, State
 from meetings.providers.base import Provider, ProviderRefused
 from meetings.summary import vocabulary, writing
+from meetings.transcript.lines import collected
 from meetings.transcript.merging import Merge
 from willow.outbox.transactions import atomic
 
@@ -41,6 +42,7 @@ def improve(bot: Bot, provider: Provider) -> datetime:
             return later
         if merge:
             merge.store(current, keep=set(_cited([current.meeting.notes, current.meeting.left_out])))
+            collected.send(None, meeting=current.meeting)
         current.set(collection=Collection.ALL)
     return now
 

@@ -13,7 +13,7 @@ from meetings.models.meeting import meeting_job
 from meetings.providers import endings
 from meetings.summary.gaps import live_feed_falls_short
 from meetings.summary.writing import start_summary
-from meetings.transcript.lines import has_lines
+from meetings.transcript.lines import collected, has_lines
 from willow.outbox.transactions import atomic
 
 # How long the final transcript is waited for, by whether the live one can stand in for it.
@@ -58,6 +58,7 @@ def _conclude(meeting: Meeting, bots: list[Bot]) -> datetime | None:
         return None
     if notice.forget_untold(meeting):
         return None
+    collected.send(None, meeting=meeting)
     heard = has_lines(meeting.pk)
     if any(not bot.collected and (bot.recording_since or bot.wanted) for bot in bots):
         doubtful = live_feed_falls_short(meeting, bots) or (not heard and meeting.joined_at is not None)

@@ -4,11 +4,17 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from uuid import UUID
 
+from django.dispatch import Signal
+
 from meetings.models import Line, Meeting
 from willow.database.connection import select
 
 # The fingerprint of a line that the agent spoke starts with this, which no digest does.
 OWN = "own:"
+
+# Sent with `meeting`, inside the transaction and under its lock: when a final transcript or a file has been stored,
+# and before a call's notes are written.
+collected = Signal()
 
 
 class Said(NamedTuple):

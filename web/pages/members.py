@@ -12,7 +12,7 @@ from web import invitations
 from web.forms import Form, about
 from web.views import PageRequest, done, paged
 from willow import mail
-from willow.errors import Conflict, NotFound
+from willow.errors import Conflict
 from willow.orgs.actions import (
     MemberChange,
     NewMember,
@@ -22,6 +22,7 @@ from willow.orgs.actions import (
     rename_organization,
     require_admin,
 )
+from willow.orgs.deleted import find_member, members_of
 from willow.orgs.models import Member, Role
 from willow.outbox.transactions import atomic
 from willow.validation import Input
@@ -41,8 +42,7 @@ class Rights(Input):
 
 
 def _find(admin: Member, member_id: UUID) -> Member:
-    if not (member := admin.organization.members.filter(pk=member_id).first()):
-        raise NotFound("There is no such member.")
+    member = find_member(admin, member_id)
     require_admin(admin)
     return member
 
@@ -57,7 +57,7 @@ def members(request: PageRequest) -> HttpResponse:
             if mail.is_on():
                 invitations.mail_link.enqueue(member.pk)
             return redirect("member", member.pk)
-    page = paged(request, request.user.organization.members.order_by("-is_active", "email"))
+    page = paged(request, members_of(request.user.organization).order_by("-is_active", "email"))
     return render(request, "web/settings/members.html", {"form": form, "page": page}, status=form.status)
 
 

@@ -4,8 +4,8 @@ from ninja import Query, Router, Schema, Status
 
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
-from willow.errors import NotFound
 from willow.orgs import actions
+from willow.orgs.deleted import find_member, members_of
 from willow.orgs.models import Role
 
 router = Router(tags=["members"])
@@ -28,7 +28,7 @@ def me(request: ApiRequest) -> MemberOut:
 
 @router.get("/members", response=Page[MemberOut])
 def list_members(request: ApiRequest, paging: Query[Paging]) -> Page[MemberOut]:
-    return page(request.auth.organization.members.all(), paging, MemberOut.from_orm, "created_at")
+    return page(members_of(request.auth.organization), paging, MemberOut.from_orm, "created_at")
 
 
 @router.post("/members", response={201: MemberOut})
@@ -39,7 +39,6 @@ def add_member(request: ApiRequest, body: actions.NewMember) -> Status[MemberOut
 @router.patch("/members/{member_id}", response=MemberOut)
 def change_member(request: ApiRequest, member_id: UUID, body: actions.MemberChange) -> MemberOut:
     """Members change their own name and time zone; admins change anything. Deactivating ends keys and pulls bots."""
-    if not (member := request.auth.organization.members.filter(pk=member_id).first()):
-        raise NotFound("There is no such member.")
+    member = find_member(request.auth, member_id)
     actions.change_member(request.auth, member, body)
     return MemberOut.from_orm(member)

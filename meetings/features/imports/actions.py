@@ -18,6 +18,7 @@ from meetings.models import ChatLine, Meeting, State
 from meetings.text.services import Service
 from meetings.transcript.files import Cue, Transcript, read_file
 from meetings.transcript.files.about import about
+from meetings.transcript.lines import collected
 from willow.database.connection import execute
 from willow.errors import Conflict, Refusal
 from willow.models import pepper
@@ -135,6 +136,7 @@ def store(member: Member, agent: Agent, reading: Reading, open_session: Callable
         )
         meeting.requests.create(session=open_session(), member=member)
         _store_cues(meeting, reading.transcript.cues)
+        collected.send(None, meeting=meeting)
         audit.record(member, "meeting.imported", meeting.pk)
         index_meeting.enqueue(meeting.pk, owner=meeting.organization_id)
     return meeting, True

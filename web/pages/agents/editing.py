@@ -18,6 +18,7 @@ from web.once import show_once, shown_once
 from web.views import PageRequest, done, paged
 from willow.errors import Conflict
 from willow.orgs.actions import Name
+from willow.orgs.deleted import members_of
 from willow.validation import Input, Invalid
 
 ACCESS = {
@@ -44,7 +45,8 @@ class AgentForm:
         initial = {**vars(agent), "members": list(agent.members.values_list("pk", flat=True))} if agent else {}
         self.details = Form(Details, request, initial)
         self.details.offer("access", [each for each in ACCESS.items() if member.is_admin or each[0] == Access.PERSONAL])
-        self.details.offer("members", [(m.pk, m.display_name) for m in member.organization.members.order_by("email")])
+        members = members_of(member.organization).order_by("email")
+        self.details.offer("members", [(each.pk, each.display_name) for each in members])
         self.details.offer("platform", [(platform.name, platform.label) for platform in platforms])
         self.configs = {
             platform.name: Form(
