@@ -127,6 +127,6 @@ def erase_again(**_: object) -> int:
             (controls.wipe if (pk, True) in listed else lifecycle.erase)(lifecycle.lock(pk), REASON)
     redone = restoring.carry_out_again({each for each in entries if isinstance(each, Entry)})
     with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
-        add_to_list({*known, *listing.stored()} - entries)
+        add_to_list([*(known - listed), *(listing.stored() - entries)])
     scrubbing.catch_up()
     return len(back) + redone

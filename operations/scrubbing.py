@@ -25,6 +25,8 @@ GATHER = timedelta(seconds=1)
 # A rewrite stops all writers, for about a second per 100 MB. Calls put up with a longer stop only once a day.
 LARGE_BYTES = 500 * 10**6
 LARGE_EVERY = timedelta(days=1)
+# During a long run of erasures, rewrites rest for a second per this many bytes, and so take a tenth of the time.
+RESTING_BYTES = 10 * 10**6
 
 
 def ask(**_: object) -> None:
@@ -51,6 +53,8 @@ def scrub(_: str) -> datetime | None:
     _empty_the_log(path)
     if waits:
         return now + timedelta(minutes=1)
+    if last and now < (rested := last + timedelta(seconds=size / RESTING_BYTES)):
+        return rested
     if not disk.has_room_for(2 * size):
         raise Retry("Clearing erased words out of the database's file needs free room of twice its size.")
     with closing(sqlite3.connect(path, timeout=20, isolation_level=None)) as database:

@@ -35,7 +35,7 @@ DEALT_WITH_APART = (Meeting, Session, Offer)
 def delete_member(actor: Member, member: Member) -> None:
     require_admin(actor)
     change_member(actor, member, MemberChange(is_active=False))
-    request = PrivacyRequest.objects.create(organization_id=member.organization_id, kind=Kind.MEMBER, keys=member.pk)
+    request = PrivacyRequest.objects.create(organization=member.organization, kind=Kind.MEMBER, keys=str(member.pk))
     audit.record(actor, "member.deleted", member.pk)
     _take_the_name(member)
     delete_account.enqueue(request.pk, owner=member.organization_id)

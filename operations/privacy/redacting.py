@@ -51,6 +51,7 @@ def remove_words(meeting: Meeting, names: Collection[str]) -> None:
     meeting.chat.filter(sender__in=names, from_agent=False).update(**BLANK)
     meeting.presence.filter(name__in=names).delete()
     meeting.mail_copies.filter(present_as__in=names).delete()  # without the name it would be the whole notes
+    index.on_changed(meeting)
     if (reason := _without(meeting.reason, names)) != meeting.reason:
         for model in Message, Notice:
             about = model.objects.filter(subject=str(meeting.pk), confidential=False)
