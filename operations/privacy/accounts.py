@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from agents import actions as agents
 from agents.erasure import blanked
-from agents.models import Access, Message, Session, Turn
+from agents.models import Access, Message, Notice, Session, Turn
 from meetings.core import controls, lifecycle
 from meetings.features.advisors import actions as advisors
 from meetings.features.preparation.models import Plan
 from meetings.models import Meeting, Request, State
+from meetings.transcript.corrections import swapped
 from operations import scrubbing
 from operations.leaving.handing import shared_by
 from operations.leaving.models import Offer
@@ -51,6 +52,9 @@ def _take_the_name(member: Member) -> None:
         if old in (version.copied or ()):
             version.copied.remove(old)
             version.save(update_fields=["copied"])
+    naming = Notice.objects.filter(member__organization=member.organization_id, text__contains=old)
+    for pk, text in naming.values_list("pk", "text"):
+        naming.filter(pk=pk).update(text=swapped(text, old, deleted.NAME.lower()))
     plans = Plan.objects.filter(meeting__organization=member.organization_id)
     for plan in plans.filter(Q(people__icontains=old) | Q(event_people__icontains=old)):
         lists = {name: [each for each in getattr(plan, name) if each != old] for name in ("people", "event_people")}
