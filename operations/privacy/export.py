@@ -18,6 +18,7 @@ from willow.orgs.models import Member
 TABLES = {
     "profile": ("orgs.Member", "pk", "id email name role time_zone created_at last_login"),
     "api-keys": ("orgs.ApiKey", "member", "name ending created_at"),
+    "assistants": ("orgs.Assistant", "member", "name created_at renewed_at"),
     "audit-log": ("orgs.AuditEntry", "actor", "at action subject detail"),
     "agents": ("agents.Agent", "owner", "name slug platform access instructions deleted created_at"),
     "conversations": ("agents.Session", "member", "id agent__name trigger created_at"),

@@ -27,6 +27,7 @@ NOT_EXPORTED = {
     "what others set up": "agents.Agent_members agents.Trigger tools.Connection tools.Grant",
     "copies of what it has": "account.EmailAddress actions.Listing agents.Turn meetings.Meeting",
     "bookkeeping": "aloud.Listening email.Copy email.Incoming email.Letter leaving.Offer",
+    "counts": "willow_agents.Usage",
 }
 
 
@@ -118,7 +119,8 @@ def test_an_admin_erases_by_name_without_reading_and_what_others_said_stays(held
 
 
 @pytest.mark.parametrize("when", ["live", "ended", "summarized"])
-def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, bring, work):
+def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, recall, bring, work):
+    recall.transcribes_at_once = False
     meeting, call = bring(by=lee)
     call.speak("Speaker 2", "We decided on the walrus.")
     call.speak("Tom", HIS)
@@ -141,6 +143,7 @@ def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, bring, w
         work(minutes=6)
         assert not traces("walrus", "Priya", "Speaker 2")
     assert call.media_deleted and "otter" in lee.meeting(meeting)["summary"]
+    assert ("on request" in lee.meeting(meeting)["summary"]) == (when == "summarized")
     assert dana.get("/erasures")["items"][0]["done_at"]
     assert lee.member.notices.filter(text__contains="privacy request").count() == 1
 
