@@ -30,7 +30,10 @@ from willow.outbox import rows
 SOMEONE = "Someone"
 # How a quote marks a change of speaker.
 OTHER_SPEAKER = re.compile(r"\[(.+?)\] ")
-OVERVIEW = "One person's words were erased from this meeting on request, and these notes were cut down to quotes."
+OVERVIEW = (
+    "One person's words were erased from this meeting on request, and with them the agent's answers and the record "
+    "of its tool calls. These notes were cut down to quotes."
+)
 # As a private message is stored. Its fingerprint stays, so that the provider's copy is known for a repeat.
 BLANK = {"private": True, "sender": "", "text": "", "gist": ""}
 # These erase what features made of a meeting. Each would do the same if the whole meeting were erased.
@@ -66,6 +69,7 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
     _remove_answers(meeting)
     for erase in DRAWN_FROM_IT:
         erase(meeting=meeting)
+    sent = list(Message.objects.filter(subject=str(meeting.pk), kind="summary"))
     erase_subject(str(meeting.pk))
     Session.objects.filter(bot__meeting=meeting).delete()
     Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
@@ -74,6 +78,9 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
         if meeting.title == (meeting.notes or {}).get("title"):
             meeting.title = ""
         stored.save(meeting, _cut_down(meeting, keys), [])
+        for message in sent:  # the receipt must still say where the notes went
+            message.text, message.data, message.turn = meeting.summary, meeting.notes, None
+        Message.objects.bulk_create(sent)
     else:
         stored.notes_saved.send(None, meeting=meeting)
     if meeting.state == State.ENDED and meeting.bots.exists():

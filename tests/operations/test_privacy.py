@@ -107,6 +107,7 @@ def test_an_admin_erases_by_name_without_reading_and_what_others_said_stays(held
     assert said(lee, held) == [("Tom", HIS), ("Zoë", "I am somebody else.")]
     assert [(each["id"], each["text"]) for each in lee.get("/action-items?state=done")["items"]] == [(item["id"], HIS)]
     assert "erased from this meeting on request" in lee.meeting(held)["summary"]
+    assert lee.texts(held, kind="summary") == [lee.meeting(held)["summary"]]
     (notice,) = lee.member.notices.filter(text__contains="privacy request")
     assert held["id"] in notice.buttons[0]["url"]
     assert [(each["meetings"], bool(each["done_at"])) for each in dana.get("/erasures")["items"]] == [(1, True)]
