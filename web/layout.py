@@ -6,7 +6,19 @@ from typing import Any, NamedTuple
 
 from agents.access import may_manage, may_use
 from operations import failures
-from web.pages import action_items, approvals, imports, live, operations, plans, platforms, recaps, steps, voice
+from web.pages import (
+    action_items,
+    approvals,
+    imports,
+    live,
+    operations,
+    plans,
+    platforms,
+    privacy,
+    recaps,
+    steps,
+    voice,
+)
 from willow.orgs.models import Member
 
 
@@ -45,10 +57,12 @@ MENUS = {
         Link("API keys", "keys"),
         Link("Memory", "memory"),
         Link("Webhooks", "webhooks"),
+        Link("Your data", "your_data"),
         Link("Members", "members", is_admin),
         Link("Notes", "notes_settings", is_admin),
         Link("Mail", "mail_policy", is_admin),
         Link("Retention", "retention", is_admin),
+        Link("Privacy requests", "erasures", is_admin),
         Link("Usage", "usage", failures.may_see),
         Link("Audit log", "audit_log", is_admin),
         Link("Failing work", "failing_work", failures.may_see),
@@ -73,6 +87,7 @@ PANELS = {
         Panel("web/voice/panel.html", voice.panel),
         Panel("web/live/advisors.html", live.advising_panel),
         Panel("web/recaps/panel.html", recaps.panel),
+        Panel("web/privacy/panel.html", privacy.panel),
     ],
     "agent": [
         Panel("web/operations/signing_secret.html", operations.panel),

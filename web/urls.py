@@ -34,6 +34,8 @@ ROUTERS = [
     "triggers.email.api",
     "triggers.own_calendar.api",
     "operations.api",
+    "operations.leaving.api",
+    "operations.privacy.api",
 ]
 # Modules with `urlpatterns`.
 MACHINES = ["agents.tools.urls", "triggers.email.urls", "triggers.slack.urls", "operations.urls"]
@@ -57,6 +59,7 @@ PAGES = [
     "web.pages.operations",
     "web.pages.plans",
     "web.pages.platforms",
+    "web.pages.privacy",
     "web.pages.profile",
     "web.pages.recaps",
     "web.pages.search",

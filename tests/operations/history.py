@@ -83,6 +83,7 @@ def _hold_the_meeting(story):
     work()
 
     call.arrive("Ottoline")
+    call.arrive("Quentin")
     call.speak("Ottoline", SPEECH)
     call.write("Ottoline", "@Support Agent what about the pelican?")
     call.write("Ottoline", "a private pelican", to="only_bot")
@@ -159,6 +160,8 @@ def _do_other_things(story, cursor, settings):
     dana.put("/templates/board", {"name": "Board", "sections": [{"name": "Risks", "guidance": "What could slip."}]})
     weekly = dana.get("/meetings?state=scheduled")["items"][0]
     dana.patch(f"/meetings/{weekly['id']}", {"template": "board", "for_series": True})
+    dana.post(f"/meetings/{weekly['id']}/hand-over", {"member_id": str(story.lee.member.pk)})
+    dana.post("/erasures", {"names": ["Quentin"]})
     story.post.write("Hello from Lee.", by="lee@acme.example")
 
     members = [str(story.lee.member.pk)]

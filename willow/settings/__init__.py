@@ -140,6 +140,8 @@ INSTALLED_APPS = [
     "triggers.slack",
     "triggers.web_chat",
     "operations",
+    "operations.leaving",
+    "operations.privacy",
     "willow",  # last of Willow's, since it registers the parts below
     "allauth",
     "allauth.account",
@@ -147,7 +149,10 @@ INSTALLED_APPS = [
 ]
 
 PARTS_WITHOUT_TABLES = ["meetings.features.imports", "triggers.api", "triggers.looped_meet", "web"]
-TASK_MODULES = [f"{package}.tasks" for package in ("willow", "agents", "meetings", "triggers", "operations", "web")]
+TASK_MODULES = [
+    f"{package}.tasks"
+    for package in ("willow", "agents", "meetings", "triggers", "operations", "operations.privacy", "web")
+]
 
 MIDDLEWARE = [
     "willow.net.middleware.machines_first",  # webhooks, the API and MCP skip the rest

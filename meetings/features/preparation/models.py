@@ -56,7 +56,7 @@ class Plan(Timing):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["meeting", "bringer"], name="one_plan_per_bringer")]
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         rows.update(self.meeting, planned=True)
         super().save(**options)
 
