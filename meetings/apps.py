@@ -20,6 +20,7 @@ class MeetingsConfig(AppConfig):
         from meetings.core import controls, delivery, destinations, lifecycle
         from meetings.explain import SUBJECTS
         from meetings.features.private_questions.actions import erase_questions
+        from meetings.features.teams import choices
         from meetings.features.watching import news
         from meetings.providers.attendee.provider import Attendee
         from meetings.providers.base import providers
@@ -51,6 +52,8 @@ class MeetingsConfig(AppConfig):
         actions.moved.connect(destinations.on_agent_moved)
         events.line_heard.connect(news.announce)
         lifecycle.state_changed.connect(approvals.on_state_changed)
+        lifecycle.state_changed.connect(choices.on_state_changed)
+        lifecycle.moved.connect(choices.on_moved)
         lifecycle.erased.connect(erase_questions)
         messages.settling.connect(lifecycle.lock_subject)
         messages.settled.connect(cleanup.on_message_settled)

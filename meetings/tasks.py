@@ -7,6 +7,7 @@ from meetings.chat.questions import refuse_questions
 from meetings.chat.receiving import answer_privately
 from meetings.chat.turn import say_on_it
 from meetings.core.limits import measure_transcript
+from meetings.features.action_items.listing import relist
 from meetings.features.advisors.rounds import advise
 from meetings.features.preparation.brief import send_brief
 from meetings.features.preparation.timekeeping import keep_time
@@ -30,6 +31,7 @@ __all__ = [
     "measure_transcript",
     "play_clips",
     "refuse_questions",
+    "relist",
     "remind",
     "say_on_it",
     "send_brief",

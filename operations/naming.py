@@ -11,7 +11,7 @@ from agents.models import Agent, Session
 from agents.tools.models import Approval, Connection
 from meetings.core import access
 from meetings.features.webhooks.models import Delivery
-from meetings.models import Bot
+from meetings.models import Bot, Team
 from meetings.providers.rehearsal import RehearsalProvider
 from meetings.text.services import Service
 from willow.orgs.models import Member
@@ -43,6 +43,11 @@ def _members(viewer: Member, ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
 
 def _agents(viewer: Member, ids: list[UUID]) -> Iterable[tuple[UUID, str]]:
     return Agent.objects.filter(organization=viewer.organization_id, pk__in=ids).values_list("pk", "name")
+
+
+def _teams(viewer: Member, ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
+    teams = Team.objects.filter(organization=viewer.organization_id, pk__in=ids)
+    return ((pk, f"the team {name}") for pk, name in teams.values_list("pk", "name"))
 
 
 def _connections(viewer: Member, ids: list[UUID]) -> Iterable[tuple[UUID, str]]:
@@ -78,7 +83,7 @@ def _deliveries(viewer: Member, ids: list[UUID]) -> Iterator[tuple[UUID, str]]:
 
 
 MEETINGS: list[Namer] = [_meetings]
-SUBJECTS: list[Namer] = [_meetings, _members, _agents, _connections, _organization, _sessions]
+SUBJECTS: list[Namer] = [_meetings, _members, _teams, _agents, _connections, _organization, _sessions]
 WORK: list[Namer] = [*SUBJECTS, _bots, _approvals, _deliveries]
 
 

@@ -8,12 +8,14 @@ from triggers.email.transports.ses import read_queue
 from triggers.looped_meet.registering import register
 from triggers.own_calendar.reviewing import review_calendar
 from triggers.own_calendar.watching import watch_own_calendar
+from triggers.slack.audience import note_audience
 from triggers.slack.delivery import post_released
 from triggers.slack.hearing import handle_events
 from triggers.web_chat.playback import play_on
 
 __all__ = [
     "handle_events",
+    "note_audience",
     "play_on",
     "post_released",
     "read_mail",

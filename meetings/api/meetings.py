@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 
 from agents.access import find_agent
 from agents.sessions import own_session
-from meetings.core import access, booking, controls, spoken_language
+from meetings.core import access, booking, controls, sharing, spoken_language, teams
 from meetings.core.period import Period
 from meetings.models import Meeting, Request, State
 from meetings.providers.rehearsal import RehearsalProvider
@@ -20,7 +20,7 @@ from meetings.transcript import export, hearing
 from meetings.transcript.lines import as_data, growing_since, lines_of
 from willow.api.auth import ApiRequest
 from willow.api.paging import Page, Paging, page
-from willow.errors import NotFound, Refusal
+from willow.errors import Refusal
 from willow.net.http_server import json_response
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
@@ -60,7 +60,10 @@ class Pause(Input):
 
 
 class Share(Input):
-    member_id: UUID
+    """One of the two."""
+
+    member_id: UUID | None = None
+    team_id: UUID | None = None
 
 
 class MeetingOut(BaseModel):
@@ -122,7 +125,7 @@ def _show_all(meetings: list[Meeting], member: Member) -> list[MeetingOut]:
     requests = Request.objects.filter(meeting__in=meetings).values_list("pk", "member_id", "meeting_id", "session_id")
     sessions = {meeting: session for _, by, meeting, session in sorted(requests, reverse=True) if by == member.pk}
     others = [meeting.pk for meeting in meetings if meeting.bringer_id != member.pk]
-    shared = set(member.shared_meetings.filter(pk__in=others).values_list("pk", flat=True))
+    shared = set(access.readable_meetings(member).filter(pk__in=others).values_list("pk", flat=True))
     busy = set(writing.under_way(*meetings).values_list("subject", flat=True))
     return [
         _show(
@@ -159,7 +162,11 @@ def create_meeting(request: ApiRequest, body: NewMeeting) -> Status[MeetingOut]:
 
 @router.get("/meetings", response=Page[MeetingOut])
 def list_meetings(
-    request: ApiRequest, paging: Query[Paging], period: Query[Period], state: Query[State | None] = None
+    request: ApiRequest,
+    paging: Query[Paging],
+    period: Query[Period],
+    state: Query[State | None] = None,
+    team_id: Query[UUID | None] = None,
 ) -> Page[MeetingOut]:
     """The latest start first. An admin sees that every meeting exists, but reads only their own."""
     shown = (
@@ -177,6 +184,8 @@ def list_meetings(
     )
     meetings = access.listed_meetings(request.auth).select_related("agent", "bringer")
     meetings = meetings.filter(period.starting_in(request.auth.zone)).only(*shown, "agent__slug", "bringer__email")
+    if team_id:
+        meetings = meetings.filter(access.shared_with_team(teams.find_team(request.auth, team_id)))
     found = page(meetings.filter(state=state) if state else meetings, paging, lambda meeting: meeting, "-starts_at")
     return Page(items=_show_all(found.items, request.auth), next_cursor=found.next_cursor)
 
@@ -233,9 +242,12 @@ def resume_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
 @router.post("/meetings/{meeting_id}/share", response=MeetingOut)
 def share_meeting(request: ApiRequest, meeting_id: UUID, body: Share) -> MeetingOut:
     meeting = access.find_meeting(request.auth, meeting_id)
-    if not (reader := Member.objects.filter(pk=body.member_id).first()):
-        raise NotFound("There is no such member.")
-    controls.share(request.auth, meeting, reader)
+    if body.team_id and not body.member_id:
+        sharing.share(request.auth, meeting, teams.find_team(request.auth, body.team_id))
+    elif body.member_id and not body.team_id:
+        controls.share(request.auth, meeting, *teams.find_members(request.auth, [body.member_id]))
+    else:
+        raise Refusal("Give either `member_id` or `team_id`.")
     return get_meeting(request, meeting_id)
 
 

@@ -5,11 +5,21 @@ from uuid import UUID
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from agents.models import Session
-from meetings.models import Meeting, Request
+from meetings.models import Meeting, Request, Team
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
 MANY = 1000
+
+Shares, TeamShares, Memberships = Meeting.readers.through, Meeting.teams.through, Team.members.through
+
+# `reader_ids` less the bringer, for many meetings at once: each meeting's id joined to a reader's, without hyphens.
+READERS = """
+SELECT replace(CAST(meeting_id AS text) || CAST(member_id AS text), '-', '') FROM (
+    SELECT meeting_id, member_id FROM meetings_meeting_readers
+    UNION ALL SELECT meeting_id, member_id FROM meetings_meeting_teams JOIN meetings_team_members USING (team_id)
+) AS readers WHERE meeting_id IN ({ids})
+"""
 
 
 def visible_meetings(member: Member) -> QuerySet[Meeting]:
@@ -19,16 +29,39 @@ def visible_meetings(member: Member) -> QuerySet[Meeting]:
 
 
 def readable_meetings(member: Member) -> QuerySet[Meeting]:
-    return Meeting.objects.filter(Q(bringer=member) | _shared_with(member), deleted=False)
+    """To be narrowed, if only by `for_a_list`."""
+    return Meeting.objects.filter(reads(member), deleted=False)
+
+
+def readable_by(reader: Member | Team) -> QuerySet[Meeting]:
+    """For a team, those that anyone who may ever join it can read."""
+    return Meeting.objects.filter(shared_with_team(reader)) if isinstance(reader, Team) else readable_meetings(reader)
+
+
+def shared_with_team(team: Team) -> Q:
+    return Q(Exists(TeamShares.objects.filter(team=team, meeting=OuterRef("pk"))))
+
+
+def reads(member: Member) -> Q:
+    return Q(bringer=member) | _shared_with(member)
+
+
+def reader_ids(meeting: Meeting) -> set[UUID]:
+    """Every member who may read it now."""
+    through_teams = Memberships.objects.filter(team__meetings=meeting).values_list("member_id", flat=True)
+    by_name = Shares.objects.filter(meeting=meeting).values_list("member_id", flat=True)
+    return {meeting.bringer_id, *by_name.union(through_teams, all=True)}
 
 
 def for_a_list(member: Member, meetings: QuerySet[Meeting]) -> QuerySet[Meeting]:
     """The same meetings, found from the member's own rows, so that listing a few does not read everybody's."""
     brought = Meeting.objects.filter(bringer=member).values("pk")
-    if brought[MANY:].exists():  # a page of them then turns up sooner among the organization's latest
+    shared = Shares.objects.filter(member=member).values("meeting_id")
+    with_teams = TeamShares.objects.filter(team__members=member).values("meeting_id")
+    # With that many, a page of them turns up sooner among the organization's latest.
+    if brought.union(shared, with_teams, all=True)[MANY : MANY + 1]:
         return meetings.filter(organization_id=member.organization_id)
-    shared = Meeting.readers.through.objects.filter(member=member).values("meeting_id")
-    return meetings.filter(pk__in=brought.union(member.requests.values("meeting_id"), shared, all=True))
+    return meetings.filter(pk__in=brought.union(member.requests.values("meeting_id"), shared, with_teams, all=True))
 
 
 def listed_meetings(member: Member) -> QuerySet[Meeting]:
@@ -40,16 +73,18 @@ def listed_meetings(member: Member) -> QuerySet[Meeting]:
 
 def in_readable_meeting(member: Member) -> Q:
     """The same test for a few rows that belong to meetings, without listing all the member's meetings first."""
-    shared = Meeting.readers.through.objects.filter(member=member, meeting_id=OuterRef("meeting_id"))
-    return Q(Q(meeting__bringer=member) | Exists(shared), meeting__deleted=False)
+    return Q(Q(meeting__bringer=member) | _shared_with(member, "meeting_id"), meeting__deleted=False)
 
 
 def _involving(member: Member) -> Q:
     return Q(bringer=member) | Q(pk__in=member.requests.values("meeting_id")) | _shared_with(member)
 
 
-def _shared_with(member: Member) -> Q:
-    return Q(pk__in=Meeting.readers.through.objects.filter(member=member).values("meeting_id"))
+def _shared_with(member: Member | OuterRef, meeting: str = "pk") -> Q:
+    """Asked of each row, since all that is shared with a member's teams may be most of what there is."""
+    by_name = Shares.objects.filter(member=member, meeting_id=OuterRef(meeting))
+    with_a_team = TeamShares.objects.filter(team__members=member, meeting_id=OuterRef(meeting))
+    return Q(Exists(by_name)) | Q(Exists(with_a_team))
 
 
 def find_meeting(member: Member, meeting_id: UUID | str) -> Meeting:
@@ -63,7 +98,7 @@ def find_meeting(member: Member, meeting_id: UUID | str) -> Meeting:
 
 
 def may_read(member: Member, meeting: Meeting) -> bool:
-    return meeting.bringer_id == member.pk or meeting.readers.filter(pk=member.pk).exists()
+    return meeting.bringer_id == member.pk or Meeting.objects.filter(_shared_with(member), pk=meeting.pk).exists()
 
 
 def may_read_notes(member: Member, meeting: Meeting) -> bool:
@@ -97,6 +132,6 @@ def asked_in(session: Session) -> QuerySet[Meeting]:
 
 def readable_in(session: Session) -> QuerySet[Meeting]:
     """Those whose notes belong in it: asked for there by the bringer, or by someone they shared with."""
-    entitled = Q(member=F("meeting__bringer")) | Q(meeting__readers=F("member"))
+    entitled = Q(member=F("meeting__bringer")) | _shared_with(OuterRef("member"), "meeting_id")
     requests = Request.objects.filter(entitled, session=session).values("meeting_id")
     return asked_in(session).filter(pk__in=requests, erased=False, joined_at__isnull=False)

@@ -24,7 +24,7 @@ from willow.text import digest
 
 
 @contextmanager
-def _acting(member: Member, meeting: Meeting, action: str, **detail: object) -> Iterator[Meeting]:
+def acting(member: Member, meeting: Meeting, action: str, **detail: object) -> Iterator[Meeting]:
     with atomic():
         yield lifecycle.lock(meeting.pk)
         audit.record(member, f"meeting.{action}", meeting.pk, **detail)
@@ -38,7 +38,7 @@ def _require_live(meeting: Meeting) -> None:
 
 def leave(member: Member, meeting: Meeting) -> None:
     """Withdraws the member's requests. An admin who made none, or any admin not the bringer, stops it for all."""
-    with _acting(member, meeting, "left") as locked:
+    with acting(member, meeting, "left") as locked:
         mine = [request for request in lifecycle.standing_requests(locked) if request.member_id == member.pk]
         if not mine:
             access.require_stop(member, locked)
@@ -52,14 +52,14 @@ def leave(member: Member, meeting: Meeting) -> None:
 
 
 def pause(member: Member, meeting: Meeting, length: timedelta = DEFAULT_PAUSE) -> None:
-    with _acting(member, meeting, "paused") as locked:
+    with acting(member, meeting, "paused") as locked:
         access.require_stop(member, locked)
         _require_live(locked)
         set_pause(locked, min(length, MAX_PAUSE))
 
 
 def resume(member: Member, meeting: Meeting) -> None:
-    with _acting(member, meeting, "resumed") as locked:
+    with acting(member, meeting, "resumed") as locked:
         access.require_bringer(member, locked)
         _require_live(locked)
         set_pause(locked, None)
@@ -81,13 +81,13 @@ def set_pause(locked: Meeting, length: timedelta | None) -> None:
 
 
 def mute(member: Member, meeting: Meeting, muted: bool) -> None:
-    with _acting(member, meeting, "muted" if muted else "unmuted") as locked:
+    with acting(member, meeting, "muted" if muted else "unmuted") as locked:
         access.require_bringer(member, locked)
         Meeting.objects.filter(pk=locked.pk).update(muted=muted)
 
 
 def instruct(member: Member, meeting: Meeting, instruction: str) -> None:
-    with _acting(member, meeting, "instructed") as locked:
+    with acting(member, meeting, "instructed") as locked:
         access.require_bringer(member, locked)
         if locked.state not in Meeting.OPEN:
             raise Conflict("The meeting is over.")
@@ -95,14 +95,14 @@ def instruct(member: Member, meeting: Meeting, instruction: str) -> None:
 
 
 def take_back_instruction(member: Member, meeting: Meeting, instruction: str) -> None:
-    with _acting(member, meeting, "instruction_removed") as locked:
+    with acting(member, meeting, "instruction_removed") as locked:
         access.require_bringer(member, locked)
         rest = [line for line in locked.instructions.splitlines() if line.strip() != instruction.strip()]
         Meeting.objects.filter(pk=locked.pk).update(instructions="\n".join(rest))
 
 
 def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
-    with _acting(member, meeting, "room_briefed") as locked:
+    with acting(member, meeting, "room_briefed") as locked:
         access.require_bringer(member, locked)
         if locked.state not in Meeting.OPEN:
             raise Conflict("The meeting is over.")
@@ -110,7 +110,7 @@ def open_to_the_room(member: Member, meeting: Meeting, room_brief: str) -> None:
 
 
 def say(member: Member, meeting: Meeting, text: str) -> None:
-    with _acting(member, meeting, "said") as locked:
+    with acting(member, meeting, "said") as locked:
         access.require_bringer(member, locked)
         if not (bot := locked.bots.filter(orders=Orders.ATTEND, stage=Stage.RECORDING).first()):
             raise Conflict(f"{locked.agent.name} is not in the call.")
@@ -118,13 +118,15 @@ def say(member: Member, meeting: Meeting, text: str) -> None:
 
 
 def share(member: Member, meeting: Meeting, reader: Member) -> None:
-    with _acting(member, meeting, "shared", to=str(reader.pk)) as locked:
+    with acting(member, meeting, "shared", to=str(reader.pk)) as locked:
         access.require_bringer(member, locked)
         if reader.organization_id != locked.organization_id or not reader.is_active:
             raise NotFound("There is no such member.")
-        if access.may_read(reader, locked):
+        had_it = access.may_read(reader, locked)
+        if reader.pk != locked.bringer_id:  # by name it stays theirs when they leave a team
+            lifecycle.add_reader(locked, reader)
+        if had_it:
             return
-        lifecycle.add_reader(locked, reader)
         requests = [request for request in lifecycle.standing_requests(locked) if request.member_id == reader.pk]
         if locked.summary and requests and not locked.notes_held:
             send_summary(locked, requests)
@@ -135,7 +137,7 @@ def share(member: Member, meeting: Meeting, reader: Member) -> None:
 
 def unshare(member: Member, meeting: Meeting, reader_id: UUID) -> Member:
     """What they have been sent in Slack, by mail or in a chat stays with them."""
-    with _acting(member, meeting, "unshared", of=str(reader_id)) as locked:
+    with acting(member, meeting, "unshared", of=str(reader_id)) as locked:
         access.require_bringer(member, locked)
         if not (reader := locked.readers.exclude(pk=member.pk).filter(pk=reader_id).first()):
             raise NotFound("The meeting is not shared with that member.")
@@ -144,7 +146,7 @@ def unshare(member: Member, meeting: Meeting, reader_id: UUID) -> Member:
 
 
 def delete(member: Member, meeting: Meeting) -> None:
-    with _acting(member, meeting, "deleted") as locked:
+    with acting(member, meeting, "deleted") as locked:
         access.require_stop(member, locked)
         reason = f"{member.display_name} deleted the meeting."
         if locked.state in (*Meeting.OPEN, State.ENDED):
@@ -156,6 +158,7 @@ def wipe(locked: Meeting, reason: str) -> None:
     locked.deleted, locked.url, locked.title = True, "", ""
     lifecycle.erase(locked, reason)
     locked.requests.update(brief="")
+    locked.teams.clear()
     _blank_the_asking(locked)
 
 

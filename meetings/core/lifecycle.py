@@ -27,9 +27,10 @@ NOT_YET_IN = (State.SCHEDULED, State.JOINING, State.WAITING)
 # Each is sent with `meeting`, inside the transaction.
 state_changed = Signal()
 erased = Signal()
-shared = Signal()  # also with `reader`, as is the next
-unshared = Signal()
-moved = Signal()  # also with `request`, which was moved out of that meeting and into another
+shared = Signal()  # also with `reader`: a member or a team
+unshared = Signal()  # also with `reader`: a member
+# Also with `request`, which was moved out of that meeting and into another, and the `teams` that it was shared with.
+moved = Signal()
 
 
 def bots_of(meeting: Meeting) -> list[Bot]:
@@ -190,6 +191,7 @@ def erase_content(meeting: Meeting) -> None:
     meeting.lines.all().delete()
     meeting.chat.all().delete()
     meeting.presence.all().delete()
+    meeting.audiences.all().delete()
     erase_subject(str(meeting.pk))
     Session.objects.filter(bot__meeting=meeting).delete()
     Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
@@ -212,7 +214,9 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
     if not still_brought:
         meeting.bringer = heirs[0].member
         meeting.title = meeting.series = meeting.template = meeting.room_brief = meeting.instructions = ""
+        meeting.follows_choices = True
         meeting.readers.clear()
+        meeting.teams.clear()
         rebook(meeting)  # its notice names the bringer
         tell(
             bringers_requests(meeting), f"You are now the one bringing {meeting.agent.name}, and will get the summary."

@@ -1,12 +1,15 @@
 from meetings.models.allowance import Allowance
 from meetings.models.bot import Bot, Collection, Orders, Stage
 from meetings.models.content import ChatLine, Line, Presence
-from meetings.models.meeting import Consent, Meeting, Request, State
+from meetings.models.meeting import Audience, Consent, Meeting, Request, State
 from meetings.models.notes import OwnTemplate, Series, Term
+from meetings.models.team import Calls, StandingChoice, Team
 
 __all__ = [
     "Allowance",
+    "Audience",
     "Bot",
+    "Calls",
     "ChatLine",
     "Collection",
     "Consent",
@@ -18,6 +21,8 @@ __all__ = [
     "Request",
     "Series",
     "Stage",
+    "StandingChoice",
     "State",
+    "Team",
     "Term",
 ]

@@ -6,6 +6,7 @@ from django.db import models
 from django.utils import timezone
 
 from agents.models import Agent, Session
+from meetings.models.team import Team
 from meetings.text.services import Service
 from willow.orgs.models import Member, Organization
 from willow.outbox.jobs import job
@@ -38,6 +39,9 @@ class Meeting(models.Model):
     bringer = models.ForeignKey(Member, models.CASCADE, related_name="brought_meetings", db_index=False)
     # Members who were sent its notes or given them.
     readers = models.ManyToManyField(Member, related_name="shared_meetings")
+    teams = models.ManyToManyField(Team, related_name="meetings")
+    # Its bringer's standing choices are still to be applied.
+    follows_choices = models.BooleanField(default=True, db_default=True)
     title = models.CharField(max_length=300, blank=True)
     # The same for each meeting of one recurring event; empty for any other.
     series = models.CharField(max_length=64, blank=True, db_index=True)
@@ -124,3 +128,21 @@ class Consent(models.Model):
     meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="consents")
     destination = models.CharField(max_length=32, db_index=True)
     name = models.CharField(max_length=400)
+
+
+class Audience(models.Model):
+    """Who was in a channel when the bringer's summary was posted there. Each becomes a reader on opening its link."""
+
+    meeting = models.ForeignKey(Meeting, models.CASCADE, related_name="audiences", db_index=False)
+    # The channel, and those who have yet to open it, by the ids that their own service gives them.
+    place = models.CharField(max_length=100)
+    people = models.JSONField(default=list)
+    name = models.CharField(max_length=100)
+    # The ids of the members who became readers through it.
+    admitted = models.JSONField(default=list)
+    # The row stays, so that sending the notes again does not open it again.
+    taken_back = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["meeting", "place"], name="one_audience_per_place")]

@@ -65,6 +65,7 @@ class Channel:
     archived: bool = False
     messages: list = field(default_factory=list)
     posted_at: float = 0
+    members: list = field(default_factory=lambda: [BOT_USER, "U0DANA"])
 
 
 class Slack(StandIn):
@@ -238,6 +239,11 @@ class Slack(StandIn):
         found = self._channel(channel, "read")
         shared = {"is_shared": found.shared, "is_ext_shared": found.shared}
         return {"channel": {"id": channel, "name": found.name, "is_archived": found.archived, **shared}}
+
+    def api_conversations_members(self, channel, cursor="0", limit=None):
+        members, end = self._channel(channel, "read").members, int(cursor) + PAGE
+        more = str(end) if end < len(members) else ""
+        return {"members": members[int(cursor) : end], "response_metadata": {"next_cursor": more}}
 
     def api_conversations_replies(self, channel, ts, **options):
         thread = [m for m in self._channel(channel, "history").messages if ts in (m["ts"], m.get("thread_ts"))]

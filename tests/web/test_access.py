@@ -13,7 +13,8 @@ from django.urls.resolvers import RoutePattern
 from agents.messages import notify
 from agents.models import Agent
 from benchmarks.history import add_lines, fill
-from meetings.models import Meeting
+from meetings.core import teams
+from meetings.models import Audience, Meeting
 from tests.client import AGENT, ZOOM
 from tests.standins.assistant import Assistant
 from tests.standins.harness import call_tool
@@ -23,13 +24,16 @@ from willow.net.middleware import MACHINE_PATHS
 from willow.orgs.actions import NewMember, add_member
 from willow.orgs.models import AuditEntry
 
-# It is in everything that only Lee may read.
+# It is in everything that only Lee may read, and Kim, who is in a team with Lee.
 PRIVATE = "walrus"
 # Enough to get past the forms that are read before the object is looked up.
 TYPED = {"state": "done"}
 PARAMETER = re.compile(r"<(?:(\w+):)?(\w+)>")
 LEES_OWN = r":(session|key|assistant|item|step|advisor|webhook|note|approval)_id>"
 MEETING, AN_AGENT = "/meetings/<uuid:meeting_id>", "/agents/<slug:slug>"
+TEAM = "/teams/<uuid:team_id>"
+# Any member sees who is in a team, can ask to join it, and can share their own calls with it.
+ANYONES = (TEAM, f"{TEAM}/members", f"{TEAM}/standing-choice")
 
 
 def routes(patterns=None, prefix="/"):
@@ -74,7 +78,7 @@ def webhook(lee):
 
 @pytest.fixture
 def acme(dana, lee, recall, work, visit, bring, tools, webhook):
-    """Lee, one of few who may use the agent, has a finished meeting, a live one, and one of all that has a URL."""
+    """Lee, one of few who may use the agent, has a finished, a live and an imported meeting, and one of all else."""
     dana.add_agent(access="restricted", members=[str(lee.member.pk)])
     dana.put("/templates/tracker", {"name": "Tracker", "sections": [{"name": "Tickets"}]})
     ids = []
@@ -88,6 +92,14 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
     call.end()
     call.finish_transcript()
     work(seconds=30)
+    kim = SimpleNamespace(member=add_member(dana.member, NewMember(email="kim@acme.example")))
+    team = lee.post("/teams", {"name": "Otters", "members": [str(lee.member.pk), str(kim.member.pk)]})["id"]
+    dana.post(f"/teams/{team}/members", {"member_id": str(dana.member.pk)}, expect=202)
+    file = f"Priya: We decided to import the {PRIVATE}.\nTom: I'll feed the {PRIVATE} by Friday."
+    ids.insert(0, lee.request("POST", f"/imports?agent={AGENT}&title={PRIVATE}", data=file).json()["id"])
+    for meeting_id in ids:
+        lee.post(f"/meetings/{meeting_id}/share", {"team_id": team})
+    channel = Audience.objects.create(meeting_id=ids[-1], place="T0ACME:C0SALES", name=f"#{PRIVATE}")
     member = visit(lee)
     session_id = member.post(f"/agents/{AGENT}/chat", {"text": PRIVATE}).path.rpartition("/")[2]
     notify(lee.member, Agent.objects.get(slug=AGENT), PRIVATE)
@@ -101,8 +113,10 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
         "organization_id": lee.member.organization_id,
         "key_id": lee.member.api_keys.get().pk,
         "item_id": lee.get("/action-items")["items"][0]["id"],
-        "advisor_id": lee.post(f"/meetings/{ids[0]}/advisors", {"instructions": PRIVATE})["id"],
+        "advisor_id": lee.post(f"/meetings/{ids[1]}/advisors", {"instructions": PRIVATE})["id"],
         "step_id": lee.post("/steps", {"text": PRIVATE, "template": "interview"})["id"],
+        "team_id": team,
+        "channel_id": channel.pk,
         "webhook_id": webhook,
         "delivery_id": lee.get(f"/webhooks/{webhook}/deliveries")["items"][0]["id"],
         **tools,
@@ -124,15 +138,15 @@ def acme(dana, lee, recall, work, visit, bring, tools, webhook):
             filled.add(PARAMETER.sub(value, route))
         return sorted(filled)
 
-    def answers(visitor, method):
+    def answers(visitor, method, only="/"):
         for route, guarded in routes():
-            for path in paths(route):
+            for path in paths(route) if route.startswith(only) else []:
                 page = getattr(visitor, method)(path, data=TYPED if method == "post" else None, allow_redirects=False)
                 assert page.status < 500, path
                 assert "default-src 'none'" in page.headers["Content-Security-Policy"], path
                 yield route, guarded, page
 
-    return SimpleNamespace(member=member, answers=answers, paths=paths)
+    return SimpleNamespace(member=member, kim=kim, answers=answers, paths=paths)
 
 
 def names_an_object(route):
@@ -150,12 +164,21 @@ def test_every_url_as_everyone(acme, dana, outsider, visit):
             assert PRIVATE not in page.html, route
             assert not guarded or page.headers.get("Location", "").startswith("/sign-in"), route
         for route, guarded, page in acme.answers(other_admin, method):
-            assert not re.search(f"{PRIVATE}|Support Agent|acme.example", page.html), route
+            assert not re.search(f"{PRIVATE}|Support Agent|Otters|acme.example", page.html), route
             assert not (guarded and names_an_object(route)) or page.status in (404, 405), route
             assert not route.startswith("/settings/organizations") or page.status in (403, 405), route
         for route, guarded, page in acme.answers(without_access, method):
             assert PRIVATE not in page.html and "Support Agent" not in page.html, route
-            assert not (guarded and names_an_object(route)) or page.status in (403, 404, 405), route
+            assert not (guarded and names_an_object(route)) or page.status in (403, 404, 405) or route in ANYONES, route
+    assert acmes_history.count() == before
+
+    teammate, before = visit(acme.kim), acmes_history.count()
+    assert all(PRIVATE in teammate.get(path).html for path in [*acme.paths(MEETING), f"/search?q={PRIVATE}"])
+    for method in ("get", "post"):
+        for route, _, page in acme.answers(
+            teammate, method, only=(MEETING, AN_AGENT, "/approvals/", "/settings/webhooks/")
+        ):
+            assert not re.search(LEES_OWN, route) or page.status in (403, 404, 405), route
     assert acmes_history.count() == before
 
     seen = {route: page for route, _, page in acme.answers(acme.member, "get")}
@@ -220,8 +243,10 @@ def test_pages_make_as_many_queries_however_much_there_is(acme, dana, lee):
         for number in range(size):
             new = add_member(dana.member, NewMember(email=f"{size}-{number}@acme.example"))
             notify(lee.member, Agent.objects.get(slug=AGENT), "Hello")
+            team = teams.create(lee.member, teams.NewTeam(name=new.email, members=[lee.member.pk, new.pk]))
             for meeting in Meeting.objects.filter(bringer=lee.member):
                 meeting.readers.add(new)
+                meeting.teams.add(team)
                 meeting.lines.create(fingerprint=new.pk.hex, speaker=new.email, text="Hi", start=number, finish=number)
             dana.add_agent(f"Agent {size} {number}")
             acme.member.post(f"/agents/{AGENT}/chat", {"text": "Hello"}, allow_redirects=False)

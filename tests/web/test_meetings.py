@@ -164,7 +164,7 @@ def test_the_receipt_names_the_tools_that_ran(dana, visit, custom_agent, harness
 def test_sharing_lets_a_member_read_and_ask_and_deleting_takes_it_all_back(member, lee, visit, finished, work):
     path, reader = finished(), visit(lee)
     assert reader.get(path).status == 404
-    assert member.post(f"{path}/share").error("share-member") == "Choose a member first."
+    assert member.post(f"{path}/share").error("share-member") == "Choose a team or a member first."
     assert "Shared with Lee" in member.post(f"{path}/share", {"share-member": lee.member.pk}).text
     assert path in reader.get("/inbox").html
     reader.post(f"{path}/ask", {"ask-text": "What about the walrus, I wonder?"})

@@ -1,6 +1,5 @@
 """Whether a member wants the agent at an occurrence, and why."""
 
-import re
 from typing import NamedTuple
 
 from django.conf import settings
@@ -9,13 +8,9 @@ from meetings.core import booking
 from triggers.own_calendar.entries import Answer, Entry
 from triggers.own_calendar.models import Rule, Switch
 from willow.errors import Refusal
+from willow.orgs.colleagues import outsiders_among
 from willow.orgs.models import Member
 
-# Sharing one of these with a member does not make somebody their colleague.
-EVERYBODYS = re.compile(
-    r"(gmail|googlemail|outlook|hotmail|live|msn|icloud|yahoo|aol|fastmail|gmx|yandex|proton|protonmail)(\.\w{2,3}){1,2}"
-    r"|(me|mac|mail|qq|163|hey)\.com|web\.de|pm\.me"
-)
 MAX_GUESTS_KEPT = 100
 UNCOMMITTED = {
     Answer.TENTATIVE: "You answered “maybe”.",
@@ -48,12 +43,7 @@ def judge(entry: Entry, rule: str, switch: Switch | None) -> Verdict:
 
 
 def place_guests(entries: list[Entry], member: Member) -> None:
-    """A colleague is a member, or has an address at this member's own domain."""
-    domains = (member.email.rpartition("@")[2], settings.EMAIL_AGENT_DOMAIN)
-    ours = {each for each in domains if not EVERYBODYS.fullmatch(each)}
-    outsiders = {each for entry in entries for each in entry.guests if each.rpartition("@")[2] not in ours}
-    if outsiders:
-        outsiders -= set(Member.objects.filter(organization_id=member.organization_id).values_list("email", flat=True))
+    outsiders = outsiders_among((each for entry in entries for each in entry.guests), member)
     for entry in entries:
         if outsiders.intersection(entry.guests):
             entry.external = True

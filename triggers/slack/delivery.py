@@ -9,7 +9,7 @@ from agents.models import Message, Notice
 from agents.triggers import Undeliverable
 from meetings.core import access
 from meetings.models import Meeting
-from triggers.slack import markup
+from triggers.slack import audience, markup
 from triggers.slack.client import Json, Refused
 from triggers.slack.install import KIND, Install
 from triggers.slack.layout import lay_out, pack
@@ -36,6 +36,7 @@ def to_thread(message: Message) -> None:
             _hold(install, message, channel)
         else:
             Posting(install, message, place["channel"], place["thread"]).send(lay_out(message))
+            audience.on_posted(message)
     except Refused as refused:
         install.report(f"A post to the channel {place['channel']} failed. {refused}")
         raise

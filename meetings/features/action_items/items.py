@@ -10,7 +10,7 @@ from agents.turns import mark_read, start_turn
 from meetings.core import access, lifecycle
 from meetings.features.action_items import listing
 from meetings.features.action_items.models import Item, ItemState, Listing
-from meetings.models import Meeting
+from meetings.models import Meeting, Team
 from meetings.summary.stored import notes_of
 from meetings.text.links import without_links
 from willow.errors import Conflict, NotFound
@@ -80,17 +80,19 @@ def on_notes_saved(meeting: Meeting, **_: object) -> None:
     if items:
         Item.objects.filter(pk__in=[item.pk for item in items.values()]).delete()
     if new:
-        listing.add(Item.objects.bulk_create(new), {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)})
+        listing.add(Item.objects.bulk_create(new), access.reader_ids(meeting))
     listed.send(None, meeting=meeting)
 
 
-def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
-    listing.add(meeting.action_items.all(), {reader.pk})
+def on_shared(meeting: Meeting, reader: Member | Team, **_: object) -> None:
+    readers = reader.members.values_list("pk", flat=True) if isinstance(reader, Team) else [reader.pk]
+    listing.add(meeting.action_items.all(), set(readers))
     listed.send(None, meeting=meeting)
 
 
 def on_unshared(meeting: Meeting, reader: Member, **_: object) -> None:
-    Listing.objects.filter(member=reader, item__meeting=meeting).delete()
+    if not access.may_read(reader, meeting):
+        Listing.objects.filter(member=reader, item__meeting=meeting).delete()
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:

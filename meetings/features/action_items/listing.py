@@ -9,6 +9,10 @@ from meetings.core import access
 from meetings.features.action_items.models import Item, Listing
 from meetings.summary.notes import ActionItem
 from willow.orgs.models import Member
+from willow.outbox.jobs import job
+from willow.outbox.transactions import atomic
+
+BATCH = 500
 
 
 def readable(member: Member) -> QuerySet[Item]:
@@ -50,3 +54,24 @@ def latest(member: Member, state: str, *, count: int, mine: bool = False, before
 def add(items: Iterable[Item], readers: set[UUID]) -> None:
     rows = (Listing(member_id=pk, item=item, state=item.state, owner=item.owner) for item in items for pk in readers)
     Listing.objects.bulk_create(rows, ignore_conflicts=True)
+
+
+def on_team_changed(member: Member, **_: object) -> None:
+    relist.enqueue(member.pk, owner=member.organization_id)
+
+
+@job("meetings.relist_action_items")
+def relist(member_id: str) -> None:
+    """A team may have years of them, so this goes in batches that hold up no other writer."""
+    if not (member := Member.objects.filter(pk=member_id).first()):
+        return
+    theirs = Listing.objects.filter(member=member)
+    listed = set(theirs.values_list("item_id", flat=True))
+    meetings = access.for_a_list(member, access.readable_meetings(member))
+    changed = sorted(listed ^ set(Item.objects.filter(meeting__in=meetings).values_list("pk", flat=True)), reverse=True)
+    for first in range(0, len(changed), BATCH):
+        batch = changed[first : first + BATCH]
+        with atomic():
+            theirs.filter(item__in=batch).delete()
+            items = Item.objects.filter(access.in_readable_meeting(member), pk__in=batch)
+            add(items.only("state", "owner"), {member.pk})

@@ -8,7 +8,7 @@ from django.utils import timezone
 from agents.models import Message, Notice
 from meetings.core import access
 from meetings.features.action_items.models import Item, ItemState
-from meetings.models import Meeting
+from meetings.models import Meeting, Team
 from meetings.summary.excerpts import closest
 from meetings.summary.notes import CarriedItem, Notes
 from meetings.transcript.record import Record
@@ -24,8 +24,8 @@ def carry_over(meeting: Meeting, notes: Notes, record: Record, **_: object) -> N
         return
     earlier = Meeting.objects.filter(agent_id=meeting.agent_id, series=meeting.series, starts_at__lt=meeting.starts_at)
     earlier = earlier.filter(notes_held=False)
-    for reader in {meeting.bringer, *meeting.readers.all()}:
-        earlier &= access.readable_meetings(reader)
+    for reader in {meeting.bringer, *meeting.readers.all(), *meeting.teams.all()}:
+        earlier &= access.readable_by(reader)
     items = Item.objects.filter(meeting__in=earlier, state=ItemState.OPEN).select_related("meeting").order_by("-pk")
     notes.carried_over = [
         CarriedItem(
@@ -37,12 +37,12 @@ def carry_over(meeting: Meeting, notes: Notes, record: Record, **_: object) -> N
     ]
 
 
-def on_shared(meeting: Meeting, reader: Member, **_: object) -> None:
+def on_shared(meeting: Meeting, reader: Member | Team, **_: object) -> None:
     """The stored summary loses the items of meetings that a new reader may not read. What was sent stays."""
     if not (meeting.notes and meeting.notes.get("carried_over")):
         return
     earlier = {UUID(item["meeting_id"]) for item in meeting.notes["carried_over"]}
-    readable = access.readable_meetings(reader).filter(pk__in=earlier).values_list("pk", flat=True)
+    readable = access.readable_by(reader).filter(pk__in=earlier).values_list("pk", flat=True)
     if notes := _without(meeting.notes, earlier - set(readable)):
         rows.update(meeting, notes=notes.model_dump(mode="json"), summary=notes.as_text())
 

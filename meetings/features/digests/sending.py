@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from agents.messages import Details, notify
 from agents.models import Agent, Notice
-from meetings.core import lifecycle
+from meetings.core import access, lifecycle
 from meetings.core.destinations import of_one_owner
 from meetings.features.digests.models import Source
 from meetings.models import Meeting
@@ -36,3 +36,8 @@ def take_back(meeting: Meeting, reader: Member | None = None, **_: object) -> No
     """Deletes the digests that quote it: one reader's, or everyone's."""
     quoting = Notice.objects.filter(pk__in=Source.objects.filter(meeting=meeting).values("notice_id"))
     (quoting.filter(member=reader) if reader else quoting).delete()
+
+
+def on_left_team(member: Member, **_: object) -> None:
+    closed = Source.objects.filter(~access.in_readable_meeting(member), notice__member=member)
+    Notice.objects.filter(pk__in=closed.values("notice_id")).delete()

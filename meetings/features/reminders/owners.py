@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from agents.buttons import Button
 from agents.messages import notify
-from meetings.core import lifecycle
+from meetings.core import access, lifecycle
 from meetings.features.action_items import items, listing
 from meetings.features.action_items.models import Item, ItemState
 from meetings.features.real_calls import is_real_call
@@ -18,13 +18,17 @@ from willow.outbox.transactions import atomic
 
 
 def assign(meeting: Meeting, **_: object) -> None:
-    """Among those who may read the meeting. A name that fits two of them is nobody's."""
+    """Among those who may read the meeting. A name that fits two of them is nobody's.
+
+    A team's members get only what they were given: most of them were not in the call, whatever their names.
+    """
     if meeting.notes_held or not (found := list(meeting.action_items.all())) or not is_real_call(meeting):
         return
-    named = [(reader, listing.names_of(reader)) for reader in {meeting.bringer, *meeting.readers.all()}]
+    named = {pk: {str(pk)} for pk in access.reader_ids(meeting)}
+    named |= {reader.pk: listing.names_of(reader) for reader in {meeting.bringer, *meeting.readers.all()}}
     known, to_wake = Reminder.objects.in_bulk([item.pk for item in found]), set()
     for item in found:
-        owners = [reader.pk for reader, names in named if listing.owner_of(item.said) in names]
+        owners = [pk for pk, names in named.items() if listing.owner_of(item.said) in names]
         old, given, due_on = known.get(item.pk), bool(item.said.owner_id), item.said.due_on
         if len(owners) != 1:
             if old:

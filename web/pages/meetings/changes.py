@@ -13,6 +13,7 @@ from cryptography.fernet import InvalidToken
 from django.db import connection
 from django.utils import timezone
 
+from meetings.core.access import READERS
 from meetings.features.watching.reading import by_id
 from meetings.models import Meeting
 from web.views import PageRequest
@@ -43,10 +44,6 @@ FROM meetings_meeting AS meeting WHERE id IN ({ids})
 """
 MEMBERS = "SELECT id, password FROM orgs_member WHERE is_active AND id IN ({ids})"
 SESSIONS = "SELECT session_key FROM django_session WHERE expire_date > %s AND session_key IN ({ids})"
-READERS = """
-SELECT replace(CAST(meeting_id AS text) || CAST(member_id AS text), '-', '')
-FROM meetings_meeting_readers WHERE meeting_id IN ({ids})
-"""
 
 
 @dataclass(frozen=True)

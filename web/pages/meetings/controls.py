@@ -9,8 +9,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from meetings.core import access, controls
+from meetings.core import access, controls, sharing, teams
 from meetings.features.private_questions import actions as private
+from meetings.features.teams import choices
 from meetings.models import Meeting
 from triggers.web_chat.sessions import questions_session
 from web.pages.meetings.forms import posted
@@ -96,18 +97,44 @@ def share(request: PageRequest, meeting_id: UUID) -> HttpResponse:
     access.require_bringer(request.user, meeting)
     with form:
         if not form.data():
-            raise Invalid({"member": "choose a member first"})
-        return done(
-            request, controls.press_share(request.user, f"{meeting_id}:{form.cleaned().member}"), "meeting", meeting_id
-        )
+            raise Invalid({"member": "choose a team or a member first"})
+        chosen = form.cleaned().member
+        if team := teams.teams_of_organization(request.user).filter(pk=chosen).first():
+            sharing.share(request.user, meeting, team)
+            return done(request, f"Shared with {team.name}.", "meeting", meeting_id)
+        return done(request, controls.press_share(request.user, f"{meeting_id}:{chosen}"), "meeting", meeting_id)
     return show(request, meeting, form.status, share=form)
 
 
 @require_POST
 def unshare(request: PageRequest, meeting_id: UUID, member_id: UUID) -> HttpResponse:
-    reader = controls.unshare(request.user, access.find_meeting(request.user, meeting_id), member_id)
+    meeting = access.find_meeting(request.user, meeting_id)
+    reader = controls.unshare(request.user, meeting, member_id)
     news = f"{reader.display_name} can no longer open this meeting. What they were already sent stays with them."
+    if access.may_read(reader, meeting):
+        news = f"{reader.display_name} can still open this meeting, through a team."
+    elif meeting.audiences.filter(taken_back=False).exclude(admitted__icontains=str(reader.pk)).exists():
+        news = f"Taken back. If {reader.display_name} was in the Slack channel, its link still lets them in."
     return done(request, news, "meeting", meeting_id)
+
+
+@require_POST
+def unshare_team(request: PageRequest, meeting_id: UUID, team_id: UUID) -> HttpResponse:
+    meeting, team = access.find_meeting(request.user, meeting_id), teams.find_team(request.user, team_id)
+    sharing.unshare(request.user, meeting, team)
+    return done(request, f"It is no longer shared with {team.name}.", "meeting", meeting_id)
+
+
+@require_POST
+def close_channel(request: PageRequest, meeting_id: UUID, channel_id: int) -> HttpResponse:
+    channel = sharing.close_channel(request.user, access.find_meeting(request.user, meeting_id), channel_id)
+    return done(request, f"It is closed to {channel.name}. The summary stays in the channel.", "meeting", meeting_id)
+
+
+@require_POST
+def keep_private(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    choices.keep_private(request.user, access.find_meeting(request.user, meeting_id))
+    return done(request, "Your standing choices will pass this meeting by.", "meeting", meeting_id)
 
 
 def delete(request: PageRequest, meeting_id: UUID) -> HttpResponse:

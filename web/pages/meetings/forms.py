@@ -27,7 +27,7 @@ class ChatMessage(Input):
 
 
 class Share(Input):
-    member: UUID = Field(title="Share with")
+    member: UUID = Field(title="Share with")  # or a team
 
 
 class Part(Input):

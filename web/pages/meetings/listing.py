@@ -5,7 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from agents.access import visible_agents
-from meetings.core.access import listed_meetings, readable_meetings
+from meetings.core.access import listed_meetings, readable_meetings, shared_with_team
 from meetings.models import Meeting, State
 from meetings.rehearsal.calls import PROVIDER
 from meetings.text.services import CHAT_LIMITS, Service
@@ -40,6 +40,9 @@ def meetings(request: PageRequest) -> HttpResponse:
         filters &= PLACES[place][1]
     if chosen.get("whose") == "mine":
         filters &= Q(bringer=member)
+    teams = {str(team.pk): team for team in member.teams.order_by("name")}
+    if team := teams.get(chosen.get("whose", "")):
+        filters &= shared_with_team(team)
     # Only ids, so that a late page does not join and decode all the rows before it.
     ids = listed_meetings(member).filter(filters).values_list("pk", flat=True)
     groups = {name: ids.filter(which).order_by(order, "pk") for name, (which, order) in GROUPS.items()}
@@ -47,6 +50,7 @@ def meetings(request: PageRequest) -> HttpResponse:
     live = Meeting.objects.filter(pk__in=groups["live"]).values_list("pk", flat=True)
     groups["live"] = live.order_by("-starts_at", "pk")
     context = {"agent_names": agents.items(), "places": PLACES, "filtered": bool(filters), "tabs": GROUPS}
+    context["teams"] = teams.items()
     if (tab := chosen.get("show", "")) in groups:
         page = paged(request, groups[tab])
         context |= {"tab": tab, "page": page}

@@ -107,7 +107,7 @@ def edit(request: PageRequest, meeting_id: UUID) -> HttpResponse:
 
 
 def _offer_members(form: Form[Any], meeting: Meeting) -> None:
-    readers = {meeting.bringer_id, *meeting.readers.values_list("pk", flat=True)}
+    readers = access.reader_ids(meeting)
     members = meeting.organization.members.filter(is_active=True).order_by("email")
     named = [
         (each.pk, each.display_name + " (once you share the meeting)" * (each.pk not in readers)) for each in members

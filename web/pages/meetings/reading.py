@@ -19,11 +19,13 @@ from meetings.rehearsal.calls import PROVIDER
 from meetings.summary.stored import left_out_of
 from meetings.summary.writing import under_way
 from meetings.transcript.lines import Said, lines_of
+from triggers.slack.audience import let_in
 from triggers.web_chat.sessions import page_sessions
 from web.conversation import conversation
 from web.forms import Form
 from web.pages.meetings import changes, forms
 from web.pages.meetings.receipt import receipt
+from web.pages.meetings.sharing import who_can_read
 from web.pages.meetings.timeline import timeline
 from web.pages.meetings.transcript import as_html
 from web.views import PageRequest
@@ -31,6 +33,7 @@ from willow.orgs.models import Member
 
 
 def meeting(request: PageRequest, meeting_id: UUID) -> HttpResponse:
+    let_in(request.user, meeting_id)
     return show(request, access.find_meeting(request.user, meeting_id))
 
 
@@ -51,7 +54,7 @@ def show(request: PageRequest, meeting: Meeting, status: int = 200, **refused: F
         context["stream"] = changes.stream(request, meeting)
     context["may_withdraw"] = context["may_stop"] or meeting.requests.filter(member=member, standing=True).exists()
     if context["readable"]:
-        context |= _content(request, meeting) | _sharing(member, meeting, context["forms"]["share"])
+        context |= _content(request, meeting) | who_can_read(member, meeting, context["forms"]["share"])
         if not context["is_open"]:
             context |= _afterwards(member, meeting)
     if context["is_bringer"] and not meeting.erased and destinations.awaits_consent(meeting):
@@ -98,18 +101,6 @@ def _content(request: PageRequest, meeting: Meeting) -> dict[str, Any]:
         "present": sorted({name for name, present in people.values() if present}),
         "briefs": meeting.requests.filter(member=request.user).exclude(brief="").values_list("brief", flat=True),
         "lines_to_play": meeting.pending_cues.count() if meeting.provider == PROVIDER else 0,
-    }
-
-
-def _sharing(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str, Any]:
-    readers = list(meeting.readers.exclude(pk=meeting.bringer_id).order_by("email"))
-    others = member.organization.members.filter(is_active=True).exclude(shared_meetings=meeting).exclude(pk=member.pk)
-    choices = [(pk, name or email) for pk, name, email in others.order_by("email").values_list("pk", "name", "email")]
-    form.offer("member", [("", "Choose a member"), *choices])
-    return {
-        "shared_with": readers,
-        "readers": [reader.display_name for reader in readers],
-        "can_share": bool(choices) and meeting.bringer_id == member.pk and not meeting.erased,
     }
 
 

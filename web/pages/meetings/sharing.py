@@ -1,0 +1,32 @@
+"""The part of a meeting's page that says who can read it."""
+
+from typing import Any
+
+from meetings.core import sharing, teams
+from meetings.features.teams import choices
+from meetings.models import Meeting, State
+from web.forms import Form
+from willow.orgs.models import Member
+
+
+def who_can_read(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str, Any]:
+    context: dict[str, Any] = {"readers": sharing.readers_of(meeting)}
+    if meeting.state in Meeting.OPEN:
+        context["due_teams"] = choices.due(meeting)
+    if meeting.state in (*Meeting.OPEN, State.ENDED):
+        places = meeting.requests.filter(member_id=meeting.bringer_id, standing=True, session__trigger="slack")
+        asked_in = places.values_list("session__place", flat=True)
+        context["due_channel"] = any(not place["channel"].startswith("D") for place in asked_in)
+    if meeting.bringer_id == member.pk and not meeting.erased and (offered := _offered(member, meeting)):
+        form.offer("member", [("", "Choose a team or a member"), *offered])
+        context["can_share"] = True
+    return context
+
+
+def _offered(member: Member, meeting: Meeting) -> list[tuple[object, str]]:
+    other_teams = teams.teams_of_organization(member).exclude(meetings=meeting).order_by("name")
+    others = member.organization.members.filter(is_active=True).exclude(shared_meetings=meeting).exclude(pk=member.pk)
+    return [
+        *((pk, f"Team: {name}") for pk, name in other_teams.values_list("pk", "name")),
+        *((pk, name or email) for pk, name, email in others.order_by("email").values_list("pk", "name", "email")),
+    ]
