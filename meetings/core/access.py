@@ -5,7 +5,7 @@ from uuid import UUID
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from agents.models import Session
-from meetings.models import Meeting, Request, Team
+from meetings.models import Audience, Meeting, Request, Team
 from willow.errors import Forbidden, NotFound
 from willow.orgs.models import Member
 
@@ -44,6 +44,16 @@ def shared_with_team(team: Team) -> Q:
 
 def reads(member: Member) -> Q:
     return Q(bringer=member) | _shared_with(member)
+
+
+def open_to_others_than(member: Member) -> Q:
+    """Whether a meeting is shared at all: by name, with a team, or with a channel."""
+    others = Memberships.objects.exclude(member=member).values("team_id")
+    return (
+        Q(Exists(Shares.objects.filter(meeting=OuterRef("pk")).exclude(member=member)))
+        | Q(Exists(TeamShares.objects.filter(meeting=OuterRef("pk"), team__in=others)))
+        | Q(Exists(Audience.objects.filter(meeting=OuterRef("pk"), taken_back=False)))
+    )
 
 
 def reader_ids(meeting: Meeting) -> set[UUID]:

@@ -275,3 +275,13 @@ def test_retention_leaves_no_share_behind(dana, lee, sam, sales, hold, work):
     dana.put("/retention", {"days": 1})
     work(days=2)
     assert not finds(sam, meeting) and not access.TeamShares.objects.exists() and not Audience.objects.exists()
+
+
+def test_a_meeting_counts_as_shared_once_anyone_else_can_open_it(lee, sam, sales):
+    by_name, with_team, in_channel, alone = (lee.book(ZOOM.replace("852", f"85{n}")) for n in range(4))
+    lee.post(f"/meetings/{by_name['id']}/share", {"member_id": str(sam.member.pk)})
+    share(lee, with_team, sales)
+    share(lee, alone, lee.post("/teams", {"name": "Just me"})["id"])
+    Audience.objects.create(meeting_id=in_channel["id"], place="T:C", name="#sales")
+    private = Meeting.objects.exclude(access.open_to_others_than(lee.member))
+    assert [str(each.pk) for each in private] == [alone["id"]]
