@@ -28,7 +28,7 @@ class Choice(Input):
     calls: Calls | None = Field(
         None,
         title="Share with this team",
-        description="From now on, as each call ends. Who is from outside is told by the invitation's guests. Private "
+        description="From now on, as each call ends. The invitation tells who is from outside. Private "
         "events, rehearsals and imports are left out.",
     )
 

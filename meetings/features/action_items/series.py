@@ -24,7 +24,8 @@ def carry_over(meeting: Meeting, notes: Notes, record: Record, **_: object) -> N
         return
     earlier = Meeting.objects.filter(agent_id=meeting.agent_id, series=meeting.series, starts_at__lt=meeting.starts_at)
     earlier = earlier.filter(notes_held=False)
-    for reader in {meeting.bringer, *meeting.readers.all(), *meeting.teams.all()}:
+    readers: set[Member | Team] = {meeting.bringer, *meeting.readers.all(), *meeting.teams.all()}
+    for reader in readers:
         earlier &= access.readable_by(reader)
     items = Item.objects.filter(meeting__in=earlier, state=ItemState.OPEN).select_related("meeting").order_by("-pk")
     notes.carried_over = [

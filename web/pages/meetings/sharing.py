@@ -18,7 +18,7 @@ def who_can_read(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str,
         asked_in = places.values_list("session__place", flat=True)
         context["due_channel"] = any(not place["channel"].startswith("D") for place in asked_in)
     if meeting.bringer_id == member.pk and not meeting.erased and (offered := _offered(member, meeting)):
-        form.offer("member", [("", "Choose a team or a member"), *offered])
+        form.offer("member", [("", "A team or a member"), *offered])
         context["can_share"] = True
     return context
 
