@@ -11,7 +11,7 @@ from django.db import migrations, models
 
 class Migration(migrations.Migration):
     dependencies = [
-        ("meetings", "0018_request_start"),
+        ("meetings", "0019_planned"),
         ("orgs", "0002_lockouts"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
