@@ -48,6 +48,7 @@ def test_no_call_ends_in_a_server_error(nowhere_else, site, dana, lee, agent, br
         "meeting_id": meeting["id"],
         "session_id": meeting["session_id"],
         "member_id": str(lee.member.pk),
+        "team_id": dana.post("/teams", {"name": "Sales"})["id"],
     }
     schema = schemathesis.openapi.from_dict(dana.get("/openapi.json"))
     operations = [each.ok() for each in schema.get_all_operations()]

@@ -218,7 +218,7 @@ def test_every_url_with_an_assistants_token(acme, site, dana, lee, outsider, vis
         for method in methods:
             assert bearer.http.request(method, site + re.sub(r"{\w+}", "1", route)).status_code == 401, route
 
-    given = {"meeting_id": str(Meeting.objects.get(state="done").pk), "question": PRIVATE}
+    given = {"meeting_id": str(Meeting.objects.get(state="done", service="zoom").pk), "question": PRIVATE}
     for tool in lees.rpc("tools/list").json()["result"]["tools"]:
         arguments = {name: given[name] for name in tool["inputSchema"].get("required", ())}
         assert tool["annotations"]["readOnlyHint"] and PRIVATE in str(lees.call(tool["name"], **arguments)), tool
