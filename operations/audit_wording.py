@@ -55,22 +55,26 @@ SAID = {
     "meeting.ask_aloud": "switched spoken questions {on} in {it}",
     "meeting.briefed": "changed their brief for {it}",
     "meeting.cancelled": "withdrew their request for {it}",
+    "meeting.channel_closed": "closed {it} to a Slack channel",
     "meeting.expired": "deleted a meeting whose retention period had ended",
     "meeting.handed_over": "handed {it} over to {to}",
     "meeting.instructed": "gave the agent an instruction in {it}",
     "meeting.instruction_removed": "took back an instruction in {it}",
+    "meeting.kept_private": "kept {it} out of their standing choices",
     "meeting.left": "told the agent to leave, or not to join, {it}",
     "meeting.move_agreed": "agreed that {it} may go where its agent now runs",
     "meeting.muted": "muted the agent in {it}",
     "meeting.notes_asked_for": "asked for the notes of {it}",
     "meeting.notes_edited": "edited the notes of {it}",
     "meeting.offered": "offered {it} to {to}",
+    "meeting.opened_from_channel": "opened {it} as a member of the Slack channel that got its summary",
     "meeting.released": "released the notes of {it} to outsiders",
     "meeting.requested": "booked {it}",
     "meeting.room_briefed": "changed what the room may be told in {it}",
     "meeting.said": "wrote in the chat of {it} as the agent",
     "meeting.shared": "shared {it} with {to}",
     "meeting.taken_over": "took over {it} from {of}",
+    "meeting.shared_by_choice": "shared {it} with {to}, by their standing choice",
     "meeting.template_chosen": "chose a template for {it}",
     "meeting.unmuted": "unmuted the agent in {it}",
     "meeting.unshared": "stopped sharing {it} with {of}",
@@ -78,6 +82,7 @@ SAID = {
     "member.added": "invited {it} as {role}",
     "member.deleted": "deleted a member",
     "member.exported": "exported their data",
+    "member.copied_link_used": "accepted an invitation that an admin passed on",
     "member.mail_refused": "could not mail {it} a link: the mail server refused the address",
     "member.mailed": "mailed {it} a link to choose a password",
     "member.password_set": "chose a password",
@@ -95,6 +100,15 @@ SAID = {
     "step.removed": "removed an after-call step",
     "step.saved": "saved an after-call step",
     "steps.decided": "allowed {allowed} and refused {refused} after-call actions of {it}",
+    "team.created": "created {it}",
+    "team.deleted": "deleted the team {name}",
+    "team.join_asked": "asked that {to} may join {it}",
+    "team.join_declined": "ended the request of {of} to join {it}",
+    "team.member_added": "let {to} into {it}",
+    "team.member_removed": "took {of} out of {it}",
+    "team.renamed": "renamed the team {before} to {name}",
+    "team.standing_choice_ended": "ended their standing choice for {it}",
+    "team.standing_choice_made": "chose to share {calls} calls of theirs with {it}",
     "template.deleted": "deleted the template {template}",
     "template.saved": "saved the template {template}",
     "tool.called": "had {tool} called in {it}",
@@ -138,7 +152,7 @@ def _deed(entry: AuditEntry, names: dict[str, str], viewer: Member) -> str:
     kind, _, verb = entry.action.replace("_", " ").partition(".")
     slots = defaultdict(lambda: "unchanged", {name: _shown(name, value) for name, value in entry.detail.items()})
     slots["it"] = (
-        names.get(entry.subject) or f"a {kind if kind in ('meeting', 'connection') else 'record'} that is gone"
+        names.get(entry.subject) or f"a {kind if kind in ('meeting', 'connection', 'team') else 'record'} that is gone"
     )
     if slots["it"].startswith(own := "your " if entry.actor == viewer else f"{_actor(entry)}'s "):
         slots["it"] = f"their {slots['it'].removeprefix(own)}"

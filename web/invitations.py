@@ -3,17 +3,17 @@
 from smtplib import SMTPRecipientsRefused
 
 from django.core.mail import send_mail
-from django.db.models import ManyToOneRel
+from django.db.models import ManyToOneRel, QuerySet
 from django.template.loader import render_to_string
 
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Notice
-from meetings.core import access, lifecycle
+from meetings.core import access, lifecycle, sharing, teams
 from meetings.features.action_items.models import Listing
 from meetings.features.digests.models import Source, Subscription
 from meetings.features.reminders.models import Reminder
-from meetings.models import Meeting
+from meetings.models import Meeting, Team
 from willow.database.connection import release_connection
 from willow.orgs import audit
 from willow.orgs.links import link_for
@@ -25,21 +25,32 @@ from willow.outbox.transactions import atomic
 MAILED, REFUSED = "member.mailed", "member.mail_refused"
 # These hold nothing of the member's own. What a share gave is taken back when a copied invitation is accepted.
 NOT_THEIR_OWN = (AuditEntry, Agent.members.through, Meeting.readers.through, Listing, Notice, Reminder, Subscription)
+OF_TEAMS = (Team.members.through, Team.waiting.through)
 
 
 def is_unused(member: Member) -> bool:
     """A member who never signed in may still have used Slack, mail or the API, and so have something to read."""
-    if member.last_login or member.has_usable_password() or member.is_operator:
-        return False
+    return bool(unused_among([member]))
+
+
+def unused_among(members: list[Member]) -> set[Member]:
+    unused = {
+        each.pk: each for each in members if not (each.last_login or each.has_usable_password() or each.is_operator)
+    }
+    for relation in Member._meta.get_fields(include_hidden=True):
+        if unused and isinstance(relation, ManyToOneRel) and relation.related_model not in NOT_THEIR_OWN + OF_TEAMS:
+            theirs = relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": unused})
+            for pk in theirs.values_list(relation.field.name, flat=True).distinct():
+                del unused[pk]
+    notices = Notice.objects.exclude(key__startswith=teams.NOTICE)
+    told = set(notices.filter(member__in=unused).values_list("member_id", flat=True))
+    return {each for each in unused.values() if each.pk not in told or not _own(notices, each).exists()}
+
+
+def _own(notices: QuerySet[Notice], member: Member) -> QuerySet[Notice]:
     shared = map(str, member.shared_meetings.values_list("pk", flat=True))
-    own_notices = member.notices.exclude(subject__in=shared, confidential=False).exclude(
-        pk__in=Source.objects.filter(meeting__readers=member).values("notice_id")
-    )
-    return not own_notices.exists() and not any(
-        relation.related_model._base_manager.filter(**{relation.field.name: member}).exists()
-        for relation in Member._meta.get_fields(include_hidden=True)
-        if isinstance(relation, ManyToOneRel) and relation.related_model not in NOT_THEIR_OWN
-    )
+    quoting = Source.objects.filter(meeting__readers=member).values("notice_id")
+    return notices.filter(member=member).exclude(subject__in=shared, confidential=False).exclude(pk__in=quoting)
 
 
 def link_to_copy(member: Member) -> str | None:
@@ -49,6 +60,9 @@ def link_to_copy(member: Member) -> str | None:
 def hold_back_shares(member: Member) -> None:
     """Any admin may have kept the link for themselves, so a share that one of them could not read is asked for anew."""
     admins = list(member.organization.members.filter(role=Role.ADMIN).exclude(pk=member.pk))
+    audit.record(member, sharing.CAME_BY_COPIED_LINK, member.pk)
+    for team in member.teams.order_by("pk"):
+        teams.agree_again(team, member, admins)
     for meeting in map(lifecycle.lock, lifecycle.lock_all(Meeting.objects.filter(pk__in=member.shared_meetings.all()))):
         if admins and all(access.may_read(admin, meeting) for admin in admins):
             continue

@@ -46,6 +46,7 @@ MENUS = {
         Link("Action items", "action_items"),
         Link("Ask", "ask_across"),
         Link("Search", "search"),
+        Link("Teams", "teams"),
         Link("Agents", "agents"),
         Link("Tools", "connections"),
         Link("Settings", "settings"),

@@ -30,12 +30,14 @@ ROUTERS = [
     "meetings.features.webhooks.api",
     "meetings.features.private_questions.api",
     "meetings.features.search.api",
+    "meetings.features.teams.api",
     "triggers.api.api",
     "triggers.email.api",
     "triggers.own_calendar.api",
     "operations.api",
     "operations.leaving.api",
     "operations.privacy.api",
+    "web.inviting",
 ]
 # Modules with `urlpatterns`.
 MACHINES = ["agents.tools.urls", "triggers.email.urls", "triggers.slack.urls", "operations.urls"]
@@ -49,6 +51,7 @@ PAGES = [
     "web.pages.imports",
     "web.pages.inbox",
     "web.pages.installation",
+    "web.pages.inviting",
     "web.pages.live",
     "web.pages.mail",
     "web.pages.meetings",
@@ -65,6 +68,7 @@ PAGES = [
     "web.pages.search",
     "web.pages.signin",
     "web.pages.steps",
+    "web.pages.teams",
     "web.pages.tools",
     "web.pages.trial_call",
     "web.pages.upcoming",

@@ -206,13 +206,14 @@ def _move(
             "series": meeting.series,
             "template": meeting.template * (meeting.template in templates.available(meeting.organization_id)),
         }
+    teams = list(meeting.teams.all())
     if meeting.state != State.LIVE or _room(link) != meeting.room:
         for request in requests:
             cancel(request, "The meeting was moved.")
     moved = [
         request_join(each.session, each.member, link, join_at=join_at, brief=each.brief, **kept) for each in requests
     ]
-    lifecycle.moved.send(None, meeting=meeting, request=moved[0])
+    lifecycle.moved.send(None, meeting=meeting, request=moved[0], teams=teams)
     return moved[0]
 
 

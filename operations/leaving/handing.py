@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
 from agents.buttons import Button
@@ -42,8 +42,7 @@ class Handed(BaseModel):
 
 
 def shared_by(member: Member) -> QuerySet[Meeting]:
-    readers = Meeting.readers.through.objects.filter(meeting_id=OuterRef("pk")).exclude(member=member)
-    return member.brought_meetings.filter(Exists(readers), deleted=False)
+    return member.brought_meetings.filter(access.open_to_others_than(member), deleted=False)
 
 
 def hand_over(member: Member, meeting: Meeting, to: Heir) -> Handed:

@@ -124,6 +124,10 @@ def _hold_the_meeting(story):
 def _use_the_notes(story):
     dana, harness = story.dana, story.harness
     dana.post(f"{story.path}/share", {"member_id": str(story.lee.member.pk)})
+    team = story.lee.post("/teams", {"name": "Sales"})["id"]
+    dana.post(f"/teams/{team}/members", {"member_id": str(dana.member.pk)})
+    dana.put(f"/teams/{team}/standing-choice", {"calls": "external"})
+    dana.post(f"{story.path}/share", {"team_id": team})
     (item,) = dana.get("/action-items")["items"]
     dana.post(f"{story.path}/corrections", {"find": "walrus contract", "replace": "walrus Contract"})
     dana.post(f"{story.path}/corrections", {"find": "walrus Contract", "replace": "walrus contract"})
