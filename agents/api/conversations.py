@@ -18,7 +18,7 @@ router = Router(tags=["conversations"])
 
 class MessageOut(BaseModel):
     id: int
-    role: Role
+    role: str = Field(description="`user`, `agent` or `notice`")
     kind: str
     text: str
     data: dict[str, Any] = Field(description="The same content as a structure, where there is one")
@@ -31,14 +31,14 @@ class Press(Input):
     target: Text = Field(max_length=200)
 
 
-class Outcome(BaseModel):
+class Pressed(BaseModel):
     text: str
 
 
 def _show(content: Message | Notice) -> MessageOut:
     return MessageOut(
         id=content.pk,
-        role=Role(content.role) if isinstance(content, Message) else Role.NOTICE,
+        role=content.role if isinstance(content, Message) else Role.NOTICE,
         kind=content.kind,
         text=content.text,
         data=content.data,
@@ -63,7 +63,7 @@ def list_notices(request: ApiRequest, paging: Query[Paging]) -> Page[MessageOut]
     return page(request.auth.notices.filter(replaced=False), paging, _show, "-pk")
 
 
-@router.post("/buttons", response=Outcome)
-def press_button(request: ApiRequest, body: Press) -> Outcome:
+@router.post("/buttons", response=Pressed)
+def press_button(request: ApiRequest, body: Press) -> Pressed:
     """Presses a button from a message or a notice."""
-    return Outcome(text=press(request.auth, body.action, body.target))
+    return Pressed(text=press(request.auth, body.action, body.target))

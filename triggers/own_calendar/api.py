@@ -53,7 +53,7 @@ def list_calendars(request: ApiRequest, paging: Query[Paging]) -> Page[CalendarO
 
 
 @router.patch("/calendars/{calendar_id}", response=CalendarOut)
-def change_calendar(request: ApiRequest, calendar_id: UUID, body: connecting.Change) -> CalendarOut:
+def change_calendar(request: ApiRequest, calendar_id: UUID, body: connecting.CalendarChange) -> CalendarOut:
     return _out(connecting.change(request.auth, calendar_id, body))
 
 

@@ -40,7 +40,7 @@ class NewFeed(Wishes):
     url: Annotated[UserUrl, BeforeValidator(feed.as_https)] = Field(repr=False, title="Secret iCal address")
 
 
-class Change(Input):
+class CalendarChange(Input):
     agent: Text | None = Field(None, max_length=60)
     join: Rule | None = None
 
@@ -84,7 +84,7 @@ def finish_sign_in(member: Member, begun: dict[str, Any] | None, query: Mapping[
     return _connect(member, Wishes(**begun["wishes"]), begun["kind"], signed_in)
 
 
-def change(member: Member, calendar_id: UUID, new: Change) -> Calendar:
+def change(member: Member, calendar_id: UUID, new: CalendarChange) -> Calendar:
     with atomic():
         calendar = find_calendar(member, calendar_id)
         agent, join = calendar.agent, new.join or Rule(calendar.join)

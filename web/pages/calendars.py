@@ -73,7 +73,7 @@ def signed_in(request: PageRequest) -> HttpResponse:
 @require_POST
 def change(request: PageRequest) -> HttpResponse:
     calendar_id = Form(Which, request).cleaned().calendar
-    connecting.change(request.user, calendar_id, Form(connecting.Change, request).cleaned())
+    connecting.change(request.user, calendar_id, Form(connecting.CalendarChange, request).cleaned())
     return done(request, "Saved.", "calendars")
 
 

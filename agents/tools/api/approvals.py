@@ -38,7 +38,7 @@ class ApprovalOut(BaseModel):
     expires_at: datetime
 
 
-class Answer(Input):
+class Deciding(Input):
     decision: Decision
 
 
@@ -84,7 +84,7 @@ def get_approval(request: ApiRequest, approval_id: UUID) -> ApprovalOut:
 
 
 @router.post("/approvals/{approval_id}", response=ApprovalOut)
-def decide_approval(request: ApiRequest, approval_id: UUID, body: Answer) -> ApprovalOut:
+def decide_approval(request: ApiRequest, approval_id: UUID, body: Deciding) -> ApprovalOut:
     """An allowed call runs in a moment; `result` holds what it returned."""
     decide(request.auth, approval_id, body.decision)
     return get_approval(request, approval_id)
