@@ -56,7 +56,7 @@ class AgentChange(Input):
     members: MemberIds | None = None
 
 
-class Handover(Input):
+class NewOwner(Input):
     owner_id: UUID = Field(title="New owner")
 
 
@@ -130,7 +130,7 @@ def change_agent(actor: Member, agent: Agent, change: AgentChange) -> None:
 
 
 @atomic()
-def hand_over(actor: Member, agent: Agent, handover: Handover) -> None:
+def hand_over(actor: Member, agent: Agent, handover: NewOwner) -> None:
     """Conversations, memory and meetings belong to members and not to the agent, so the new owner gets none."""
     agent.refresh_from_db(from_queryset=Agent.objects.select_for_update(no_key=True))
     require_give_up(actor, agent)

@@ -95,13 +95,13 @@ def set_budget(request: ApiRequest, body: budget.Terms) -> budget.Terms:
     return body
 
 
-@router.get("/retention", response=retention.Period)
-def get_retention(request: ApiRequest) -> retention.Period:
+@router.get("/retention", response=retention.Keeping)
+def get_retention(request: ApiRequest) -> retention.Keeping:
     return retention.period_of(request.auth)
 
 
-@router.put("/retention", response=retention.Period)
-def set_retention(request: ApiRequest, body: retention.Period) -> retention.Period:
+@router.put("/retention", response=retention.Keeping)
+def set_retention(request: ApiRequest, body: retention.Keeping) -> retention.Keeping:
     """Starting an hour from now, meetings that ended more than `days` ago are deleted. Null keeps them."""
     retention.set_period(request.auth, body)
     return body

@@ -25,14 +25,14 @@ GRACE = timedelta(hours=1)
 OVER = (State.DONE, State.FAILED, State.CANCELLED)
 
 
-class Period(Input):
+class Keeping(Input):
     days: int | None = Field(
         None, ge=1, le=36_500, title="Days to keep a meeting", description="Leave it empty to keep meetings for good."
     )
 
 
-def period_of(member: Member) -> Period:
-    return Period(days=Retention.objects.filter(pk=member.organization_id).values_list("days", flat=True).first())
+def period_of(member: Member) -> Keeping:
+    return Keeping(days=Retention.objects.filter(pk=member.organization_id).values_list("days", flat=True).first())
 
 
 def refuse_if_expired(member: Member, ended_at: datetime, **_: object) -> None:
@@ -42,7 +42,7 @@ def refuse_if_expired(member: Member, ended_at: datetime, **_: object) -> None:
 
 
 @atomic()
-def set_period(actor: Member, period: Period) -> None:
+def set_period(actor: Member, period: Keeping) -> None:
     require_admin(actor)
     if period.days:
         chosen = {"days": period.days, "applies_from": timezone.now() + GRACE}

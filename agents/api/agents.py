@@ -80,7 +80,7 @@ def change_agent(request: ApiRequest, slug: str, body: actions.AgentChange) -> A
 
 
 @router.put("/agents/{slug}/owner", response={204: None})
-def hand_over(request: ApiRequest, slug: str, body: actions.Handover) -> Status[None]:
+def hand_over(request: ApiRequest, slug: str, body: actions.NewOwner) -> Status[None]:
     """The new owner gets none of its earlier conversations, memory or meetings."""
     actions.hand_over(request.auth, find_agent(request.auth, slug), body)
     return Status(204, None)

@@ -59,7 +59,7 @@ class Pause(Input):
     minutes: int = Field(5, ge=1, le=60)
 
 
-class Share(Input):
+class ShareWith(Input):
     """One of the two."""
 
     member_id: UUID | None = None
@@ -240,7 +240,7 @@ def resume_meeting(request: ApiRequest, meeting_id: UUID) -> MeetingOut:
 
 
 @router.post("/meetings/{meeting_id}/share", response=MeetingOut)
-def share_meeting(request: ApiRequest, meeting_id: UUID, body: Share) -> MeetingOut:
+def share_meeting(request: ApiRequest, meeting_id: UUID, body: ShareWith) -> MeetingOut:
     meeting = access.find_meeting(request.auth, meeting_id)
     if body.team_id and not body.member_id:
         sharing.share(request.auth, meeting, teams.find_team(request.auth, body.team_id))

@@ -1,9 +1,12 @@
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from importlib import import_module
 
 import pytest
 import requests
 
 from tests.client import AGENT, MEET, Client
+from web.urls import ROUTERS
 from willow.database.connection import execute
 
 MESSAGES = f"/agents/{AGENT}/messages"
@@ -102,3 +105,17 @@ def test_the_api_describes_itself_with_nothing_from_another_host(site):
     assert "https://" not in page
     script = next(part for part in page.split('"') if part.endswith("bundle.js"))
     assert requests.get(site + script, timeout=10).ok
+
+
+def test_no_two_schemas_of_the_reference_share_a_name():
+    """It keeps one schema for each name, so one call would be described with another's fields."""
+    views = [view for module in ROUTERS for view in import_module(module).router.path_operations.values()]
+    calls = [call for view in views for call in view.operations]
+    models = [model for call in calls for model in (*call.models, *call.response_models.values())]
+    shapes = defaultdict(set)
+    for model in models:
+        if hasattr(model, "model_json_schema"):
+            for name, schema in model.model_json_schema().get("$defs", {}).items():
+                shapes[name].add(tuple(schema.get("properties") or schema.get("enum", ())))
+    assert "MeetingOut" in shapes
+    assert not {name: found for name, found in shapes.items() if len(found) > 1}

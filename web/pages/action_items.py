@@ -9,7 +9,7 @@ from django.urls import path
 from django.views.decorators.http import require_POST
 
 from meetings.features.action_items import items, listing
-from meetings.features.action_items.api import Change
+from meetings.features.action_items.api import ItemChange
 from meetings.features.action_items.models import ItemState
 from meetings.models import Meeting
 from web.forms import Form
@@ -35,7 +35,7 @@ def action_items(request: PageRequest) -> HttpResponse:
 
 @require_POST
 def change(request: PageRequest, item_id: int) -> HttpResponse:
-    state = Form(Change, request).cleaned().state
+    state = Form(ItemChange, request).cleaned().state
     items.set_state(request.user, items.find_item(request.user, item_id), state)
     messages.success(request, TOLD[state])
     return back(request)

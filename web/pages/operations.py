@@ -77,7 +77,7 @@ def audit_log(request: PageRequest) -> HttpResponse:
 
 def retention_period(request: PageRequest) -> HttpResponse:
     require_admin(request.user)
-    form = Form(retention.Period, request, retention.period_of(request.user).model_dump())
+    form = Form(retention.Keeping, request, retention.period_of(request.user).model_dump())
     if form.submitted:
         with form:
             retention.set_period(request.user, period := form.cleaned())

@@ -20,7 +20,7 @@ class Filters(BaseModel):
     meeting_id: UUID | None = None
 
 
-class Change(Input):
+class ItemChange(Input):
     state: ItemState
 
 
@@ -64,7 +64,7 @@ def list_action_items(request: ApiRequest, paging: Query[Paging], filters: Query
 
 
 @router.patch("/action-items/{item_id}", response=ItemOut)
-def change_action_item(request: ApiRequest, item_id: int, body: Change) -> ItemOut:
+def change_action_item(request: ApiRequest, item_id: int, body: ItemChange) -> ItemOut:
     item = items.find_item(request.auth, item_id)
     items.set_state(request.auth, item, body.state)
     return show(item)

@@ -18,11 +18,11 @@ class Newcomer(Input):
     member_id: UUID
 
 
-class Choice(Input):
+class ChoiceOfCalls(Input):
     calls: Calls | None = Field(description="Which of your calls the team gets as they end. Null is none.")
 
 
-class Person(Schema):
+class PersonOut(Schema):
     id: UUID
     email: str
     name: str
@@ -39,7 +39,7 @@ class TeamOut(BaseModel):
 class TeamReading(BaseModel):
     id: UUID
     name: str
-    members: list[Person]
+    members: list[PersonOut]
 
 
 class Named(Schema):
@@ -48,8 +48,8 @@ class Named(Schema):
 
 
 class ReadersOut(BaseModel):
-    bringer: Person
-    members: list[Person]
+    bringer: PersonOut
+    members: list[PersonOut]
     teams: list[TeamReading]
     channels: list[Named] = Field(description="Whoever was in one when the summary was posted can open the page")
     when_it_ends: list[Named] = Field(description="The teams that then get it, by the bringer's standing choice")
@@ -114,7 +114,7 @@ def remove_from_team(request: ApiRequest, team_id: UUID, member_id: UUID) -> Sta
 
 
 @router.put("/teams/{team_id}/standing-choice", response=TeamOut)
-def make_standing_choice(request: ApiRequest, team_id: UUID, body: Choice) -> TeamOut:
+def make_standing_choice(request: ApiRequest, team_id: UUID, body: ChoiceOfCalls) -> TeamOut:
     choices.choose(request.auth, teams.find_team(request.auth, team_id), body.calls)
     return get_team(request, team_id)
 
@@ -125,10 +125,10 @@ def get_readers(request: ApiRequest, meeting_id: UUID) -> ReadersOut:
     access.require_read(request.auth, meeting)
     readers = sharing.readers_of(meeting)
     return ReadersOut(
-        bringer=Person.from_orm(meeting.bringer),
-        members=list(map(Person.from_orm, readers.members)),
+        bringer=PersonOut.from_orm(meeting.bringer),
+        members=list(map(PersonOut.from_orm, readers.members)),
         teams=[
-            TeamReading(id=team.pk, name=team.name, members=list(map(Person.from_orm, members)))
+            TeamReading(id=team.pk, name=team.name, members=list(map(PersonOut.from_orm, members)))
             for team, members in readers.teams
         ],
         channels=list(map(Named.from_orm, readers.channels)),

@@ -4,14 +4,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from agents.access import find_agent, require_give_up
-from agents.actions import Handover, delete_agent, hand_over
+from agents.actions import NewOwner, delete_agent, hand_over
 from meetings.models import Meeting, State
 from web.forms import Form
 from web.views import PageRequest, done
 
 
 def owner(request: PageRequest, slug: str) -> HttpResponse:
-    agent, form = find_agent(request.user, slug), Form(Handover, request)
+    agent, form = find_agent(request.user, slug), Form(NewOwner, request)
     require_give_up(request.user, agent)
     others = agent.organization.members.filter(is_active=True).exclude(pk=agent.owner_id).order_by("email")
     form.offer("owner_id", [("", "Choose a member"), *((each.pk, each.display_name) for each in others)])
