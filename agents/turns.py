@@ -85,7 +85,7 @@ def finish_turn(turn: Turn, reply: Reply, error: str = "", *, late: bool = False
     if reply.text is not None:
         reply = replace(reply, text=storable(reply.text).strip())
     reply = turn_kinds[turn.kind].prepare(turn, reply)
-    with atomic():
+    with atomic(leads_to=deliver_messages.name):
         if closed := _close(turn, TurnState.DONE, error):
             turn_kinds[turn.kind].finish(turn, reply)
             if late:
@@ -119,7 +119,7 @@ def _close(turn: Turn, state: TurnState, error: str = "") -> bool:
     return closed
 
 
-@job("agents.run_turns", queue="turns", max_pause=10, leads_to=deliver_messages)
+@job("agents.run_turns", queue="turns", max_pause=10)
 def run_turns(session_id: str) -> datetime | None:
     next_two = "it.session_id = %s AND it.state IN (%s, %s, %s) ORDER BY it.id LIMIT 2"
     related = ("member", "session", "session__agent", "session__agent__organization", *with_session)

@@ -196,9 +196,9 @@ def pair(database):
     def follow(name):
         Mark.touch(f"followed:{name}")
 
-    @jobs.job("tests.lead", leads_to=follow)
+    @jobs.job("tests.lead")
     def lead(name):
-        with atomic():
+        with atomic(leads_to=follow.name):
             follow.cancel("needless")
             follow.enqueue(name)
             if name == "crashing":

@@ -52,11 +52,8 @@ class job:
 
     work: Work
 
-    def __init__(
-        self, name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS, leads_to: "job | None" = None
-    ) -> None:
-        """`leads_to` is a job that this one asks for as its last act. In the same queue, it runs on the same thread."""
-        self.name, self.queue, self.max_pause, self.leads_to = name, queue, max_pause, leads_to
+    def __init__(self, name: str, *, queue: str = "default", max_pause: int = MAX_PAUSE_SECONDS) -> None:
+        self.name, self.queue, self.max_pause = name, queue, max_pause
         declared[name] = self
         shared_task(name=name, bind=True)(_task)
 
@@ -105,14 +102,13 @@ def _task(task: Any, argument: str, owner: str) -> None:
 
 
 def run(key: str) -> None:
-    follower = getattr(declared.get(key.partition(":")[0]), "leads_to", None)
     working.add(threading.get_ident())
     try:
-        while lease := leases.claim(key, follower.name if follower else ""):
+        while lease := leases.claim(key):
             again = _run_once(lease)
             if again and lease.following:  # it need not wait for those
                 wake([(key, lease.queue, lease.owner)])
-            for following in dict.fromkeys(lease.following):
+            for following in lease.following:
                 if _run_once(following):
                     wake([(following.key, following.queue, following.owner)])
             if not again or lease.following:

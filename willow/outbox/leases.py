@@ -25,8 +25,7 @@ class Lease:
     queue: str
     owner: str
     failures: int
-    # The name of the job that this one goes straight on to, if it asks for it; that job's lease, once it has.
-    leads_to: str = ""
+    # Jobs that it has claimed as it asked for them, and goes straight on to.
     following: list["Lease"] = field(default_factory=list, compare=False)
     # Jobs that it has found to be needless. They are deleted with it.
     cancelled: list[str] = field(default_factory=list, compare=False)
@@ -42,7 +41,7 @@ held: set[Lease] = set()
 stopping = threading.Event()
 
 
-def claim(key: str, leads_to: str = "") -> Lease | None:
+def claim(key: str) -> Lease | None:
     with writing():
         transaction.get_connection().ensure_connection()  # in a backlog these two waits could use up a whole lease
         now, lease_id = time.time(), uuid.uuid4()
@@ -54,8 +53,7 @@ def claim(key: str, leads_to: str = "") -> Lease | None:
                 [lease_id, now + SECONDS, now, key, now, now],
             )
         ):
-            queue, owner, failures = rows[0]
-            return Lease(key, lease_id, queue, owner, failures, leads_to)
+            return Lease(key, lease_id, *rows[0])
     # The wake-up is spent. If the job is still owed, as when this machine's clock is behind, the next sweep sends it.
     execute("UPDATE outbox_job SET wake_at = due_at WHERE key = %s AND lease IS NULL AND wake_at > due_at", [key])
     return None

@@ -49,10 +49,11 @@ _wanted: ContextVar[list[Wanted] | None] = ContextVar("wanted", default=None)
 
 
 @contextmanager
-def atomic(*, savepoint: bool = True) -> Iterator[None]:
+def atomic(*, savepoint: bool = True, leads_to: str = "") -> Iterator[None]:
     """Django's own, except that a job which has lost its lease writes nothing.
 
     Jobs' rows are written last and in order, so they are always locked after the rows that the work is about.
+    Only a job's last act may name a job that it `leads_to`, which then waits for this thread and can have no other.
     """
     wanted: list[Wanted] = []
     outer = _wanted.get()
@@ -63,7 +64,7 @@ def atomic(*, savepoint: bool = True) -> Iterator[None]:
             if transaction.get_rollback():
                 return
             if outer is None:
-                due = _store(wanted, leases.current.get())
+                due = _store(wanted, leases.current.get(), leads_to)
     finally:
         _wanted.reset(token)
     if outer is not None:
@@ -79,7 +80,7 @@ def ask_for(job: Wanted) -> None:
         transaction.on_commit(partial(wake, due))
 
 
-def _store(wanted: list[Wanted], lease: leases.Lease | None) -> list[tuple[str, str, str]]:
+def _store(wanted: list[Wanted], lease: leases.Lease | None, leads_to: str = "") -> list[tuple[str, str, str]]:
     """Returns the jobs that are due now, each with its queue and its owner."""
     jobs = {lease.key: Wanted(lease.key, "", "", math.inf)} if lease else {}
     for job in wanted:
@@ -87,7 +88,7 @@ def _store(wanted: list[Wanted], lease: leases.Lease | None) -> list[tuple[str, 
     now, due, ordered = time.time(), [], sorted(jobs.values())
     for first in range(0, len(ordered), BATCH):
         batch = ordered[first : first + BATCH]
-        values = [value for job in batch for value in _row(job, lease, now)]
+        values = [value for job in batch for value in _row(job, lease, leads_to, now)]
         sql = STORE.format(rows=", ".join(["(%s, %s, %s, %s, %s, %s, %s, 0, '')"] * len(batch)))
         for key, queue, owner, holder in execute(sql, values):
             mine = lease and str(holder).replace("-", "") == lease.id.hex
@@ -101,10 +102,10 @@ def _store(wanted: list[Wanted], lease: leases.Lease | None) -> list[tuple[str, 
     return due
 
 
-def _row(job: Wanted, lease: leases.Lease | None, now: float) -> tuple[object, ...]:
+def _row(job: Wanted, lease: leases.Lease | None, leads_to: str, now: float) -> tuple[object, ...]:
     """A new job that the asking one leads to is stored as claimed, which spares a message to Celery."""
     wake_at = job.due if job.due > now else now + RESEND_SECONDS
-    if lease and (job.key.partition(":")[0], job.queue) == (lease.leads_to, lease.queue) and job.due <= now:
+    if lease and (job.key.partition(":")[0], job.queue) == (leads_to, lease.queue) and job.due <= now:
         return *job, wake_at, lease.id, now + leases.SECONDS
     return *job, wake_at, None, 0
 
