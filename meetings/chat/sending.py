@@ -110,6 +110,7 @@ def deliver(message: Message) -> None:
     if not bot or not bot.wanted or bot.stage == Stage.ENDED:
         raise Undeliverable(GONE)
     if bot.meeting.muted and message.turn_id:
+        rows.update(message, replaced=True)  # or later turns would take it for something that the room was told
         raise Undeliverable(MUTED)
     if timezone.now() - message.created_at > STALE:
         raise Undeliverable("The provider could not be reached for five minutes.")
