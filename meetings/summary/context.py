@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from agents.platforms.willow.fitting import tokens
-from meetings.core.context import MeetingContext, fitting, stretches, timed
+from meetings.core.context import MeetingContext, fitting, stretches
 from meetings.models import Meeting
 from meetings.summary.checking import Check
 from meetings.summary.claims import Summary
@@ -46,16 +46,9 @@ class SummaryContext(MeetingContext):
         more = {"title": self.given_title, "attendees": self.attendees, "vocabulary": self.vocabulary}
         return {"meeting": super().as_data()["meeting"] | more}
 
-    @cached_property
-    def peoples_lines(self) -> list[Said]:
-        return said_by_people(self.meeting.pk, self.lines)
-
     def as_blocks(self) -> tuple[list[str], str]:
-        """What the review is not shown comes last, so that the cache can serve it the rest."""
-        theirs = {line.id for line in self.peoples_lines}
-        own = "".join(timed(line) for line in self.lines if line.id not in theirs)
-        rest = (own and f"\nWhat you said aloud:\n{own}") + self.chat_text()
-        return [self.heading("Transcript") + "".join(stretches(self.peoples_lines))], rest
+        """The review is shown less of the chat, so that comes after what the cache can serve it."""
+        return [self.heading("Transcript") + "".join(stretches(self.lines))], self.chat_text()
 
     def objection(self, output: BaseModel) -> str | None:
         invented = isinstance(output, Summary) and Check(output, self.record).is_invented
@@ -75,10 +68,6 @@ class ReviewContext(SummaryContext):
     @cached_property
     def lines(self) -> list[Said]:
         return said_by_people(self.meeting.pk, lines_of(self.meeting))
-
-    @cached_property
-    def peoples_lines(self) -> list[Said]:
-        return self.lines
 
     @cached_property
     def chat(self) -> list[tuple[str, str]]:

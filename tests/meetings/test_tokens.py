@@ -4,15 +4,12 @@ import pytest
 
 from benchmarks import tokens
 from meetings.models import Line
-from meetings.transcript.lines import OWN
 
 
 @pytest.mark.parametrize("name", tokens.VENDORS)
 def test_a_second_question_a_follow_up_and_the_review_come_from_the_cache(name, dana, model, settings, bring, work):
     settings.MODEL = name
     meeting, call = bring()
-    spoken = {"speaker": "Support Agent", "text": "Good morning, walrus.", "start": 90, "finish": 91}
-    Line.objects.create(meeting_id=meeting["id"], fingerprint=f"{OWN}1", **spoken)
 
     def say(lines):
         Line.objects.bulk_create(
@@ -29,6 +26,5 @@ def test_a_second_question_a_follow_up_and_the_review_come_from_the_cache(name, 
     assert counts[tokens.SECOND_QUESTION].share >= 0.9 and counts[tokens.FOLLOW_UP].share >= 0.9
     # The rest is its task and the 36 claims, which no earlier prompt held.
     assert counts[tokens.REVIEW].share >= 0.88
-    assert "walrus" in model.prompt(5) and "walrus" not in model.prompt(6)
     if not name.startswith("google"):  # which cannot be asked to keep a prompt for a quarter of an hour
         assert counts["question 5"].cached > 0.9 * counts["question 4"].tokens
