@@ -21,8 +21,8 @@ SAID, HEARD = "said", "heard"
 class Speaker:
     """The `Listener` of a turn that was asked aloud."""
 
-    def __init__(self, turn: Turn) -> None:
-        self.turn = turn
+    def __init__(self, turn: Turn, *, is_silent: bool) -> None:
+        self.turn, self.is_silent = turn, is_silent
 
     def hear(self, so_far: str) -> bool:
         sentences = wording.spoken_so_far(so_far)
@@ -42,6 +42,8 @@ class Speaker:
                 time.sleep(LOOK_SECONDS)
 
     def say(self, sentences: list[str], *, whole: bool) -> None:
+        if self.is_silent:
+            return
         turn = self.turn
         with atomic():
             rows.lock(Meeting, UUID(turn.subject))

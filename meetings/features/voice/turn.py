@@ -29,7 +29,11 @@ STANDING_IN = (
     "decision, approval or offer in their name, and say that you will pass such a question on. If your answer leaves "
     "nothing for {bringer} to answer, end it with [settled], which the room is not shown."
 )
-HUSH = re.compile(r"(?:please )?(?:stop (?:talking|speaking)|(?:be )?quiet|shut up)(?:,? please)?\W*", re.I)
+HUSH = re.compile(
+    r"(?:(?:(?:can|could|will|would) you|please|just),? )*(?:stop (?:talking|speaking)|(?:be )?quiet|shut up)"
+    r"(?:,? (?:please|now|for (?:now|a \w+)))*\W*",
+    re.I,
+)
 # How long a room can be taken to wait for the result of a tool that needed approval.
 AWAITED = timedelta(minutes=1)
 
@@ -51,12 +55,12 @@ class VoicedTurn(ChatTurn):
             # Until the agent says otherwise, so that no failure loses a question.
             rows.update(turn, data=turn.data | {standing_in.LEFT: True})
         briefing.task = "\n\n".join(filter(None, tasks))
-        briefing.listener = answering.Speaker(turn) if _is_aloud(turn) else None
+        briefing.listener = _speaker(turn)
         return briefing
 
     def prepare(self, turn: Turn, reply: Reply) -> Reply:
-        if turn.data.get("aloud"):
-            answering.Speaker(turn).wait_until_known((reply.text or "") * _is_aloud(turn))
+        if speaker := _speaker(turn):
+            speaker.wait_until_known(reply.text or "")
         return reply
 
     def lock(self, turn: Turn) -> None:
@@ -75,6 +79,11 @@ class VoicedTurn(ChatTurn):
         super().fail(turn, why)
         if _is_aloud(turn):
             answering.say(turn, ["Sorry, I couldn't answer that."])
+
+
+def _speaker(turn: Turn) -> answering.Speaker | None:
+    """Even for an answer that is not to be spoken, since its question may be only half of one."""
+    return answering.Speaker(turn, is_silent=not _is_aloud(turn)) if turn.data.get("aloud") else None
 
 
 def _is_aloud(turn: Turn) -> bool:

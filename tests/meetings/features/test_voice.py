@@ -164,7 +164,7 @@ def test_it_stops_for_an_interruption_but_not_for_a_listener(dana, enter, provid
 def test_told_to_be_quiet_it_does_not_say_that_it_will(enter):
     room = enter()
     room.ask()
-    room.say("Priya", "Support Agent, stop talking.")
+    room.say("Priya", "Support Agent, can you please stop talking?")
     room.wait()
     assert room.heard == [HELLO, ANSWER[0]] and not room.call.over
 

@@ -8,14 +8,15 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from agents.models import Turn
+from agents.platforms.willow import thinking, vendors  # noqa: F401
 from agents.platforms.willow.models import Usage
 from meetings.features.spoken_questions.guessing import MAX_GUESSES
 from meetings.features.voice.models import Clip
 from meetings.features.voice.wording import CHANGED, spoken_part, spoken_so_far
-from meetings.models import ChatLine
+from meetings.models import ChatLine, Meeting
 from tests.meetings.features.test_voice import ANSWER, HELLO, Room, speech  # noqa: F401
 from tests.process import eventually
-from tests.standins.models import UseTool
+from tests.standins.models import UseTool, reviewing, structured
 from tests.standins.server import HANG_UP, Response
 from willow.database.connection import release_connection
 from willow.outbox import jobs
@@ -30,6 +31,7 @@ NOTHING = UseTool("pause_recording", {"minutes": 0})  # it is refused, and the m
 @pytest.fixture
 def room(dana, recall, speech, models, settings, work):
     settings.MODEL = "openai-chat:gpt-4o"
+    vendors.shared_model(settings.MODEL)  # loading its client would use up the second for which a guess lasts
     dana.add_agent(meetings={"speak": True})
     meeting = dana.book()
     work()
@@ -120,6 +122,44 @@ def test_what_stops_the_first_sentence_stops_those_not_yet_written(dana, room, m
     assert room.heard == [HELLO, ANSWER[0]] and (WHOLE in room.call.answers) == (how != "opt out")
 
 
+def test_an_objection_is_acknowledged_while_the_model_is_still_thinking(room, models):
+    by_then = []
+
+    def look():
+        jobs.run(f"agents.deliver_messages:{Turn.objects.get().session_id}")
+        release_connection()
+        by_then.extend(room.call.answers)
+
+    models.script = [UseTool("leave_call", {"objected": True}), [look, "Done."]]
+    room.ask("Support Agent, is that thing really needed here?")
+    assert len(by_then) == 1 and "stopped recording" in by_then[0]
+
+
+def test_an_answer_that_muting_overtook_is_not_taken_for_said(room, models):
+    def mute():
+        Meeting.objects.update(muted=True)
+        release_connection()
+
+    models.script = [[mute, WHOLE], "Typed."]
+    room.ask()
+    room.wait()
+    Meeting.objects.update(muted=False)
+    room.call.write("Priya", "@Support Agent what did you just say?")
+    room.wait()
+    assert room.heard == [HELLO] and room.call.answers == ["Typed."] and "walrus" not in models.prompt()
+
+
+def test_the_notes_are_shown_what_an_assent_was_to(room, models):
+    models.script = ["Shall we launch on Friday?", structured(overview="The launch is on Friday."), reviewing()]
+    room.ask()
+    room.wait()
+    room.say("Priya", "Yes, agreed.")
+    room.call.end()
+    room.work(seconds=60)
+    assert models.prompt(1).index("launch on Friday") < models.prompt(1).index("Yes, agreed")
+    assert "Claims:" in models.prompt(2) and "Shall we" not in models.prompt(2)
+
+
 def word_by_word(room, recall, text):
     recall.fragments, room.call.clock = 1, time.time() - room.began
     with room.call.holding() as events:
@@ -147,9 +187,16 @@ def test_an_answer_is_made_during_the_silence_and_given_only_after_it(room, reca
     assert room.heard == [HELLO, *ANSWER] and room.call.answers == [WHOLE] and len(models.requests) == 1
 
 
-@pytest.mark.parametrize("half", ["[answer] Half. An answer.", UseTool("leave_call", {})])
-def test_half_a_question_gets_no_answer_no_tool_and_no_record(room, recall, models, half):
-    *first, last = word_by_word(room, recall, "Support Agent, when do we launch Walrus?")
+@pytest.mark.parametrize(
+    ("asked", "half"),
+    [
+        ("when do we launch walrus", "[answer] Half. An answer."),
+        ("when do we launch walrus", UseTool("leave_call", {})),
+        ("can you stop talking numbers", UseTool("leave_call", {})),
+    ],
+)
+def test_half_a_question_gets_no_answer_no_tool_and_no_record(room, recall, models, asked, half):
+    *first, last = word_by_word(room, recall, f"Support Agent, {asked}")
     deliver(room, first)
     threading.Thread(
         target=lambda: (eventually(lambda: models.requests), time.sleep(0.1), deliver(room, [last]))
@@ -158,7 +205,7 @@ def test_half_a_question_gets_no_answer_no_tool_and_no_record(room, recall, mode
     room.work()
     room.wait()
     assert room.heard == [HELLO, *ANSWER] and room.call.answers == [WHOLE] and not room.call.over
-    assert [turn.text for turn in Turn.objects.all()] == ["when do we launch walrus"]
+    assert [turn.text for turn in Turn.objects.all()] == [asked]
     assert ChatLine.objects.filter(from_agent=False).count() == 1 and "Half" not in models.prompt()
 
 
