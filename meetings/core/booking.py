@@ -14,7 +14,7 @@ from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Agent, Session
 from meetings.core import access, lifecycle, limits, spoken_language, status, templates
-from meetings.core.eligibility import settings_of, why_not_bring
+from meetings.core.eligibility import MeetingSettings, require_bring, settings_of
 from meetings.models import Meeting, Request, State
 from meetings.providers.base import providers
 from meetings.text.languages import name_of
@@ -71,7 +71,7 @@ def request_join(
     check_link(link, provider)
     templates.require_known(member.organization_id, template)
     with atomic():
-        agent = _lock_agent(session.agent_id, member)
+        agent, chosen = _lock_agent(session.agent_id, member)
         if why := providers[provider].why_unready():
             raise Conflict(why)
         if meeting := _same_meeting(agent, link, starts_at):
@@ -88,7 +88,6 @@ def request_join(
             return _add_request(meeting, session, member, brief, starts_at)
         limits.require_budget(agent.organization, starts_at)
         limits.require_free_bot(agent.organization_id, starts_at)
-        chosen = settings_of(agent)
         spoken_language.require_known(language or chosen.language, provider, link.service)
         meeting = Meeting(
             organization_id=agent.organization_id,
@@ -120,7 +119,7 @@ def request_join(
 def reschedule(request: Request, *, join_at: datetime | None, link: Link | None = None) -> Request:
     """Moves one request to another time (None is now) or link. It may then belong to another meeting."""
     with atomic():
-        agent = _lock_agent(request.session.agent_id, request.member)
+        agent, _ = _lock_agent(request.session.agent_id, request.member)
         return _move(agent, lifecycle.lock(request.meeting_id), [request], join_at, link)
 
 
@@ -137,7 +136,7 @@ def change(
     is for them, so the one returned may be another."""
     access.require_bringer(member, meeting)
     with atomic():
-        agent, meeting = _lock_agent(meeting.agent_id, member), lifecycle.lock(meeting.pk)
+        (agent, chosen), meeting = _lock_agent(meeting.agent_id, member), lifecycle.lock(meeting.pk)
         access.require_bringer(member, meeting)
         if meeting.state not in Meeting.OPEN:
             raise Conflict("The meeting is over. Book the agent again instead.")
@@ -146,7 +145,7 @@ def change(
             for request in requests:
                 rows.update(request, brief=brief if request is requests[0] else "")
             audit.record(member, "meeting.briefed", meeting.pk)
-        if language is not None and (language := language or settings_of(agent).language) != meeting.language:
+        if language is not None and (language := language or chosen.language) != meeting.language:
             _change_language(meeting, language)
         if not join_at and (not link or link.url == meeting.url):
             return meeting
@@ -287,14 +286,12 @@ def _change_language(meeting: Meeting, language: str) -> None:
     lifecycle.rebook(meeting)
 
 
-def _lock_agent(agent_id: UUID, member: Member) -> Agent:
+def _lock_agent(agent_id: UUID, member: Member) -> tuple[Agent, MeetingSettings]:
     """Two requests for one call at the same moment must make one meeting."""
     rows.lock(Agent, agent_id)
     (agent,) = load(Agent, "it.id = %s", [agent_id], ("organization",))
     require_use(member, agent)
-    if why := why_not_bring(member, agent):
-        raise Conflict(why)
-    return agent
+    return agent, require_bring(member, agent)
 
 
 def _room(link: Link) -> str:

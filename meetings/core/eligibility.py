@@ -6,6 +6,7 @@ from agents.access import may_use, trigger_settings
 from agents.models import Agent
 from agents.platform import platforms, uses_run_gateway
 from meetings.core import spoken_language
+from willow.errors import Conflict
 from willow.orgs.models import Member
 from willow.text import Line, Text
 from willow.validation import Input
@@ -57,13 +58,23 @@ def why_ineligible(agent: Agent) -> str | None:
 
 
 def why_not_bring(member: Member, agent: Agent) -> str | None:
+    return _why_not_bring(member, agent, trigger_settings(agent.pk, TRIGGER))
+
+
+def require_bring(member: Member, agent: Agent) -> MeetingSettings:
+    if why := _why_not_bring(member, agent, stored := trigger_settings(agent.pk, TRIGGER)):
+        raise Conflict(why)
+    return MeetingSettings.model_validate(stored)
+
+
+def _why_not_bring(member: Member, agent: Agent, stored: object) -> str | None:
     if agent.deleted:
         return f"{agent.name} has been deleted."
     if not may_use(member, agent):
         return f"{member.display_name} may no longer use {agent.name}."
     if why := why_ineligible(agent):
         return why
-    if trigger_settings(agent.pk, TRIGGER) is None:
+    if stored is None:
         return f"{agent.name} does not have the Meetings trigger. Whoever manages it can add that."
     return None
 
