@@ -81,6 +81,12 @@ def notify(member: Member, agent: Agent, text: str, **details: Unpack[Details]) 
     return notice
 
 
+def is_markdown(content: Message | Notice) -> bool:
+    """Whether it is the agent's own answer."""
+    by_agent = content.role == Role.AGENT if isinstance(content, Message) else content.kind == REPLY
+    return by_agent and content.kind != "summary"
+
+
 def pass_on(message: Message, member: Member, *, preface: str = "", **changes: Unpack[Details]) -> Notice:
     """Gives a member a message privately. A notice has no role, so the agent's own words are marked by their kind."""
     details = Details(

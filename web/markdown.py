@@ -9,6 +9,8 @@ from django.conf import settings
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 
+from meetings.text.markdown import meeting_address
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -51,8 +53,8 @@ def _show_addresses(state: Any) -> None:
 def _write_address(close: "Token", opened: list["Token"]) -> None:
     address = str(opened[0].attrs["href"])
     link = escape(address)
-    if opened[1:] and re.fullmatch(rf"{re.escape(settings.BASE_URL)}/meetings/[0-9a-f-]{{36}}(#line-\d+)?", address):
-        opened[0].content = f'<a href="{link}">'  # a line of a meeting here is safe to open, whatever its label
+    if opened[1:] and re.fullmatch(meeting_address(settings.BASE_URL), address):
+        opened[0].content = f'<a href="{link}">'
         return
     if re.match("https?://|mailto:", address, re.IGNORECASE):
         link = f'<a href="{link}" rel="noopener noreferrer nofollow">{link}</a>'

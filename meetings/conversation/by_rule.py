@@ -16,7 +16,7 @@ from meetings.core import status
 from meetings.core.access import asked_in
 from meetings.core.booking import check_link
 from meetings.models import Meeting, State
-from meetings.text import links
+from meetings.text import links, markdown
 from meetings.text.wishes import Wish, is_yes, read_wish
 from meetings.tools import links_given
 from meetings.transcript.answers import quoted_answer
@@ -35,7 +35,7 @@ Reader = Callable[[datetime | None], Wish]
 def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:
     across = lines is None and library.is_asked(turn)
     if LAST_TIME.search(turn.text) and not (across and library.names_dates(turn)):
-        return Reply(gateway.call(turn, "last_time", {}).text)
+        return Reply(markdown.escape(gateway.call(turn, "last_time", {}).text))
     try:
         answer = _act(turn, why)
     except Refusal as refusal:
@@ -43,7 +43,7 @@ def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:
     if answer:
         return answer
     if lines is not None:
-        return Reply(quoted_answer(lines, turn.text, why))
+        return Reply(markdown.escape(quoted_answer(lines, turn.text, why)))
     if links.names_a_place(turn.text) and not links.find_link(turn.text):
         return Reply(links.why_no_link(turn.text))
     if across:

@@ -13,6 +13,7 @@ from agents.models import Turn
 from agents.tools import gateway
 from meetings.text.chat import shorten
 from meetings.text.links import find_link
+from meetings.text.markdown import escape
 from meetings.text.periods import Days, read_days
 from meetings.text.words import COMMON, QUESTION_MARKS
 from meetings.tools import is_private
@@ -107,7 +108,7 @@ def _call(turn: Turn, tool: str, days: Days, **arguments: object) -> Item | str:
 def _reply(found: Item | str, what: str, days: Days, row: Callable[[Item], str], why: str) -> str:
     if isinstance(found, str):
         return found
-    items, what = found["items"], what + _when(days)
+    items, what = found["items"], escape(what) + _when(days)
     opening = f"{what[0].upper()}{what[1:]}:" if items else f"I found no {what}."
     if items and items[0].get("partial"):
         opening = f"I found no whole {what}. These have some of the words:"
@@ -131,7 +132,7 @@ def _day(day: date | str) -> str:
 
 
 def _source(item: Item) -> str:
-    title = re.sub(r"[\[\]\\]", "", shorten(item["title"], 80))  # these would end the link's label
+    title = escape(re.sub(r"[\[\]]", "", shorten(item["title"], 80)))  # these would end the link's label
     return f"[{', '.join(filter(None, [title, _day(item['starts_at']), item.get('time')]))}]({item['url']})"
 
 
@@ -144,11 +145,12 @@ def _hit(item: Item) -> str:
         return _meeting(item)
     text = one_line(item.get("text", ""))
     said = f"{item.get('speaker', 'Someone')}: “{text}”" if item["kind"] == "line" else f"From the notes: {text}"
-    return f"{said} {_source(item)}"
+    return f"{escape(said)} {_source(item)}"
 
 
 def _action_item(item: Item) -> str:
     remarks = [f"due {_day(item['due_on'])}"] if "due_on" in item else []
     remarks += [item["state"]] * (item["state"] != "open")
     text = " · ".join([one_line(item["text"]), *remarks])
-    return f"{item['owner']}: {text} {_source(item)}" if "owner" in item else f"{text} {_source(item)}"
+    owned = f"{item['owner']}: {text}" if "owner" in item else text
+    return f"{escape(owned)} {_source(item)}"

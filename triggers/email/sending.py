@@ -2,10 +2,12 @@
 
 from django.conf import settings
 
+from agents.messages import is_markdown
 from agents.models import Agent, Message, Notice
 from agents.triggers import Undeliverable
 from meetings.core import status
 from meetings.models import Meeting
+from meetings.text import markdown
 from triggers.calendar import answers
 from triggers.email import threads
 from triggers.email.composing import Draft, compose
@@ -74,7 +76,7 @@ def _draft(content: Message | Notice, agent: Agent, subject: str) -> Draft:
         identity=f"{type(content).__name__}:{content.pk}:{content.created_at.timestamp()}",
         to=content.member.email,
         subject=subject,
-        text=content.text,
+        text=markdown.unescape(content.text) if is_markdown(content) else content.text,
         signature=f"{agent.name}, an AI agent. This mail went only to you. {PRIVATE * acts}".strip(),
         links=links_for(content),
     )

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from agents.buttons import Button
-from agents.messages import REPLY
-from agents.models import Message, Notice, Role
+from agents.messages import is_markdown
+from agents.models import Message, Notice
 from meetings.models import Meeting
 from meetings.summary.notes import Entry, Notes
 from triggers.slack import markup
@@ -70,8 +70,7 @@ def _paragraphs(content: Message | Notice) -> list[str]:
         page = [f"<{markup.escape(each['url'])}|Transcript and notes>" for each in content.buttons if "url" in each]
         title = Meeting.objects.filter(pk=content.subject).values_list("title", flat=True).first()
         return [f"*{markup.literal(title or 'Meeting summary')}*", *body, *page[:1]]
-    by_agent = content.role == Role.AGENT if isinstance(content, Message) else content.kind == REPLY
-    text = markup.from_markdown(content.text) if by_agent else markup.literal(content.text)
+    text = markup.from_markdown(content.text) if is_markdown(content) else markup.literal(content.text)
     # What came from a meeting is never made a link; nor is what may be edited in, as an edit cannot forbid a preview.
     return [text if content.confidential or content.key else markup.with_links(text)]
 

@@ -1,8 +1,12 @@
 """To and from mrkdwn, Slack's own markup."""
 
+import html
 import re
 from collections.abc import Iterator
 
+from django.conf import settings
+
+from meetings.text.markdown import ESCAPED, meeting_address
 from willow.text import storable, unescape
 
 JOINER = "\u2060"  # invisible
@@ -10,6 +14,13 @@ FENCE = "```"
 ADDRESS = re.compile(r"https?://(?:(?!&[lg]t;)[^\s|`*\u2060])+")
 EMOJI = re.compile(r":(?=(?!\d\d:)[a-z0-9_+'-]+:)", re.I)  # its opening colon; a time of day is none
 MAX_LINK_CHARS = 1400  # so that a link always fits in one piece of a split
+CODE = r"```.*?```|`[^`\n]+`"
+# While Markdown is converted, a mark that was escaped is moved up by this much, among the private-use characters.
+ASIDE = 0xF0000
+PUT_BACK = str.maketrans(
+    {ASIDE + ord(mark): f"{JOINER}{mark}{JOINER}" for mark in "*_~`:"}
+    | {ASIDE + ord(mark): html.escape(mark) for mark in "\\(<&#>"}
+)
 MARKDOWN = [
     (re.compile(r"^( *)[-*+] +", re.M), r"\1• "),
     (re.compile(r"^#{1,6} +\**([^*\n]+)\**$", re.M), r"**\1**"),
@@ -56,10 +67,15 @@ def literal(text: str) -> str:
 
 
 def from_markdown(text: str) -> str:
-    runs = re.split(r"(```.*?```|`[^`\n]+`)", escape(text), flags=re.S)
-    for pattern, replacement in MARKDOWN:
+    def aside(found: re.Match[str]) -> str:
+        return chr(ASIDE + ord(found[1])) if found[1] else found[0]
+
+    text = re.sub(f"{ESCAPED.pattern}|{CODE}", aside, text, flags=re.S)
+    runs = re.split(f"({CODE})", escape(text), flags=re.S)
+    to_a_meeting = re.compile(rf"\[([^\[\]\n]{{1,200}})\]\(({meeting_address(settings.BASE_URL)})\)")
+    for pattern, replacement in [(to_a_meeting, r"<\2|\1>"), *MARKDOWN]:
         runs[::2] = [pattern.sub(replacement, prose) for prose in runs[::2]]
-    return "".join(runs)
+    return "".join(runs).translate(PUT_BACK)
 
 
 def with_links(mrkdwn: str) -> str:
