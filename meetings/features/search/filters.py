@@ -25,9 +25,7 @@ class Filters(Period, Input):
 
 def chosen(member: Member, filters: Filters, among: Q | None = None) -> QuerySet[Meeting]:
     readable = access.readable_meetings(member).filter(among or Q(), erased=False)
-    tests = [filters.starting_in(member.zone)]
-    for word in filters.title.split():  # SQLite's LIKE is the quicker, but knows the cases of English letters only
-        tests.append(Q(title__icontains=word) if word.isascii() else Q(title__iregex=re.escape(word)))
+    tests = [filters.starting_in(member.zone), *map(in_title, filters.title.split())]
     if filters.person:
         tests += [Q(search_entry__people__contains=token) for token in name_tokens(filters.person) or ["?"]]
     if filters.series_of:
@@ -37,6 +35,11 @@ def chosen(member: Member, filters: Filters, among: Q | None = None) -> QuerySet
     if filters.meeting_id:
         return readable.filter(*tests, pk=filters.meeting_id)
     return access.for_a_list(member, readable.filter(*tests))
+
+
+def in_title(word: str) -> Q:
+    """SQLite's LIKE is the quicker, but knows the cases of English letters only."""
+    return Q(title__icontains=word) if word.isascii() else Q(title__iregex=re.escape(word))
 
 
 def title_of(meeting: Meeting) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import islice
 from typing import Literal, NamedTuple
@@ -12,13 +12,15 @@ import orjson
 from django.db import connection
 from django.db.models import Q, QuerySet
 from django.db.models.expressions import RawSQL
+from django.db.models.functions import Length
 from pydantic import BaseModel, Field
 
-from meetings.features.search.filters import Filters, chosen, title_of
-from meetings.features.search.index import BETWEEN, tokens_to_find
+from meetings.features.search.filters import Filters, chosen, in_title, title_of
+from meetings.features.search.index import BETWEEN, OVER, tokens_to_find
 from meetings.features.search.models import ENTRY_SHIFT
 from meetings.features.search.written import TITLE, written_about
 from meetings.models import Line, Meeting
+from meetings.text.words import COMMON
 from meetings.transcript.lines import Said, clock
 from meetings.transcript.sentences import gist
 from willow.api.paging import Page, Paging, page
@@ -30,6 +32,8 @@ from willow.text import Text
 MAX_TERMS = 8
 # Meetings are ranked this many at a time, the latest first, so a common word takes no more reading than a rare one.
 WINDOW = 25
+# So many that are named what was asked for are ranked with the first of those, however old they are.
+NAMED = 10
 HITS_A_MEETING = 3
 HIT_CHARS = 400
 
@@ -73,40 +77,51 @@ class Match(NamedTuple):
 
 
 def find(member: Member, query: Query, among: Q | None = None) -> Page[Hit]:
-    meetings, wanted = chosen(member, query, among), tokens_to_find(query.q)[:MAX_TERMS]
-    matches = list(islice(_matches(meetings, wanted, query.cursor), query.limit + 1))
+    matches = list(islice(_matches(chosen(member, query, among), query.q, query.cursor), query.limit + 1))
     following = matches.pop().cursor if matches[query.limit :] else None
     return Page(items=list(_hits(matches, query.q)), next_cursor=following)
 
 
-def _matches(meetings: QuerySet[Meeting], wanted: list[str], cursor: str | None) -> Iterator[Match]:
+def _matches(meetings: QuerySet[Meeting], question: str, cursor: str | None) -> Iterator[Match]:
     """In passages with every word or, if there are none, with one or two fewer, but never fewer than half."""
+    wanted, named = tokens_to_find(question)[:MAX_TERMS], _named(meetings, question)
     counts = range(len(wanted), max(len(wanted) - 3, (len(wanted) - 1) // 2, 0), -1)
     if cursor:
         if not (place := CURSOR.fullmatch(cursor)) or int(place[1]) not in counts:
             raise Refusal("cursor: must be the `next_cursor` of the page before")
-        yield from islice(_windows(meetings, wanted, int(place[1]), place[3]), int(place[2]), None)
+        yield from islice(_windows(meetings, named, wanted, int(place[1]), place[3]), int(place[2]), None)
         return
     for count in counts:
-        if first := next(found := _windows(meetings, wanted, count, ""), None):
+        if first := next(found := _windows(meetings, named, wanted, count, ""), None):
             yield first
             yield from found
             return
 
 
-def _windows(meetings: QuerySet[Meeting], wanted: list[str], count: int, begins: str | None) -> Iterator[Match]:
+def _named(meetings: QuerySet[Meeting], question: str) -> Iterable[UUID]:
+    """Those with each word in their title. The shortest has least else."""
+    typed = [word for word in re.findall(r"\w+", question) if word.casefold() not in COMMON][:MAX_TERMS]
+    named = meetings.filter(*map(in_title, typed), state__in=OVER).order_by(Length("title"), "-starts_at", "pk")
+    return named.values_list("pk", flat=True)[:NAMED]
+
+
+def _windows(
+    meetings: QuerySet[Meeting], named: Iterable[UUID], wanted: list[str], count: int, begins: str | None
+) -> Iterator[Match]:
     words = at_least(count, wanted, *OPERATORS[connection.vendor])
     matching = meetings.filter(pk__in=RawSQL(MATCHING[connection.vendor], [words])).only("starts_at")
     while begins is not None:
         window = page(matching, Paging(cursor=begins, limit=WINDOW), lambda meeting: meeting.pk, "-starts_at")
         most = HITS_A_MEETING if begins or window.items[1:] else None
-        for number, match in enumerate(_ranked(window.items, wanted, count, most)):
+        ahead = list(named) if count == len(wanted) and (begins or window.next_cursor) else []
+        meeting_ids = ahead * (not begins) + [pk for pk in window.items if pk not in ahead]
+        for number, match in enumerate(_ranked(meeting_ids, wanted, count, most)):
             yield match._replace(cursor=f"{count}_{number}_{begins}")
         begins = window.next_cursor
 
 
 def _ranked(meeting_ids: list[UUID], wanted: list[str], count: int, most: int | None) -> Iterator[Match]:
-    """Those with the most words first; among equals titles, then the latest meeting, its notes before its lines."""
+    """Those with the most words first; among equals titles, then the meetings in turn, their notes before its lines."""
 
     def rank(match: Match) -> tuple[int, bool, int, bool]:
         return -match.score, match.key != TITLE, meeting_ids.index(match.meeting_id), isinstance(match.key, int)

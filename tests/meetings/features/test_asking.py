@@ -1,5 +1,6 @@
 """Questions across meetings, and where their answers may go."""
 
+import html
 import json
 import re
 from datetime import timedelta
@@ -19,6 +20,7 @@ from tests.client import AGENT, ZOOM
 from tests.standins.harness import Harness, call_tool, writing
 from tests.standins.models import UseTool
 from tests.triggers.slack.conftest import workspace  # noqa: F401
+from web.markdown import as_html
 
 PRICE, TASK = "Our pricing is too steep for us.", "I'll send the walrus contract tomorrow."
 DECIDED = "We ship on Friday."
@@ -206,6 +208,32 @@ def test_slack_answers_in_a_direct_message_and_not_in_a_channel(dana, agent, hol
     work()
     assert PRICE in str(workspace.posts(private, direct)) and "#line-" in str(workspace.posts(private, direct))
     assert "steep" not in str(workspace.posts(public)) and "In private" in str(workspace.posts(public))
+
+
+def test_quoted_speech_stays_text_and_slack_links_to_its_line(dana, agent, hold, workspace, visit, work):
+    said = r"Pricing is *2* or __3__ in `a\*b` [c](http://e.example) <http://e.example> &amp; ~~4~~ :key: a_b."
+    meeting, browser = hold(f"Priya: {said}", title="Globex *renewal*"), visit(dana)
+    path = browser.post("/ask", {"text": "pricing"}).path
+    dana.send("What was said about pricing?", meeting["session_id"])
+    workspace.connect(dana)
+    thread = workspace.say("what was said about pricing?", channel=(direct := workspace.dm()))
+    work()
+    assert said in browser.get(path).text and "Globex *renewal*," in browser.get(path).text
+    assert said in html.unescape(as_html(dana.texts(meeting["session_id"])[-1]))
+    (posted,) = workspace.texts(thread, direct)
+    assert "\u2060*\u20602" in posted and said in html.unescape(posted := posted.replace("\u2060", ""))
+    assert re.search(rf"<http\S+/meetings/{meeting['id']}#line-\d+\|Globex \*renewal\*, ", posted)
+
+
+def test_an_old_meeting_of_that_name_comes_first_and_once(lee, agent, past, work, monkeypatch):
+    monkeypatch.setattr("meetings.features.search.finding.WINDOW", 2)
+    old = past("Globex", "2020-01-06T12:00", "Tom: Hello.")
+    for day in range(1, 5):
+        past("Globex renewal" if day == 4 else "Sync", f"2025-03-0{day}T10:00", "Tom: Globex called.")
+    work()
+    first = search(lee, "globex", limit=3)
+    hits = first["items"] + search(lee, "globex", cursor=first["next_cursor"])["items"]
+    assert hits[0]["meeting_id"] == old and [hit["kind"] for hit in hits] == ["title"] * 2 + ["line"] * 4
 
 
 def test_a_model_looks_things_up_and_its_answer_goes_with_the_meeting(dana, agent, hold, models, settings, work):
