@@ -64,6 +64,10 @@ class TriggerKind:
         """Whether nobody but the member who began it can read that conversation."""
         return self.delivery_queue is None
 
+    def opens_meeting(self, session: Session) -> bool:
+        """Whether the members there can open a meeting once its bringer's summary is posted."""
+        return False
+
     def deliver(self, message: Message) -> None:
         """Sends to the session's place. May raise Retry or Undeliverable, and may be called again after a crash."""
         raise Undeliverable(f"{self.label} cannot send messages.")

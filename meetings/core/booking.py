@@ -247,11 +247,11 @@ def confirmation(request: Request) -> str:
     if meeting.bringer_id == request.member_id:
         spoken = meeting.language != settings_of(meeting.agent).language
         language = f" I'll listen for {name_of(meeting.language)}." if spoken and meeting.language != "auto" else ""
-        return f"{status.describe(meeting, request.member)}{language} I'll send the summary here afterwards."
-    return (
-        f"{meeting.bringer.display_name} is already bringing me. {status.describe(meeting, request.member)} "
-        "The notes go to them, and I've asked them whether to share with you."
-    )
+        return f"{status.describe(meeting, request.member)}{language} {status.where_notes_go(request.session)}"
+    already = f"{meeting.bringer.display_name} is already bringing me. {status.describe(meeting, request.member)}"
+    if access.may_read(request.member, meeting):
+        return f"{already} It is shared with you, so I'll send the summary here afterwards."
+    return f"{already} The notes go to them, and I've asked them whether to share with you."
 
 
 def start_time(join_at: datetime | None) -> datetime:
@@ -326,12 +326,13 @@ def _add_request(meeting: Meeting, session: Session, member: Member, brief: str,
     if new and member.pk == meeting.bringer_id:
         lifecycle.show_status(meeting)
     elif new:
+        share = Button(label="Share the notes", action="share", target=f"{meeting.pk}:{member.pk}")
         notify(
             meeting.bringer,
             meeting.agent,
             f"{member.display_name} also asked {meeting.agent.name} into your {meeting.get_service_display()} call "
             f"at {status.local_time(meeting.starts_at, meeting.bringer)}.",
             subject=str(meeting.pk),
-            buttons=[Button(label="Share the notes", action="share", target=f"{meeting.pk}:{member.pk}")],
+            buttons=[] if access.may_read(member, meeting) else [share],
         )
     return request

@@ -218,9 +218,8 @@ def withdraw_requests(meeting: Meeting, requests: list[Request], reason: str, *,
         meeting.readers.clear()
         meeting.teams.clear()
         rebook(meeting)  # its notice names the bringer
-        tell(
-            bringers_requests(meeting), f"You are now the one bringing {meeting.agent.name}, and will get the summary."
-        )
+        for request in bringers_requests(meeting):
+            tell([request], f"You are now the one bringing me. {status.where_notes_go(request.session)}")
 
 
 def start_of(request: Request, meeting: Meeting) -> datetime:

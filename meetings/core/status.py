@@ -5,6 +5,8 @@ from datetime import datetime
 from django.utils import timezone
 
 from agents.buttons import Button
+from agents.models import Session
+from agents.triggers import trigger_kinds
 from meetings.models import Meeting, Stage, State
 from willow.orgs.models import Member
 
@@ -44,6 +46,16 @@ def describe(meeting: Meeting, reader: Member) -> str:
         case State.DONE:
             return f"I've left {call}, and the summary has been sent."
     return f"I'm not in {call}. {meeting.reason}"
+
+
+def where_notes_go(session: Session) -> str:
+    """For the bringer, who asked there."""
+    if trigger_kinds[session.trigger].opens_meeting(session):
+        return (
+            "I'll send the summary here afterwards, and the members who are in this channel then can open the meeting, "
+            "transcript included. To keep it private, cancel and ask me in a direct message."
+        )
+    return "I'll send the summary here afterwards."
 
 
 def buttons(meeting: Meeting) -> list[Button]:

@@ -11,10 +11,11 @@ from uuid import UUID
 from django.utils import timezone
 
 from agents.models import Message
+from agents.triggers import trigger_kinds
 from meetings.core import access, lifecycle, sharing
 from meetings.models import Audience
 from triggers.slack.client import Refused
-from triggers.slack.install import Install
+from triggers.slack.install import KIND, Install
 from triggers.slack.people import user_for
 from triggers.slack.posting import note
 from willow.errors import Conflict
@@ -28,7 +29,7 @@ TOO_LATE = timedelta(hours=1)
 
 
 def on_posted(message: Message) -> None:
-    if message.kind == "summary" and not message.session.place["channel"].startswith("D"):
+    if message.kind == "summary" and trigger_kinds[KIND].opens_meeting(message.session):
         with atomic():
             if note(message, "posted_at", timezone.now().timestamp()):
                 note_audience.enqueue(message.pk, owner=message.member.organization_id)

@@ -93,6 +93,9 @@ class SlackTrigger(TriggerKind):
     def is_private(self, session: Session) -> bool:
         return str(session.place["channel"]).startswith("D")  # a direct message
 
+    def opens_meeting(self, session: Session) -> bool:
+        return not self.is_private(session)
+
     def deliver(self, message: Message) -> None:
         delivery.to_thread(message)
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterable
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from meetings.core import access
 from meetings.features.action_items.models import Item, Listing
+from meetings.models import Presence
 from meetings.summary.notes import ActionItem
 from willow.orgs.models import Member
 from willow.outbox.jobs import job
@@ -31,6 +32,15 @@ def names_of(member: Member) -> set[str]:
     return {str(member.pk), name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
 
 
+def owned_by(member: Member, meeting: str = "meeting") -> Q:
+    """A team's meetings are full of other Sams, so there a first name counts only if the member was in the call."""
+    names = names_of(member)
+    whole = [name for name in names if " " in name or name in (str(member.pk), member.name.casefold())]
+    by_name = access.Shares.objects.filter(member=member, meeting=OuterRef(meeting))
+    there = Presence.objects.filter(meeting=OuterRef(meeting), name__iexact=member.name)
+    return Q(Q(owner__in=whole) | Q((f"{meeting}__bringer", member)) | Exists(by_name) | Exists(there), owner__in=names)
+
+
 def owner_of(point: ActionItem) -> str:
     """As `names_of` spells it."""
     return str(point.owner_id or point.owner or "").casefold()[:200]
@@ -45,6 +55,8 @@ def latest(member: Member, state: str, *, count: int, mine: bool = False, before
     listed = Listing.objects.filter(member=member, state=state).order_by("-item_id").values_list("item_id", flat=True)
     if before is not None:
         listed = listed.filter(item__lt=min(before, 2**62))
+    if mine:
+        listed = listed.filter(owned_by(member, "item__meeting"))
     # A query for each name, since only then is the index in order.
     lists = [listed.filter(owner=name) for name in names_of(member)] if mine else [listed]
     ids = sorted(pk for each in lists for pk in each[:count])[-count:]

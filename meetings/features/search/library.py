@@ -65,7 +65,7 @@ class Library:
         if asked.state != "any":
             items = items.filter(state=asked.state)
         if asked.mine:
-            items = items.filter(owner__in=listing.names_of(self.member))
+            items = items.filter(listing.owned_by(self.member))
         if asked.owner:
             items = items.filter(_owned_by(asked.owner, self.member))
         ids = page(items, Paging(cursor=asked.cursor, limit=limit), lambda item: item.pk, "-pk")

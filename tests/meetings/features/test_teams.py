@@ -5,8 +5,9 @@ from meetings.core import access
 from meetings.features.action_items.models import Listing
 from meetings.features.preparation.models import Plan
 from meetings.features.reminders.models import Reminder
-from meetings.models import Audience, Meeting
+from meetings.models import Audience, Bot, Meeting, Presence
 from tests.client import MEET, ZOOM, Client
+from tests.meetings.features.test_asking import over_mcp
 from tests.standins.post import soon
 from tests.web.visitor import PASSWORD
 from web.pages.meetings import changes
@@ -232,6 +233,23 @@ def test_someone_in_the_team_who_also_asked_gets_the_notes_and_can_follow_up(lee
         share(lee, meeting, sales)
     assert len(sam.messages(asked, kind="summary")) == 1
     assert access.readable_in(sam.member.requests.get().session).exists()
+
+
+def test_a_first_name_in_a_teams_meeting_is_someone_elses(lee, sam, sales, hold, work):
+    sam.patch(f"/members/{sam.member.pk}", {"name": "Sam Ortiz"})
+    meeting = hold(TALK, "Sam Ortiz: I'll order the pelican tomorrow.", by=lee)
+    share(lee, meeting, sales)
+    for mine in str(sam.get("/action-items?mine=true")), over_mcp(sam, "list_action_items", mine=True):
+        assert "pelican" in mine and "walrus" not in mine
+    Presence.objects.create(meeting_id=meeting["id"], bot=Bot.objects.get(), name="Sam Ortiz", present=True, at=soon())
+    assert "walrus" in str(sam.get("/action-items?mine=true"))
+
+
+def test_nobody_is_asked_to_share_with_someone_who_reads_it_through_a_team(lee, sam, sales, work):
+    share(lee, lee.book(), sales)
+    session = sam.send(f"join {MEET}")
+    work()
+    assert "It is shared with you" in sam.texts(session)[-1] and not lee.get("/inbox")["items"][0]["buttons"]
 
 
 def test_an_open_page_is_cut_off_on_leaving_the_team(lee, sam, sales, bring, visit):

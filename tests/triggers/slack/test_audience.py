@@ -42,6 +42,14 @@ def test_those_who_were_in_the_channel_can_open_it_until_that_is_taken_back(dana
     assert member.get(path).status == 404 and not dana.get(f"{path}/readers")["channels"]
 
 
+def test_whoever_asks_in_a_channel_is_told_who_will_read_it(slack, work):
+    direct = slack.dm()
+    private, public = slack.say(f"join {MEET}", channel=direct), slack.say(f"@agent join {MEET}")
+    work()
+    assert "can open the meeting, transcript included" in str(slack.texts(public))
+    assert "I'll send the summary here afterwards." in str(slack.texts(private, direct))
+
+
 def test_one_who_was_shut_out_stays_out(dana, lee, posted, browse):
     path, member = posted("U0LEE"), browse(lee)
     assert member.get(path).status == 200

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from meetings.core import sharing, teams
+from agents.triggers import trigger_kinds
+from meetings.core import lifecycle, sharing, teams
 from meetings.features.teams import choices
 from meetings.models import Meeting, State
 from web.forms import Form
@@ -14,9 +15,8 @@ def who_can_read(member: Member, meeting: Meeting, form: Form[Any]) -> dict[str,
     if meeting.state in Meeting.OPEN:
         context["due_teams"] = choices.due(meeting)
     if meeting.state in (*Meeting.OPEN, State.ENDED):
-        places = meeting.requests.filter(member_id=meeting.bringer_id, standing=True, session__trigger="slack")
-        asked_in = places.values_list("session__place", flat=True)
-        context["due_channel"] = any(not place["channel"].startswith("D") for place in asked_in)
+        asked_in = [request.session for request in lifecycle.bringers_requests(meeting)]
+        context["due_channel"] = any(trigger_kinds[each.trigger].opens_meeting(each) for each in asked_in)
     if meeting.bringer_id == member.pk and not meeting.erased and (offered := _offered(member, meeting)):
         form.offer("member", [("", "A team or a member"), *offered])
         context["can_share"] = True
