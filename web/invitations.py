@@ -3,8 +3,9 @@
 from smtplib import SMTPRecipientsRefused
 
 from django.core.mail import send_mail
-from django.db.models import ManyToOneRel, QuerySet
+from django.db.models import ManyToOneRel, Q, QuerySet
 from django.template.loader import render_to_string
+from django.utils import timezone
 
 from agents.buttons import Button
 from agents.messages import notify
@@ -16,7 +17,7 @@ from meetings.features.reminders.models import Reminder
 from meetings.models import Meeting, Team
 from willow.database.connection import release_connection
 from willow.orgs import audit
-from willow.orgs.links import link_for
+from willow.orgs.links import FIRST_TIME, link_for
 from willow.orgs.models import AuditEntry, Member, Role
 from willow.outbox.jobs import Retry, job
 from willow.outbox.models import Job
@@ -59,7 +60,7 @@ def link_to_copy(member: Member) -> str | None:
 
 def hold_back_shares(member: Member) -> None:
     """Any admin may have kept the link for themselves, so a share that one of them could not read is asked for anew."""
-    admins = list(member.organization.members.filter(role=Role.ADMIN).exclude(pk=member.pk))
+    admins = list(_lately_admins(member).exclude(pk=member.pk))
     audit.record(member, sharing.CAME_BY_COPIED_LINK, member.pk)
     for team in member.teams.order_by("pk"):
         teams.agree_again(team, member, admins)
@@ -74,6 +75,13 @@ def hold_back_shares(member: Member) -> None:
             )
             again = Button(label="Share it again", action="share", target=f"{meeting.pk}:{member.pk}")
             notify(meeting.bringer, meeting.agent, text, subject=str(meeting.pk), buttons=[again])
+
+
+def _lately_admins(member: Member) -> QuerySet[Member]:
+    """One who has stepped down may still hold a link."""
+    entries = AuditEntry.objects.filter(organization=member.organization_id, at__gt=timezone.now() - FIRST_TIME)
+    former = entries.filter(action="member.changed", detail__role=Role.MEMBER).values_list("subject", flat=True)
+    return member.organization.members.filter(Q(role=Role.ADMIN) | Q(pk__in=list(former)))
 
 
 def mailing(member: Member) -> dict[str, object]:

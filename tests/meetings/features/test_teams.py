@@ -142,6 +142,16 @@ def test_an_invitation_that_an_admin_has_seen_opens_no_teams_past(dana, lee, sam
     assert "Grievance" in holder.get("/meetings").text
 
 
+def test_an_admin_who_kept_an_invitation_gains_nothing_by_stepping_down(dana, lee, sam, sales, hold, visit):
+    new = dana.post("/members", {"email": "kim@acme.example"})
+    link = visit(dana).get(f"/settings/members/{new['id']}").to_copy
+    sam.post(f"{sales}/members", {"member_id": new["id"]})
+    share(lee, hold(TALK, by=lee, title="Grievance"), sales)
+    for member, role in (sam, "admin"), (dana, "member"):
+        dana.patch(f"/members/{member.member.pk}", {"role": role})
+    assert "Grievance" not in visit().post(link, {"name": "Kim", "password": PASSWORD}).text
+
+
 @pytest.mark.parametrize(
     ("calls", "plan", "is_shared"),
     [
