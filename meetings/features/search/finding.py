@@ -16,7 +16,7 @@ from django.db.models.functions import Length
 from pydantic import BaseModel, Field
 
 from meetings.features.search.filters import Filters, chosen, in_title, title_of
-from meetings.features.search.index import BETWEEN, OVER, tokens_to_find
+from meetings.features.search.index import BETWEEN, tokens_to_find
 from meetings.features.search.models import ENTRY_SHIFT
 from meetings.features.search.written import TITLE, written_about
 from meetings.models import Line, Meeting
@@ -32,8 +32,8 @@ from willow.text import Text
 MAX_TERMS = 8
 # Meetings are ranked this many at a time, the latest first, so a common word takes no more reading than a rare one.
 WINDOW = 25
-# So many that are named what was asked for are ranked with the first of those, however old they are.
-NAMED = 10
+# Of the latest titles that have the words, the closest few are ranked with the first of those, however old they are.
+NAMED, MAX_TITLES = 10, 500
 HITS_A_MEETING = 3
 HIT_CHARS = 400
 
@@ -101,7 +101,8 @@ def _matches(meetings: QuerySet[Meeting], question: str, cursor: str | None) -> 
 def _named(meetings: QuerySet[Meeting], question: str) -> Iterable[UUID]:
     """Those with each word in their title. The shortest has least else."""
     typed = [word for word in re.findall(r"\w+", question) if word.casefold() not in COMMON][:MAX_TERMS]
-    named = meetings.filter(*map(in_title, typed), state__in=OVER).order_by(Length("title"), "-starts_at", "pk")
+    latest = meetings.filter(*map(in_title, typed)).exclude(state__in=Meeting.OPEN).order_by("-starts_at")[:MAX_TITLES]
+    named = Meeting.objects.filter(pk__in=latest).order_by(Length("title"), "-starts_at", "pk")
     return named.values_list("pk", flat=True)[:NAMED]
 
 

@@ -5,13 +5,13 @@ from datetime import datetime
 from typing import Any, Literal
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from pydantic import Field
 
 from meetings.core import access
 from meetings.features.action_items import listing
 from meetings.features.action_items.api import show
-from meetings.features.action_items.models import Item
+from meetings.features.action_items.models import Item, Listing
 from meetings.features.search.filters import Filters, chosen, title_of
 from meetings.features.search.finding import Query, find
 from meetings.models import Meeting, State
@@ -61,14 +61,16 @@ class Library:
 
     def action_items(self, asked: Items, limit: int) -> Page[Result]:
         meetings = chosen(self.member, asked, self.among).filter(Q(notes_held=False) | Q(bringer=self.member))
-        items = Item.objects.filter(meeting__in=meetings).only("pk")
+        items = Item.objects.filter(meeting__in=meetings)
+        if asked.mine or asked.owner:  # one person's are found sooner in the member's list than through each meeting
+            whose = _owned_by(asked.owner, self.member) if asked.owner else Q(owner__in=listing.names_of(self.member))
+            theirs = Listing.objects.filter(whose, member=self.member).values("item_id")
+            items = Item.objects.filter(Exists(meetings.filter(pk=OuterRef("meeting_id"))), pk__in=theirs)
         if asked.state != "any":
             items = items.filter(state=asked.state)
         if asked.mine:
             items = items.filter(listing.owned_by(self.member))
-        if asked.owner:
-            items = items.filter(_owned_by(asked.owner, self.member))
-        ids = page(items, Paging(cursor=asked.cursor, limit=limit), lambda item: item.pk, "-pk")
+        ids = page(items.only("pk"), Paging(cursor=asked.cursor, limit=limit), lambda item: item.pk, "-pk")
         found = listing.readable(self.member).filter(pk__in=ids.items).order_by("-pk")
         shown = [show(item).model_dump() | self._named(item.meeting) for item in found]
         return Page(items=shown, next_cursor=ids.next_cursor)
