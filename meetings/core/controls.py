@@ -188,6 +188,9 @@ def press_leave(member: Member, target: str) -> str:
 def press_share(member: Member, target: str) -> str:
     meeting_id, _, reader_id = target.partition(":")
     meeting = access.find_meeting(member, meeting_id)
+    # Whoever holds a Slack app's signing secret can make up a press.
+    if not member.notices.filter(subject=str(meeting.pk), buttons__icontains=target).exists():
+        raise NotFound("That offer no longer stands. Share the meeting on its page.")
     try:
         reader = Member.objects.get(pk=UUID(reader_id))
     except (ValueError, Member.DoesNotExist):

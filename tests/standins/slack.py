@@ -254,8 +254,11 @@ class Slack(StandIn):
         messages = self._channel(channel, "history").messages
         return self._page([m for m in reversed(messages) if "thread_ts" not in m], **options)
 
-    def _page(self, messages, oldest="0", latest="9e99", cursor="0", limit=None, include_all_metadata="0"):
-        within = [m for m in messages if float(oldest) < float(m["ts"]) < float(latest)]
+    def _page(
+        self, messages, oldest="0", latest="9e99", cursor="0", limit=None, include_all_metadata="0", inclusive="0"
+    ):
+        ends = (oldest, latest) * (inclusive == "1")
+        within = [m for m in messages if float(oldest) < float(m["ts"]) < float(latest) or m["ts"] in ends]
         if include_all_metadata != "1":
             within = [{name: value for name, value in m.items() if name != "metadata"} for m in within]
         end = int(cursor) + PAGE

@@ -18,7 +18,7 @@ from triggers.slack.client import Refused
 from triggers.slack.install import KIND, Install
 from triggers.slack.models import Event
 from triggers.slack.people import member_for
-from triggers.slack.threads import link_above, points_at_a_link
+from triggers.slack.threads import link_above, points_at_a_link, was_posted
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.outbox import rows
@@ -136,6 +136,11 @@ def _hear(install: Install, event: Event, post: Post) -> None:
     if not post.addressed and not session:
         return
     member = _user_of_agent(install, agent, post)
+    # There the agent reads from all of the member's meetings.
+    if post.channel.startswith("D") and not was_posted(
+        install, post.channel, post.thread, post.ts, post.user, post.text
+    ):
+        raise Refusal("I could not find that message in Slack, so I did nothing.")
     text = markup.read(post.text, install.bot_user_id, agent.name)
     if not text and not post.addressed:
         return  # a file, with no words

@@ -31,6 +31,14 @@ def read_posts(install: Install, channel: str, thread: str | None, **span: str) 
             return
 
 
+def was_posted(install: Install, channel: str, thread: str | None, ts: str, user: str, text: str) -> bool:
+    """An event proves only that its sender has the signing secret, as the admin who made the app does."""
+    return any(
+        (post["ts"], post.get("user")) == (ts, user) and (post.get("edited") or (post.get("text") or "") == text)
+        for post in read_posts(install, channel, thread, oldest=ts, latest=ts, inclusive="1")
+    )
+
+
 def points_at_a_link(text: str) -> bool:
     asked = read_wish(text, timezone.now()).verbs[:1] == ["join"] or ASKED_INDIRECTLY.search(text)
     return bool(asked) and not find_link(text)

@@ -55,7 +55,7 @@ def list_action_items(request: ApiRequest, paging: Query[Paging], filters: Query
     member = request.auth
     if filters.meeting_id:
         found = listing.readable(member).filter(meeting_id=filters.meeting_id, state=filters.state)
-        found = found.filter(owner__in=listing.names_of(member)) if filters.mine else found
+        found = found.filter(listing.owned_by(member)) if filters.mine else found
     else:
         last = (paging.cursor or "").partition("_")[0]
         before = int(last) if last.isdecimal() else None  # `page` refuses any other cursor

@@ -250,3 +250,20 @@ def test_a_message_that_cannot_be_laid_out_holds_up_no_other(dana, slack, attend
     end(call)
     assert any("Summary of 1 lines" in text for text in slack.texts(thread)) and call.media_deleted
     assert "Something went wrong" in str(dana.get("/inbox"))
+
+
+def test_the_signing_secret_alone_opens_nobodys_meetings(slack, attend, harness, work, lee):
+    attend()
+    turns, (real,) = len(harness.turns), slack.write("hello", "U0LEE", slack.dm("U0LEE"))
+    slack.tell({**real, "user": "U0DANA", "text": "what did we decide?"})
+    work()
+    assert len(harness.turns) == turns and "could not find that message" in slack.ephemerals[-1][1]
+
+    meeting = Meeting.objects.get()
+    made_up = Button(label="Share the notes", action="share", target=f"{meeting.pk}:{lee.member.pk}")
+    notify(meeting.bringer, meeting.agent, "Made up.", buttons=[made_up])
+    work()
+    Notice.objects.all().delete()
+    slack.click(slack.posts(channel=slack.dm())[-1], "Share the notes")
+    work()
+    assert "no longer stands" in slack.ephemerals[-1][1] and not meeting.readers.exists()
