@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 
 from willow.errors import Refusal
-from willow.net.http_server import limit_at, read_body
+from willow.net.http_server import TooLarge, limit_at, read_body
 
 LOCAL_ORIGINS = ("http://127.0.0.1", "http://localhost", "http://[::1]")
 
@@ -16,10 +16,13 @@ class FrontDoor:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponse:
+        upload = limit_at(request.path_info) if request.content_type == "multipart/form-data" else 0
         try:
-            read_body(request, limit_at(request.path_info) if request.content_type == "multipart/form-data" else 0)
+            read_body(request, upload)
         except Refusal as refusal:
-            return HttpResponse(str(refusal), "text/plain; charset=utf-8", refusal.status)
+            too_large = upload and isinstance(refusal, TooLarge)
+            why = f"That is too large: {upload / 2**20:.2g} MB at most." if too_large else str(refusal)
+            return HttpResponse(why, "text/plain; charset=utf-8", refusal.status)
         if settings.SECURE_SSL_REDIRECT and "HTTP_X_FORWARDED_PROTO" not in request.META:
             _take_for_secure(request)
         return self.get_response(request)

@@ -122,7 +122,7 @@ class ByImport(ByApi):
 
     def wrong_with(self, story):
         hits = call_api(story.asker, "GET", f"/search?q=file{story.number}")["items"]
-        found = [hit for hit in hits if story.lines[-1] in hit["text"]]
+        found = [hit for hit in hits if hit["kind"] == "line" and story.lines[-1] in hit["text"]]
         notes = "".join(self.answers(story).texts)
         checks = {
             f"found {len(found)} times by search": len(found) != 1,

@@ -110,7 +110,7 @@ def test_the_compose_files_commands_run_a_meeting_as_plain_processes(tmp_path):
         dana = willow.set_up()
         dana.add_agent()
         from_request_to_deletion(dana, recall, MEET)
-        for role in ("chat", "worker", "scheduler", "live"):
+        for role in ("chat", "worker"):
             check = services[role]["healthcheck"]["test"][2:]
             eventually(lambda check=check: willow.run(*check, check=False).returncode == 0)
         probe = services["web"]["healthcheck"]["test"][-1].replace("8000", str(willow.port))

@@ -246,7 +246,7 @@ def test_a_file_that_cannot_be_played_says_why(member, room):
 def test_half_a_file_is_not_played(member, room):
     form, files = {"csrfmiddlewaretoken": member.http.cookies["csrftoken"]}, {"file": ("call.txt", "Ann: Yes. No.")}
     upload = member.http.prepare_request(requests.Request("POST", f"{member.site}{room}/play", data=form, files=files))
-    assert send_up_to(b" No.", upload).startswith(b"HTTP/1.1 302") and not PendingCue.objects.exists()
+    assert send_up_to(b" No.", upload).startswith(b"HTTP/1.1 400") and not PendingCue.objects.exists()
     member.http.send(upload)
     assert PendingCue.objects.exists()
 

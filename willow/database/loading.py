@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import DateTimeField, Field, Model, UUIDField
+from django.db.models import DateTimeField, Field, ForeignKey, Model, UUIDField
 
 from willow.database.connection import is_sqlite, select
 
@@ -63,7 +63,9 @@ def _converter(field: Any, sqlite: bool) -> Callable[[Any], Any] | None:
         return lambda stored: field.from_db_value(stored, None, connection)
     if sqlite and isinstance(field, DateTimeField):
         return lambda moment: moment.replace(tzinfo=UTC)
-    return _uuid if sqlite and isinstance(getattr(field, "target_field", field), UUIDField) else None
+    if isinstance(field, ForeignKey):
+        return _converter(field.target_field, sqlite)
+    return _uuid if sqlite and isinstance(field, UUIDField) else None
 
 
 def _build(row: tuple[Any, ...], tables: list[_Table]) -> Any:

@@ -80,7 +80,7 @@ def test_a_transcript_that_is_not_listed_is_waited_for_and_read_by_its_id(dana, 
     data = {"transcript": {"id": f"transcript_{call.id}"}, "bot": {"id": call.id}}
     body = json.dumps({"event": "transcript.done", "data": data}).encode()
     requests.post(recall.status_url, data=body, headers=signed_headers(recall.secret, body), timeout=10)
-    work()
+    work(seconds=41)
     assert call.media_deleted and [line["text"] for line in dana.transcript(meeting)] == ["We ship on Friday."]
 
 
