@@ -4,15 +4,18 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.conf import settings
+from django.db.models import Q
 from django.utils import timezone
 from pydantic import Field
 
 from agents.messages import notify
-from agents.models import Agent
+from agents.models import Access, Agent
 from meetings.core import lifecycle, limits
 from meetings.models import Meeting, State
 from operations import usage
 from operations.models import USUAL_HOUR_PRICE, Budget
+from triggers.own_calendar.models import Calendar
+from triggers.own_calendar.reviewing import review_later
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member, Organization, Role
@@ -50,11 +53,12 @@ def terms_of(member: Member) -> Terms:
 
 @atomic()
 def set_terms(actor: Member, terms: Terms) -> None:
-    """New terms lift a stop, and are warned of anew."""
+    """New terms lift a stop, so calendars book what they were refused. They are warned of anew."""
     if terms == terms_of(actor):
         return
     Budget.objects.update_or_create(organization_id=actor.organization_id, defaults=dict(terms, warned_at=None))
     Organization.objects.filter(pk=actor.organization_id).update(capped_until=None)
+    review_later(Calendar.objects.filter(member__organization=actor.organization_id).exclude(refused={}))
     cap = _dollars(terms.monthly_cap) if terms.monthly_cap else "none"
     audit.record(actor, "budget.changed", actor.organization_id, cap=cap, hour_price=_dollars(terms.hour_price))
     watch_spending.enqueue(actor.organization_id, owner=actor.organization_id)
@@ -94,8 +98,9 @@ def _judge(budget: Budget, organization: Organization, spent: float, now: dateti
 
 
 def _tell_admins(organization: Organization, text: str) -> None:
-    """A notice comes from an agent, and nothing is spent without one."""
-    if agent := Agent.objects.filter(organization=organization).order_by("deleted", "created_at").first():
+    """A notice comes from an agent, and nothing is spent without one. A personal agent is its owner's secret."""
+    agents = Agent.objects.filter(organization=organization).alias(personal=Q(access=Access.PERSONAL))
+    if agent := agents.order_by("deleted", "personal", "created_at").first():
         for admin in organization.members.filter(role=Role.ADMIN, is_active=True):
             notify(admin, agent, f"{text} You can change the cap at {settings.BASE_URL}/settings/usage")
 

@@ -6,6 +6,7 @@ import pytest
 
 from agents.platforms.willow.models import Usage
 from tests.client import AGENT, MEET, TEAMS, ZOOM
+from tests.standins.calendars import Feeds
 from tests.standins.post import soon
 from willow.outbox.models import Job
 
@@ -134,3 +135,20 @@ def test_a_cap_that_is_passed_at_once_still_warns_and_a_new_month_starts_afresh(
     dana.put("/budget", {})
     work(minutes=5)
     assert not Job.objects.filter(key__contains="watch_spending").exists()
+
+
+def test_lifting_a_cap_books_what_a_calendar_was_refused(dana, lee, request, work):
+    lee.add_agent("Job hunt", access="personal")
+    request.getfixturevalue("hold")(30)
+    dana.put("/budget", {"monthly_cap": 0.25})
+    work(minutes=5)
+    work(minutes=61)
+    assert {each.agent.slug for each in dana.member.notices.all()} == {AGENT}
+    with Feeds() as feeds:
+        feeds.add(lee.member.email, soon(hours=3), url=ZOOM)
+        lee.post("/calendars", {"kind": "feed", "url": feeds.address(lee.member.email), "agent": AGENT, "join": "all"})
+        work()
+        assert "spending cap" in told(lee)[0]
+        dana.put("/budget", {})
+        work(minutes=5)
+        assert lee.get("/meetings?state=scheduled")["items"]
