@@ -15,20 +15,25 @@ def seconds(willow, *command, **variables):
     return f"{time.perf_counter() - start:.1f} s"
 
 
-def privacy_requests(dana, size):
-    """Last, since it changes the history. Priya speaks in nearly every meeting."""
+def privacy_requests(willow, size, attended):
+    """Last, since it changes the history. The person speaks in about `attended` meetings."""
+    willow.shell(
+        "from meetings.models import Line, Meeting; "
+        f"Line.objects.filter(meeting__in=Meeting.objects.all()[:{attended}], speaker='Priya').update(speaker='Noor')"
+    )
+    dana = willow.dana
     start = time.perf_counter()
     export = dana.http.get(f"{dana.base_url}/api/v1/me/export", timeout=600)
     export.raise_for_status()
     took = f"{time.perf_counter() - start:.1f} s, {len(export.content) / 2**20:.1f} MiB"
     yield Figure(f"Export a member's data, {size}", took)
 
-    person = {"names": ["Priya"]}
+    person = {"names": ["Noor"]}
     yield Figure(f"Look a person up, {size}", timed(lambda: dana.post("/erasures/preview", person), 3).summary())
     start = time.perf_counter()
     dana.post("/erasures", person)
     while not (erasure := dana.get("/erasures")["items"][0])["done_at"]:
-        if time.perf_counter() - start > 3600:
+        if time.perf_counter() - start > 600:
             raise TimeoutError("The erasure did not finish")
         time.sleep(0.5)
     yield Figure(f"Erase a person from {erasure['meetings']:,} of {size}", f"{time.perf_counter() - start:.1f} s")
@@ -57,4 +62,4 @@ def run(bench):
             yield Figure(f"Restore, {size}", seconds(other, "restore", file))
             keys = {"WILLOW_SECRET_KEY": NEXT_KEY, "WILLOW_OLD_SECRET_KEYS": KEY}
             yield Figure(f"Rotate the secret key, {size}", seconds(other, "rotatekey", **keys))
-        yield from privacy_requests(willow.dana, size)
+        yield from privacy_requests(willow, size, bench.repeats(300))
