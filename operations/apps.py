@@ -19,6 +19,7 @@ class OperationsConfig(AppConfig):
         doctor.checks.add(doctor.Check("Work", checks.check_work))
         erasing.connect(erase_responses)
         post_delete.connect(erasures.on_approval_deleted, Approval)
+        post_delete.connect(erasures.on_calendar_deleted, "own_calendar.Calendar")
         erasing.connect(scrubbing.ask)
         importing.connect(retention.refuse_if_expired)
         lifecycle.erased.connect(erasures.on_erased)

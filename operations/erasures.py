@@ -1,6 +1,7 @@
 """What was erased stays erased when an older copy of the database comes back.
 
-The ids of erased meetings, and privacy requests, are listed in the data folder too: the database may be what is lost.
+Erased meetings, disconnected calendars and privacy requests are listed in the data folder too: the database may be what
+is lost.
 """
 
 import os
@@ -21,6 +22,8 @@ from meetings.models import Meeting
 from operations import scrubbing
 from operations.privacy import listing, restoring
 from operations.privacy.listing import LIST, Entry
+from triggers.own_calendar import connecting
+from triggers.own_calendar.models import Calendar
 from willow.api.idempotency import erase_responses
 from willow.errors import Refusal
 from willow.outbox.jobs import job
@@ -28,12 +31,13 @@ from willow.outbox.transactions import atomic
 from willow.settings import environment
 
 ENTRY = re.compile(r"([0-9a-f]{32}) (erased|deleted)")
+CALENDAR = re.compile(r"([0-9a-f]{32}) disconnected")
 QUERY = "SELECT id, deleted FROM meetings_meeting WHERE erased"
 REASON = "It was erased after the backup that Willow was restored from."
 CHUNK = 500
 
-# A meeting, and whether it was deleted as well as emptied; or a privacy request.
-Erasure = tuple[UUID, bool] | Entry
+# A meeting, and whether it was deleted as well as emptied; a calendar; or a privacy request.
+Erasure = tuple[UUID, bool] | UUID | Entry
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
@@ -50,15 +54,29 @@ def list_erasure(meeting_id: str) -> None:
     add_to_list(Meeting.objects.filter(pk=meeting_id, erased=True).values_list("pk", "deleted"))
 
 
+def on_calendar_deleted(instance: Model, **_: object) -> None:
+    list_calendar.enqueue(instance.pk)
+
+
+@job("operations.list_calendar")
+def list_calendar(calendar_id: str) -> None:
+    add_to_list([UUID(calendar_id)])
+
+
 def add_to_list(erasures: Iterable[Erasure]) -> None:
-    listing.append(
-        each if isinstance(each, Entry) else f"{each[0].hex} {'deleted' if each[1] else 'erased'}" for each in erasures
-    )
+    listing.append(map(_line, erasures))
+
+
+def _line(erasure: Erasure) -> str:
+    if isinstance(erasure, tuple):
+        return f"{erasure[0].hex} {'deleted' if erasure[1] else 'erased'}"
+    return f"{erasure.hex} disconnected" if isinstance(erasure, UUID) else str(erasure)
 
 
 def _listed(folder: Path) -> set[Erasure]:
     text = (folder / LIST).read_text("latin-1") if (folder / LIST).exists() else ""
-    return {*((UUID(pk), how == "deleted") for pk, how in ENTRY.findall(text)), *listing.entries_in(text)}
+    meetings = ((UUID(pk), how == "deleted") for pk, how in ENTRY.findall(text))
+    return {*meetings, *map(UUID, CALENDAR.findall(text)), *listing.entries_in(text)}
 
 
 def learn_from(place: str) -> None:
@@ -118,13 +136,16 @@ def learn_from_origin(origin: dict[str, str]) -> bool:
 def erase_again(**_: object) -> int:
     """Brings the database and the list in line with each other. Returns how many meetings that erased from."""
     entries, known = _listed(settings.DATA_DIR), set(Meeting.objects.filter(erased=True).values_list("pk", "deleted"))
-    listed = {each for each in entries if not isinstance(each, Entry)}
+    listed = {each for each in entries if isinstance(each, tuple)}
     unknown = sorted({pk for pk, _ in listed - known if (pk, True) not in known})
     chunks = (unknown[start : start + CHUNK] for start in range(0, len(unknown), CHUNK))
     back = [pk for chunk in chunks for pk in Meeting.objects.filter(pk__in=chunk).values_list("pk", flat=True)]
     for pk in back:
         with atomic():
             (controls.wipe if (pk, True) in listed else lifecycle.erase)(lifecycle.lock(pk), REASON)
+    for pk in list(Calendar.objects.values_list("pk", flat=True)):
+        if pk in entries:
+            connecting.disconnect_again(pk)
     redone = restoring.carry_out_again({each for each in entries if isinstance(each, Entry)})
     with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
         add_to_list([*(known - listed), *(listing.stored() - entries)])

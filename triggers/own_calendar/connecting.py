@@ -106,6 +106,13 @@ def disconnect(member: Member, calendar_id: UUID) -> None:
     sources[calendar.kind].revoke(calendar)
 
 
+def disconnect_again(calendar_id: UUID) -> None:
+    """For one that a backup brought back."""
+    with atomic():
+        if calendar := plan.locked(calendar_id):
+            _forget(calendar, f"{calendar.member.display_name} disconnected their calendar.")
+
+
 def on_access_changed(organization_id: UUID, agent_id: UUID | None = None, **_: object) -> None:
     gone = {"member__organization_id": organization_id, "member__is_active": False}
     for calendar in plan.calendars().filter(**gone):
