@@ -81,7 +81,7 @@ def delete_account(request_id: str) -> datetime | None:
         for agent in member.owned_agents.filter(access=Access.PERSONAL, deleted=False).order_by("pk"):
             agents.retire(agent)
     offers = Offer.objects.filter(giver=member, expires_at__gt=timezone.now())
-    _clear_meetings(member, offers)
+    _clear_meetings(member, offers, request.restored)
     if member.brought_meetings.filter(state__in=(*Meeting.OPEN, State.ENDED)).exists():
         return timezone.now() + timedelta(minutes=1)  # a shared call's summary needs the conversation that asked
     with atomic():
@@ -93,13 +93,14 @@ def delete_account(request_id: str) -> datetime | None:
     return None
 
 
-def _clear_meetings(member: Member, offers: models.QuerySet[Offer]) -> None:
+def _clear_meetings(member: Member, offers: models.QuerySet[Offer], restored: bool) -> None:
+    """A backup does not know what they shared or handed over since. Their private meetings are listed by themselves."""
     brought = member.brought_meetings.filter(deleted=False).exclude(offers__in=offers)
-    shared = set(shared_by(member).exclude(joined_at=None).values_list("pk", flat=True))
+    staying = set((brought if restored else shared_by(member)).exclude(joined_at=None).values_list("pk", flat=True))
     for meeting_id in list(brought.values_list("pk", flat=True)):
         with atomic():
             meeting = lifecycle.lock(meeting_id)
-            if meeting_id not in shared:
+            if meeting_id not in staying:
                 controls.wipe(meeting, "The member who brought the agent was deleted.")
             else:  # only its bringer saw these
                 Meeting.objects.filter(pk=meeting_id).update(instructions="", left_out=[])

@@ -25,6 +25,8 @@ class PrivacyRequest(models.Model):
     at = models.DateTimeField(default=timezone.now)
     # Every meeting that held the person then has its Trace.
     searched = models.BooleanField(default=False)
+    # It was made after the backup that this database came from.
+    restored = models.BooleanField(default=False)
     done_at = models.DateTimeField(null=True)
 
 

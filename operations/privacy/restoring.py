@@ -15,7 +15,7 @@ def carry_out_again(listed: set[listing.Entry]) -> int:
     for entry in sorted(unknown, key=lambda each: each.at):
         work = erase_person if entry.kind == Kind.PERSON else delete_account
         with atomic():
-            PrivacyRequest.objects.create(**entry.model_dump())
+            PrivacyRequest.objects.create(**entry.model_dump(), restored=True)
             work.enqueue(entry.id, owner=entry.organization_id)
         work.work(str(entry.id))
     return Trace.objects.filter(request__in=[entry.id for entry in unknown]).count()
