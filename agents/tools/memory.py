@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from pydantic import Field
 
-from agents.models import Agent, Turn
+from agents.models import Agent, Reading, Turn
 from agents.tools.base import Tool
 from agents.tools.models import Note
 from willow.errors import NotFound, Refusal
@@ -55,7 +55,10 @@ def _remember(turn: Turn, arguments: Remember) -> str:
     if not _notes(turn).filter(text=arguments.text).exists():
         if _notes(turn).count() >= MAX_NOTES:
             raise Refusal(f"Memory is full at {MAX_NOTES} notes. Forget one first.")
-        Note.objects.create(agent=turn.session.agent, member=turn.member, text=arguments.text)
+        read = Reading.objects.filter(turn__session=turn.session_id).values_list("subject", flat=True)
+        told = turn.session.messages.filter(confidential=True).values_list("subject", flat=True)
+        drawn_from = " ".join({*read, *told})
+        Note.objects.create(agent=turn.session.agent, member=turn.member, text=arguments.text, drawn_from=drawn_from)
     return "Remembered."
 
 

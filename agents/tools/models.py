@@ -156,4 +156,6 @@ class Note(models.Model):
     agent = models.ForeignKey(Agent, models.CASCADE, related_name="+")
     member = models.ForeignKey(Member, models.CASCADE, related_name="memory")
     text = models.TextField()
+    # The ids of the meetings whose words had entered its conversation, with spaces between.
+    drawn_from = models.TextField(blank=True, default="")
     created_at = models.DateTimeField(default=timezone.now)

@@ -16,6 +16,7 @@ from meetings.models import Meeting
 from operations import scrubbing
 from operations.privacy import listing, names, redacting
 from operations.privacy.models import Kind, PrivacyRequest, Trace
+from triggers.looped_meet import turn as looped_meet
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member
@@ -82,6 +83,7 @@ def erase_person(request_id: str) -> datetime | None:
     meetings = _meetings(request.organization_id, request.at)
     if not request.searched:
         listing.append(listing.stored(pk=request.pk))
+        _erase_in_looped_meet(request)
         found = {each.meeting_id for each in names.sightings(meetings, set(request.keys.split()))}
         with atomic():
             Trace.objects.bulk_create((Trace(request=request, meeting_id=pk) for pk in found), ignore_conflicts=True)
@@ -96,6 +98,16 @@ def erase_person(request_id: str) -> datetime | None:
         if PrivacyRequest.objects.filter(pk=request.pk, done_at=None).update(done_at=timezone.now()):
             audit.record_in(request.organization_id, None, "person.erased", request.pk, meetings=request.traces.count())
     return None
+
+
+def _erase_in_looped_meet(request: PrivacyRequest) -> None:
+    """Willow has no meeting for its calls, only the questions."""
+    keys, asked = set(request.keys.split()), list(looped_meet.speakers(request.organization_id, request.at))
+    theirs = {name for name in set().union(*(speakers for _, speakers in asked)) if names.is_theirs(name, keys)}
+    for subject, speakers in asked:
+        if speakers & theirs:
+            with atomic():
+                redacting.remove_from_conversations(subject)
 
 
 def on_collected(meeting: Meeting, **_: object) -> None:

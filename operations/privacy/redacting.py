@@ -7,8 +7,12 @@ quote that it rests on, if others said all of that, and the bringer can have the
 import re
 from collections.abc import Collection
 
+from django.db.models import Max, Min, Q
+
+from agents.briefing import HISTORY_MESSAGES
 from agents.erasure import erase_subject
-from agents.models import Message, Notice, Session, Turn
+from agents.models import Message, Notice, Role, Session, Turn
+from agents.tools.models import Note
 from meetings.core import lifecycle
 from meetings.features.action_items import series
 from meetings.features.advisors import actions as advisors
@@ -16,7 +20,6 @@ from meetings.features.digests.sending import take_back
 from meetings.features.private_questions import actions as private_questions
 from meetings.features.search import index
 from meetings.features.steps import running as steps
-from meetings.features.voice import controls as voice
 from meetings.models import Meeting, State
 from meetings.summary import stored
 from meetings.summary.gaps import gaps_in
@@ -45,7 +48,6 @@ DRAWN_FROM_IT = (
     series.on_erased,
     steps.on_erased,
     take_back,
-    voice.on_erased,
 )
 
 
@@ -67,10 +69,11 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
     for later in _rooms_that_were_told_of(meeting):
         _remove_answers(later)
     _remove_answers(meeting)
+    sent = list(Message.objects.filter(subject=str(meeting.pk), kind="summary"))
+    remove_from_conversations(str(meeting.pk))
+    Note.objects.filter(drawn_from__contains=str(meeting.pk)).delete()
     for erase in DRAWN_FROM_IT:
         erase(meeting=meeting)
-    sent = list(Message.objects.filter(subject=str(meeting.pk), kind="summary"))
-    erase_subject(str(meeting.pk))
     Session.objects.filter(bot__meeting=meeting).delete()
     Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
     rows.update(meeting, corrections=_corrections_left(meeting, keys))
@@ -89,6 +92,18 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
         lifecycle.move(meeting, State.DONE)
 
 
+def remove_from_conversations(subject: str) -> None:
+    """Also the answers that had it only in their history, as one to "Shorter, please" has."""
+    read = Turn.objects.filter(readings__subject=subject).values("pk")
+    about = Turn.objects.filter(subject=subject).values("pk")
+    holding = Message.objects.filter(Q(turn__in=read.union(about)) | Q(subject=subject, confidential=True))
+    for session_id, first, last in holding.values_list("session_id").annotate(Min("pk"), Max("pk")):
+        said = Message.objects.filter(session_id=session_id, pk__gt=first, replaced=False).exclude(kind="status")
+        in_reach = list(said.filter(pk__gt=last).order_by("pk").values_list("pk", flat=True)[: HISTORY_MESSAGES + 1])
+        said.filter(pk__lte=max([last, *in_reach]), role=Role.AGENT, kind="text", turn__isnull=False).delete()
+    erase_subject(subject)
+
+
 def _rooms_that_were_told_of(meeting: Meeting) -> list[Meeting]:
     told = Turn.objects.filter(readings__subject=str(meeting.pk), kind="meeting_chat").exclude(subject=str(meeting.pk))
     return list(Meeting.objects.filter(pk__in=set(told.values_list("subject", flat=True))))
@@ -99,6 +114,7 @@ def _remove_answers(meeting: Meeting) -> None:
     meeting.lines.filter(fingerprint__startswith=OWN).delete()
     meeting.chat.filter(from_agent=True).exclude(text__in=meeting.bots.values("notice")).update(**BLANK)
     meeting.clips.all().delete()
+    Message.objects.filter(session__bot__meeting=meeting, role=Role.AGENT).delete()
     if meeting.notes and meeting.notes.get("chat"):
         notes = Notes.model_validate({**meeting.notes, "chat": []})
         rows.update(meeting, notes=notes.model_dump(mode="json"), summary=notes.as_text())

@@ -17,7 +17,9 @@ from operations.privacy import export, listing
 from tests.client import AGENT, MEET, TEAMS, ZOOM
 from tests.operations.history import PASSCODE, WORDS
 from tests.operations.tables import tables_holding
+from tests.standins.calendars import Feeds
 from tests.standins.cursor import Cursor
+from tests.standins.post import soon
 from tests.standins.server import Response
 from willow.orgs.models import Member
 
@@ -119,6 +121,42 @@ def test_an_admin_erases_by_name_without_reading_and_what_others_said_stays(held
     assert "on request" not in lee.meeting(held)["summary"]
 
 
+def test_follow_ups_and_memory_that_drew_on_them_go_too(script, held, dana, lee, harness, work, decide):
+    harness.answer = script.answer
+    script.call(lee, "remember", text="Lee prefers tea.")
+    harness.answer = lambda turn: "About a marmot."
+    session = lee.send("Tell me a story.")
+    work()
+    harness.answer = script.answer
+    script.call(lee, "search_meetings", session, question="contract")
+    script.call(lee, "remember", session, text="She sends the walrus contract.")
+    decide("allow_once", by=lee)
+    harness.answer = lambda turn: "In short: a walrus."
+    lee.send("Shorter, please.", session)
+    work()
+    assert {"tools_note", "agents_message"} <= tables_holding("walrus")
+    erase(dana, work, "Zoë Marsh")
+    assert not traces("walrus") and "About a marmot." in lee.texts(session)
+    assert [each["text"] for each in lee.get("/memory")["items"]] == ["Lee prefers tea."]
+
+
+def test_a_later_room_that_heard_of_them_loses_the_agents_answers(held, dana, lee, harness, work, bring):
+    lee.patch(f"/meetings/{held['id']}/plan", {"series": "Zoo"})
+    later, call = bring(ZOOM, by=lee)
+    call.speak("Tom", "Where do we stand?")
+    for opened in True, False:
+        lee.patch(f"/meetings/{later['id']}/plan", {"series": "Zoo", "open_last_time": opened})
+        call.write("Tom", f"@Support Agent is it {opened} that something is still open?")
+        work(seconds=40)
+    harness.answer = lambda turn: Response(200, {"output": {"overview": "A short call."}})
+    call.end()
+    work(seconds=30)
+    assert "walrus" in lee.meeting(later)["summary"] and len(call.answers) == 2
+    erase(dana, work, "Zoë Marsh")
+    assert not traces("walrus")
+    assert said(lee, later) == [("Tom", "Where do we stand?")] and "A short call." in lee.meeting(later)["summary"]
+
+
 @pytest.mark.parametrize("when", ["live", "ended", "summarized"])
 def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, recall, bring, work):
     recall.transcribes_at_once = False
@@ -182,6 +220,37 @@ def test_a_restore_erases_and_deletes_again(told_by, held, dana, lee, work, tmp_
     assert not traces("walrus", "pelican", "Marsh", "marmot", "lee@acme.example")
     assert ("Tom", HIS) in said(dana, held) and erasures.erase_again() == 0
     lee.get("/me", expect=401)
+
+
+def test_an_older_backup_costs_no_meeting_that_was_handed_over_since(held, dana, lee, work):
+    backup.write(older := io.BytesIO())
+    lee.post(f"/meetings/{held['id']}/hand-over", {"member_id": str(dana.member.pk)})
+    dana.post(f"/members/{lee.member.pk}/delete", expect=202)
+    work()
+    backup.write(newer := io.BytesIO())
+    for file, status in (older, 403), (newer, 200):
+        call_command("flush", interactive=False)
+        backup.restore(io.BytesIO(file.getvalue()))
+        work()
+        dana.get(f"/meetings/{held['id']}/transcript", expect=status)
+        assert tables_holding("otter")
+
+
+def test_a_restore_brings_back_no_calendar_that_was_disconnected(dana, lee, agent, recall, work):
+    with Feeds() as feeds:
+        feeds.add(lee.member.email, soon(hours=3))
+        for each in dana, lee:
+            asked = {"kind": "feed", "url": feeds.address(each.member.email), "agent": AGENT, "join": "all"}
+            calendar = each.post("/calendars", asked)
+        work()
+        assert Meeting.objects.get().state == "scheduled"
+        backup.write(file := io.BytesIO())
+        lee.delete(f"/calendars/{calendar['id']}")
+        work()
+        call_command("flush", interactive=False)
+        backup.restore(io.BytesIO(file.getvalue()))
+        assert dana.get("/calendars")["items"] and not lee.get("/calendars")["items"]
+        assert Meeting.objects.get().state == "cancelled"
 
 
 def test_every_table_with_a_members_key_is_exported_or_says_why_not():

@@ -208,3 +208,19 @@ def test_what_was_said_in_a_call_expires_with_the_retention_period(dana, registe
     assert Turn.objects.count() == 2
     work(days=1)
     assert Turn.objects.get().text == f"this is {CHANNEL}" and not Message.objects.filter(text__contains=ROOM)
+
+
+def test_erasing_a_person_takes_the_questions_that_hold_their_words(registered, dana, meet, harness, begin, work):
+    harness.answer = lambda turn: "A walrus."
+    for room, text in [
+        (ROOM, "Tom: are you there?"),
+        (ROOM, "[Meeting context]\nZoë Marsh: Buy the walrus.\n\nTom: buy what?"),
+        (ROOM, "Tom: again?"),
+        (CHANNEL, "Zoë Marsh: @Support Agent a walrus?"),
+    ]:
+        begin(socket := meet.dial(room), text)
+        socket.receive()
+    dana.post("/erasures", {"names": ["zoe marsh"]})
+    work()
+    left = Message.objects.order_by("pk").values_list("text", flat=True)
+    assert list(left) == ["are you there?", "A walrus.", "again?"] and Turn.objects.count() == 2
