@@ -18,6 +18,7 @@ from meetings.text.commands import DEFAULT_PAUSE, MAX_PAUSE
 from meetings.text.links import find_links
 from willow.errors import Conflict, NotFound
 from willow.orgs import audit
+from willow.orgs.deleted import find_member
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
 from willow.text import digest
@@ -188,12 +189,11 @@ def press_leave(member: Member, target: str) -> str:
 def press_share(member: Member, target: str) -> str:
     meeting_id, _, reader_id = target.partition(":")
     meeting = access.find_meeting(member, meeting_id)
+    access.require_bringer(member, meeting)
     # Whoever holds a Slack app's signing secret can make up a press.
-    if not member.notices.filter(subject=str(meeting.pk), buttons__icontains=target).exists():
+    offered = member.notices.filter(subject=str(meeting.pk)).values_list("buttons", flat=True)
+    if target not in (button.get("target") for buttons in offered for button in buttons):
         raise NotFound("That offer no longer stands. Share the meeting on its page.")
-    try:
-        reader = Member.objects.get(pk=UUID(reader_id))
-    except (ValueError, Member.DoesNotExist):
-        raise NotFound("There is no such member.") from None
+    reader = find_member(member, reader_id)
     share(member, meeting, reader)
     return f"Shared with {reader.display_name}."

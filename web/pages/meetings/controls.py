@@ -18,6 +18,7 @@ from web.pages.meetings.forms import posted
 from web.pages.meetings.reading import show
 from web.views import PageRequest, done
 from willow.errors import Conflict, Refusal
+from willow.orgs.deleted import find_member
 from willow.orgs.models import Member
 from willow.validation import Invalid
 
@@ -102,7 +103,9 @@ def share(request: PageRequest, meeting_id: UUID) -> HttpResponse:
         if team := teams.teams_of_organization(request.user).filter(pk=chosen).first():
             sharing.share(request.user, meeting, team)
             return done(request, f"Shared with {team.name}.", "meeting", meeting_id)
-        return done(request, controls.press_share(request.user, f"{meeting_id}:{chosen}"), "meeting", meeting_id)
+        reader = find_member(request.user, chosen)
+        controls.share(request.user, meeting, reader)
+        return done(request, f"Shared with {reader.display_name}.", "meeting", meeting_id)
     return show(request, meeting, form.status, share=form)
 
 
