@@ -15,7 +15,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
 
 # Each queue's threads, which are started as needed. An answer to the room never waits behind a summary.
 QUEUES = {
-    "chat": 512,  # these wait for a model or a harness, as do the next two
+    "chat": 1024,  # these wait for a model or a harness, as do the next two; one organization may take half
     "turns": 256,
     "summaries": 256,
     "endings": 8,  # each may hold a whole download, and keeps the processor from the room's answers

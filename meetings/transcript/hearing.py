@@ -21,20 +21,22 @@ FOLLOWED = """(SELECT m.id FROM meetings_bot b JOIN meetings_meeting m ON m.id =
                WHERE b.id = %s AND m.followed)"""
 OFFSET = """(SELECT "offset" FROM meetings_bot WHERE id = %s)"""
 # The outer conditions are those that PostgreSQL checks again after waiting for a repeat of the same fragment.
+# Its statistics say that no line grows by now. Given a join, or the bare column, it would read every meeting's.
 EXTEND = f"""
 UPDATE meetings_line SET text = text || ' ' || %s, finish = %s + {OFFSET}, grows_until = %s
-WHERE grows_until > %s AND finish < %s + {OFFSET} AND id = (
-    SELECT max(line.id) FROM meetings_bot bot JOIN meetings_line line ON line.meeting_id = bot.meeting_id
-    WHERE bot.id = %s AND {{bot}} AND grows_until > %s AND speaker = %s AND length(text) < {LINE_CHARS}
-      AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS})
+WHERE coalesce(grows_until, 0) > %s AND finish < %s + {OFFSET} AND id = (
+    SELECT (SELECT max(line.id) FROM meetings_line line
+            WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s AND length(text) < {LINE_CHARS}
+              AND %s + "offset" - finish BETWEEN -0.1 AND {PAUSE_SECONDS})
+    FROM meetings_bot bot WHERE id = %s AND {{bot}})
 RETURNING fingerprint, {FOLLOWED}"""
 # A repeat of a fragment that has joined a line is known by its time and its words. The last value makes it give way to
 # a line that grows beyond that time.
 BEGIN = f"""
 INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish, grows_until)
 SELECT meeting_id, %s, %s, %s, %s + "offset", %s + "offset", %s FROM meetings_bot bot
-WHERE id = %s AND {{bot}} AND NOT EXISTS (
-    SELECT 1 FROM meetings_line line WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s
+WHERE id = %s AND {{bot}} AND 0 = (
+    SELECT count(*) FROM meetings_line line WHERE line.meeting_id = bot.meeting_id AND grows_until > %s AND speaker = %s
       AND (start <= %s + "offset" AND finish >= %s + "offset"
            AND replace(' ' || text || ' ', %s, '') <> ' ' || text || ' ' OR grows_until > %s))
 ON CONFLICT DO NOTHING RETURNING fingerprint, {FOLLOWED}"""
@@ -62,7 +64,7 @@ def store(
     # The likelier statement goes first, so that a whole sentence and a fragment each take one.
     stored = (
         (finished and " " in text and begin(now))
-        or execute(EXTEND.format(bot=only_if), [*extending, bot_id, *values, now, speaker, start, bot_id])
+        or execute(EXTEND.format(bot=only_if), [*extending, now, speaker, start, bot_id, *values, bot_id])
         or begin(math.inf)
     )
     return next((Heard(line, followed and UUID(str(followed))) for line, followed in stored), None)

@@ -32,7 +32,7 @@ ELLIPSIS = re.compile(r"\[?(?:\.{3}|…)\]?")
 LABEL = re.compile(r"^[^\w\[]*(?:\[[\d:]+\] *)?(?:([^:：\n]{1,200})(?:: |：))?", re.M)
 # "can't" is one word, so that it never passes for "can". So is "1,500".
 JOINTS = re.compile(
-    r" ?['’](?=(?:s|t|d|m|ll|re|ve)\b)| (?=n['’]t\b)|(?<=\b[a-z])-(?=[a-z]{3})|(?<=\d)[,.](?=\d{3}\b)", re.I
+    r" ?['’](?=(?:s|t|d|m|ll|re|ve)\b)| (?=n['’]t\b)|-(?<=\b[a-z]-)(?=[a-z]{3})|[,.](?<=\d.)(?=\d{3}\b)", re.I
 )
 # Taken out of both the quote and the speech: sounds, empty phrases, and words that were broken off.
 NOISE = re.compile(

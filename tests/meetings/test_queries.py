@@ -1,5 +1,7 @@
 """The busy paths are held to a number of round trips. Each BEGIN and each COMMIT counts as one."""
 
+import re
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -7,7 +9,10 @@ from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
-from meetings.models import Bot
+from benchmarks.history import fill, settle
+from meetings.models import Bot, Line
+from meetings.transcript import hearing
+from meetings.transcript.lines import Speech
 from tests.client import AGENT, MEET
 from tests.standins.recall_call import signed_headers
 from willow.outbox import jobs
@@ -39,6 +44,23 @@ def test_a_line_of_speech(custom_agent, bring, on_this_thread):
         call.speak("Priya", "We ship on Friday.")
     with at_most(1):
         on_this_thread(events)
+
+
+def test_a_fragment_reads_no_line_of_another_meeting(custom_agent, bring):
+    """Even when the database's statistics were taken while no line was growing."""
+    bring()
+    bot, others = Bot.objects.get(), fill(300, 10)
+    settle()
+    Line.objects.filter(meeting__in=others).update(grows_until=time.time() + 60)
+    with CaptureQueriesContext(connection) as captured:
+        hearing.store(bot.pk, Speech("Priya", "we ship", 1, 2), "first")
+    assert len(captured) == 2
+    for query in captured:
+        with connection.cursor() as cursor:
+            explain = "EXPLAIN QUERY PLAN" if connection.vendor == "sqlite" else "EXPLAIN"
+            cursor.execute(f"{explain} {query['sql'].replace('> Inf', '> 9e999')}")
+            plan = "\n".join(row[-1] for row in cursor.fetchall())
+        assert not re.search(r"Index Cond: \(grows_until|Seq Scan on meetings_line|SCAN (meetings_)?line", plan), plan
 
 
 def test_a_mention_and_its_answer(custom_agent, harness, bring, work, on_this_thread):
