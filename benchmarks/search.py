@@ -17,6 +17,7 @@ def fill(count, lines_each, by="", hours_ago=2):
     from django.db import connection, transaction
 
     from benchmarks import history
+    from meetings.features.action_items import listing
     from meetings.features.action_items.models import Item
     from meetings.features.search.index import contents, store
     from meetings.summary.notes import Notes
@@ -31,10 +32,11 @@ def fill(count, lines_each, by="", hours_ago=2):
             meeting.title = f"Client{talk.chance.randrange(20)} review"
             meeting.notes, meeting.summary = notes.model_dump(mode="json"), notes.as_text()
             meeting.save(update_fields=["title", "notes", "summary"])
-            Item.objects.bulk_create(
+            items = Item.objects.bulk_create(
                 Item(meeting=meeting, point=each.id, content=each.model_dump(mode="json"), owner=each.owner.casefold())
                 for each in notes.action_items
             )
+            listing.add(items, {meeting.bringer_id})
             store(meeting.pk, contents(meeting))
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")
