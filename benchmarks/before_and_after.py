@@ -51,7 +51,7 @@ def time_reminding(repeats):
         remind.work(str(latest[0].member_id))
         assert Subscription.objects.exists()
 
-    with time_machine.travel(datetime.now(UTC).replace(hour=12)):
+    with time_machine.travel(datetime.now(UTC).replace(hour=12) + timedelta(days=1)):  # once they have settled
         print(timed(send, repeats).ms(50))
 
 
