@@ -91,9 +91,9 @@ def fill(count, lines_each=0, by="", hours_ago=2):
     )
     pairs = list(zip(meetings, sessions, strict=True))
     Request.objects.bulk_create(Request(meeting=meeting, member=member, session=session) for meeting, session in pairs)
+    sent = {"member": member, "role": "agent", "kind": "summary", "confidential": True}
     Message.objects.bulk_create(
-        Message(session=session, member=member, role="agent", kind="summary", text=meeting.summary, subject=meeting.pk)
-        for meeting, session in pairs
+        Message(session=session, text=meeting.summary, subject=meeting.pk, **sent) for meeting, session in pairs
     )
     Turn.objects.bulk_create(
         Turn(session=session, kind="message", member=member, author_verified=True, state="done") for session in sessions
