@@ -110,7 +110,8 @@ class ChatTurn(TurnKind):
         post(turn.session, turn.member, "Sorry, I couldn't answer that. Please try again.", role=Role.AGENT, turn=turn)
 
 
-@job("meetings.say_on_it", queue="chat", max_pause=10)
+# Not in the queue of answers: a harness that hangs makes hundreds of these, and other rooms would wait behind them.
+@job("meetings.say_on_it", max_pause=10)
 def say_on_it(turn_id: str) -> None:
     unanswered = Turn.objects.filter(pk=turn_id, state__in=Turn.OPEN).select_related("session", "member")
     with atomic():
