@@ -15,7 +15,7 @@ from itertools import islice
 from typing import IO, Any, NamedTuple
 
 from django.core.management.color import no_style
-from django.db import DataError, IntegrityError, connection, transaction
+from django.db import DataError, IntegrityError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Field, JSONField, Model, TextField
@@ -158,7 +158,7 @@ def _load(models: dict[str, type[Model]], parts: Iterator[dict[str, Any]]) -> in
 
 
 def _insert(model: type[Model], columns: list[str], rows: list[list[Any]]) -> None:
-    database, table = transaction.get_connection(), model._meta.db_table
+    database, table = connections["default"], model._meta.db_table
     by_column = {field.column: field for field in _fields(model)}
     fields, quote = [by_column[column] for column in columns], database.ops.quote_name
     stored = [

@@ -56,6 +56,7 @@ def test_openai_is_told_to_store_nothing_under_an_agents_own_key_too(model):
 def test_an_openai_compatible_server_gets_only_the_agents_own_key(dana, recall, models, monkeypatch, work):
     monkeypatch.setenv("OPENAI_API_KEY", "the-servers-own")
     monkeypatch.setenv("OPENAI_ORG_ID", "the-servers-own")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", " X-Gateway-Key : the-servers-own\nauthorization: the-servers-own")
     agent = dana.add_agent(config={"model": "llama:8b", "base_url": f"{models.url}/v1", "api_key": models.key})
     dana.add_agent("Keyless", config={"model": "llama", "base_url": f"{models.url}/v1"})
     session = dana.send("hello")
@@ -63,6 +64,12 @@ def test_an_openai_compatible_server_gets_only_the_agents_own_key(dana, recall, 
     work()
     assert dana.texts(session)[-1] == "OK." and "api_key" not in agent["config"]
     assert len(models.requests) == 2 and not any("the-servers-own" in str(each.headers) for each in models.requests)
+
+
+def test_anthropic_gets_none_of_the_servers_headers_under_an_agents_own_key(monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_CUSTOM_HEADERS", "X-Gateway-Key: the-servers-own\nx-api-key: the-servers-own")
+    headers = model_for(Config(model=MODELS[0], api_key="only-its-own")).client.default_headers
+    assert "the-servers-own" not in headers.values() and headers["X-Api-Key"] == "only-its-own"
 
 
 def test_a_model_server_on_a_private_address_is_not_reached(dana, recall, models, settings, work):

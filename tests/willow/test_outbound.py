@@ -7,6 +7,7 @@ import threading
 import time
 from contextlib import suppress
 
+import httpx2
 import pytest
 from django.db import transaction
 
@@ -50,25 +51,35 @@ def test_no_call_leaves_inside_a_transaction(site, settings):
     assert not receiver.requests
 
 
-def test_a_users_server_is_known_by_its_name_though_it_is_reached_by_address(settings, tmp_path):
+def get_plainly(url):
+    return http_client.send("GET", url).body
+
+
+def get_for_an_sdk(url):
+    return event_loop.wait_for(event_loop.public_client().get(url), 20).content
+
+
+@pytest.mark.parametrize(("get", "sender"), [(get_plainly, http_client), (get_for_an_sdk, event_loop)])
+def test_a_users_server_is_known_by_its_name_though_it_is_reached_by_address(settings, tmp_path, get, sender):
     if not shutil.which("openssl"):
         pytest.skip("needs openssl")
     key, certificate = tmp_path / "key", tmp_path / "certificate"
     making = "req -x509 -newkey ed25519 -nodes -subj /CN=test -addext subjectAltName=DNS:localhost"
     subprocess.run(["openssl", *making.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
-    http_client._tls().load_verify_locations(certificate)
+    sender._tls().load_verify_locations(certificate)
     settings.ALLOW_PRIVATE_HOSTS, tls = ["localhost", "127.0.0.1"], ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(certificate, key)
 
     def echo():
-        for _ in range(2):
-            with suppress(OSError), tls.wrap_socket(server.accept()[0], server_side=True) as client:
-                asked = client.recv(4096)
+        """The connection stays open, so that a request for another name could be sent over it."""
+        with suppress(OSError), tls.wrap_socket(server.accept()[0], server_side=True) as client:
+            while asked := client.recv(4096):
                 client.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: %d\r\n\r\n%s" % (len(asked), asked))
 
     with socket.create_server(("127.0.0.1", 0)) as server:
-        threading.Thread(target=echo, daemon=True).start()
+        for _ in range(2):
+            threading.Thread(target=echo, daemon=True).start()
         port = server.getsockname()[1]
-        assert b"Host: localhost:%d" % port in http_client.send("GET", f"https://localhost:{port}/").body
-        with pytest.raises(http_client.Unanswered):
-            http_client.send("GET", f"https://127.0.0.1:{port}/")
+        assert b"Host: localhost:%d" % port in get(f"https://localhost:{port}/")
+        with pytest.raises((http_client.Unanswered, httpx2.ConnectError)):
+            get(f"https://127.0.0.1:{port}/")

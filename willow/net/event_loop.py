@@ -2,13 +2,14 @@
 
 import asyncio
 import socket
+import ssl
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import suppress
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
-import httpcore2
 import httpx2
 
 from willow.database.connection import release_connection
@@ -30,27 +31,39 @@ def wait_for(work: Coroutine[Any, Any, T], timeout: float) -> T:
         return asyncio.run_coroutine_threadsafe(asyncio.wait_for(work, timeout), _loop).result()
 
 
-class _PublicNetwork(httpcore2.AnyIOBackend):
-    async def connect_tcp(self, host: str, port: int, *args: Any, **kwargs: Any) -> httpcore2.AsyncNetworkStream:
+class PublicTransport(httpx2.AsyncBaseTransport):
+    """Sends to an address that was checked. The request, and the check of the certificate, still go by the name."""
+
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
+        name = request.url.raw_host.decode()
         try:
-            addresses = await asyncio.to_thread(public_addresses, host)
+            addresses = await asyncio.to_thread(public_addresses, name)
         except socket.gaierror:
             addresses = []
         for address in addresses:
-            try:
-                return await super().connect_tcp(address, port, *args, **kwargs)
-            except httpcore2.ConnectError:
-                continue
-        raise httpcore2.ConnectError("no connection")
+            checked = httpx2.Request(
+                request.method,
+                request.url.copy_with(host=address),
+                headers=request.headers,
+                stream=request.stream,
+                extensions={**request.extensions, "sni_hostname": name},
+            )
+            with suppress(httpx2.ConnectError):
+                return await _connections(name, request.url.port).handle_async_request(checked)
+        raise httpx2.ConnectError("no connection")
+
+
+@lru_cache(maxsize=1024)
+def _connections(name: str, port: int | None) -> httpx2.AsyncHTTPTransport:
+    """For each name apart, since two may share an address, and a certificate was checked for only one of them."""
+    return httpx2.AsyncHTTPTransport(verify=_tls(), limits=httpx2.Limits(max_connections=512))
 
 
 @cache
-def public_transport() -> httpx2.AsyncHTTPTransport:
-    transport = httpx2.AsyncHTTPTransport(limits=httpx2.Limits(max_connections=512))
-    transport._pool._network_backend = _PublicNetwork()  # httpx has no argument for this
-    return transport
+def _tls() -> ssl.SSLContext:
+    return httpx2.create_ssl_context()
 
 
 def public_client() -> httpx2.AsyncClient:
-    """A client for an address that a user supplied. Clients share connections, so do not close one."""
-    return httpx2.AsyncClient(transport=public_transport(), trust_env=False, timeout=600)
+    """A client for an address that a user supplied."""
+    return httpx2.AsyncClient(transport=PublicTransport(), trust_env=False, timeout=600)

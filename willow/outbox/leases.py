@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 
-from django.db import transaction
+from django.db import connection, transaction
 
 from willow.database.connection import execute, writing
 from willow.outbox.models import Job
@@ -43,7 +43,7 @@ stopping = threading.Event()
 
 def claim(key: str) -> Lease | None:
     with writing():
-        transaction.get_connection().ensure_connection()  # in a backlog these two waits could use up a whole lease
+        connection.ensure_connection()  # in a backlog these two waits could use up a whole lease
         now, lease_id = time.time(), uuid.uuid4()
         if not stopping.is_set() and (
             rows := execute(

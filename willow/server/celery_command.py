@@ -25,6 +25,7 @@ def _prepare(instance: Any, **_: object) -> None:
         timers.start({leases.renew: leases.SECONDS / 4, processes.marker(["worker"], work, []): processes.BEAT_SECONDS})
 
     signals.worker_ready.connect(ready, weak=False)
+    signals.worker_shutdown.connect(_sign_off)
 
 
 @signals.worker_process_init.connect
@@ -37,6 +38,5 @@ def _take_no_more(**_: object) -> None:
     leases.stopping.set()
 
 
-@signals.worker_shutdown.connect
 def _sign_off(**_: object) -> None:
     lifetime.hand_back()

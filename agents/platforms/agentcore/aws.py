@@ -21,15 +21,13 @@ from botocore.credentials import CredentialResolver
 from botocore.exceptions import BotoCoreError, ClientError
 
 from agents.platform import PlatformError
-from willow.net.event_loop import public_transport, wait_for
+from willow.net.event_loop import PublicTransport, wait_for
 from willow.net.http_client import MEGABYTE
 from willow.net.refusals import log_refusal
 
 MAX_ANSWER_BYTES = 16 * MEGABYTE
 TIMEOUT_SECONDS = 30
 
-# Connections of its own, since runs that hold theirs for minutes must not use up those of other callers.
-_transport = cache(public_transport.__wrapped__)
 _building = threading.Lock()  # a boto3 session is not safe to share while it makes a client
 _answer: ContextVar[AWSResponse | None] = ContextVar("answer", default=None)
 
@@ -61,7 +59,7 @@ class Call:
         request, body = self._request, io.BytesIO()
         content = request.body.read() if hasattr(request.body, "read") else request.body
         headers = dict(request.headers)
-        client = httpx2.AsyncClient(transport=_transport(), trust_env=False, timeout=None)
+        client = httpx2.AsyncClient(transport=PublicTransport(), trust_env=False, timeout=None)
         try:
             async with client.stream(request.method, request.url, headers=headers, content=content) as answer:
                 async for chunk in answer.aiter_bytes():

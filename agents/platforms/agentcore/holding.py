@@ -30,7 +30,7 @@ _held: dict[object, asyncio.Task[None]] = {}
 def hold(conversation: Conversation, briefing: Briefing, call: Call, digest: Callable[[Any], object]) -> None:
     """Returns at once. `digest` turns boto3's answer into what `result` will give."""
     turn, seconds = briefing.turn, briefing.seconds_left
-    conversation.set(run={"told": conversation.run.get("told", {}), "pulse": time.time()})
+    conversation.set(run={"told": conversation.run.get("told", {}), "alive_at": time.time()})
 
     async def begin() -> None:
         work = _wait(conversation, turn, call, digest, seconds)
@@ -46,7 +46,7 @@ def is_held(conversation: Conversation) -> bool:
     run = conversation.run
     if "result" in run or "error" in run:
         return "result" in run
-    return conversation.turn_id in _held or time.time() - run.get("pulse", 0) < SILENCE_SECONDS
+    return conversation.turn_id in _held or time.time() - run.get("alive_at", 0) < SILENCE_SECONDS
 
 
 def result(conversation: Conversation) -> Any:
@@ -63,7 +63,7 @@ async def _wait(
 ) -> None:
     sending = asyncio.create_task(asyncio.wait_for(call.send(), limit))
     while not (await asyncio.wait([sending], timeout=PULSE_SECONDS))[0]:
-        if not await asyncio.to_thread(_record, conversation, turn, {"pulse": time.time()}):
+        if not await asyncio.to_thread(_record, conversation, turn, {"alive_at": time.time()}):
             sending.cancel()
             return
 
@@ -88,7 +88,7 @@ def _record(conversation: Conversation, turn: Turn, news: dict[str, object]) -> 
     try:
         wanted = Conversation.objects.filter(pk=conversation.pk, session_id=turn.session_id, turn_id=turn.public_id)
         recorded = wanted.update(run={**conversation.run, **news})
-        if recorded and "pulse" not in news:
+        if recorded and "alive_at" not in news:
             poll_now(turn)
         return bool(recorded)
     finally:

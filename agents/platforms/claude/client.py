@@ -8,6 +8,7 @@ import anthropic
 from anthropic.resources.beta import AsyncBeta
 
 from agents.platform import PlatformError
+from agents.platforms.headers import only_own
 from willow.errors import Refusal
 from willow.net.event_loop import public_client, wait_for
 from willow.net.refusals import log_refusal
@@ -29,10 +30,13 @@ def api(config: dict[str, Any]) -> AsyncBeta:
 
 @lru_cache(maxsize=256)
 def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
-    # The SDK's retries would send a message twice.
-    client = anthropic.AsyncAnthropic(api_key=api_key, base_url=base_url, max_retries=0, http_client=public_client())
-    client._custom_headers = {}  # it takes these from ANTHROPIC_CUSTOM_HEADERS, whatever it is given
-    return client
+    return anthropic.AsyncAnthropic(
+        api_key=api_key,
+        base_url=base_url,
+        default_headers=only_own("ANTHROPIC_CUSTOM_HEADERS", anthropic.omit, {"X-Api-Key": api_key}),
+        max_retries=0,  # they would send a message twice
+        http_client=public_client(),
+    )
 
 
 def call(request: Awaitable[T]) -> T:

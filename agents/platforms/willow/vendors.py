@@ -10,6 +10,7 @@ from pydantic_ai.models import Model, infer_model
 from pydantic_ai.providers import Provider
 
 from agents.platform import PlatformError
+from agents.platforms.headers import only_own
 from agents.platforms.willow.config import Config, is_shared
 from agents.platforms.willow.default_model import OperatorsModel
 from willow.net.event_loop import public_client
@@ -63,9 +64,12 @@ def reserves_its_output(model: Model) -> bool:
 def _provider(vendor: str, api_key: str, base_url: str | None, region: str, trusted: bool) -> Provider[Any]:
     # Every address is spelt out, or an SDK would take the operator's from the environment.
     if vendor == "anthropic":
+        import anthropic
         from pydantic_ai.providers.anthropic import AnthropicProvider
 
-        return AnthropicProvider(api_key=api_key, base_url="https://api.anthropic.com")
+        headers = only_own("ANTHROPIC_CUSTOM_HEADERS", anthropic.omit, {"X-Api-Key": api_key})
+        own = anthropic.AsyncAnthropic(api_key=api_key, base_url="https://api.anthropic.com", default_headers=headers)
+        return AnthropicProvider(anthropic_client=own)
     if vendor == "google":
         from pydantic_ai.providers.google import GoogleProvider
 
@@ -76,11 +80,13 @@ def _provider(vendor: str, api_key: str, base_url: str | None, region: str, trus
         address = f"https://bedrock-runtime.{region}.amazonaws.com"
         return BedrockProvider(api_key=api_key, region_name=region, base_url=address)
 
-    from openai import AsyncOpenAI
+    from openai import AsyncOpenAI, omit
     from pydantic_ai.providers.openai import OpenAIProvider
 
+    api_key = api_key or "none"
     client = AsyncOpenAI(
-        api_key=api_key or "none",
+        api_key=api_key,
+        default_headers=only_own("OPENAI_CUSTOM_HEADERS", omit, {"Authorization": f"Bearer {api_key}"}),
         base_url=base_url or "https://api.openai.com/v1",
         http_client=None if trusted else public_client(),
     )

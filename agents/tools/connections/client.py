@@ -22,7 +22,7 @@ from agents.tools.base import Result
 from agents.tools.connections.errors import ServerFailed, Unauthorized
 from agents.tools.models import ConnectedTool, Connection
 from willow.net import web_threads
-from willow.net.event_loop import public_transport, wait_for
+from willow.net.event_loop import PublicTransport, wait_for
 from willow.net.http_client import MEGABYTE, PrivateAddress
 from willow.net.refusals import log_refusal
 from willow.text import storable
@@ -184,7 +184,7 @@ class _Wire(httpx2.AsyncBaseTransport):
             return httpx2.Response(405)  # Willow has no use for a server's own stream of events
         is_call = request.method == "POST" and orjson.loads(await request.aread()).get("method") == "tools/call"
         self.called |= is_call
-        response = await public_transport().handle_async_request(request)
+        response = await PublicTransport().handle_async_request(request)
         # Once the tool may be running, a refusal of anything else must not pass for a reason to send the call again.
         if request.method == "POST" and (is_call or not self.called) and not self.accepted:
             self.accepted = is_call and response.is_success

@@ -208,7 +208,8 @@ def test_the_servers_own_credentials_are_never_used(platform, dana, monkeypatch,
     secrets = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "AWS_ACCESS_KEY_ID", "AWS_SESSION_TOKEN", "AWS_PROFILE")
     addresses = ("ANTHROPIC_BASE_URL", "AWS_ENDPOINT_URL", "AWS_EC2_METADATA_SERVICE_ENDPOINT")
     environment = dict.fromkeys(secrets, "operators") | dict.fromkeys(addresses, harness.url)
-    environment |= {"ANTHROPIC_CUSTOM_HEADERS": "X-Gateway-Key: operators", "AWS_DEFAULTS_MODE": "auto"}
+    headers = "X-Gateway-Key: operators\nx-api-key: operators"
+    environment |= {"ANTHROPIC_CUSTOM_HEADERS": headers, "AWS_DEFAULTS_MODE": "auto"}
     for name, value in environment.items():
         monkeypatch.setenv(name, value)
     platform.script = ["Hello."]
