@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from meetings.models import ChatLine, Line, Meeting, Presence
 from meetings.text.words import unaccented
+from meetings.transcript.corrections import Correction, speaker
 from meetings.transcript.lines import OWN
 from willow.models import pepper
 from willow.text import digest, one_line
@@ -23,10 +24,19 @@ def key_of(name: str) -> str:
     return digest(pepper(), one_line(unaccented(name).casefold()))
 
 
+def _label_key(label: str) -> str:
+    """It fits that very spelling alone, since "Guest (2)" is not "Guest"."""
+    return digest(pepper(), "label", label)
+
+
 def is_theirs(name: str, keys: set[str]) -> bool:
+    return _label_key(name) in keys or _fits(name, keys)
+
+
+def _fits(name: str, keys: set[str]) -> bool:
     """The whole name must fit: "Priya" is not "Priya Shah"."""
     shorter = ADDITION.sub("", name.strip())
-    return key_of(name) in keys or (shorter not in ("", name) and is_theirs(shorter, keys))
+    return key_of(name) in keys or (shorter not in ("", name) and _fits(shorter, keys))
 
 
 class Sighting(NamedTuple):
@@ -52,11 +62,11 @@ def sightings(meetings: QuerySet[Meeting], keys: set[str]) -> Iterator[Sighting]
 
 def former_names(meeting: Meeting, keys: set[str]) -> set[str]:
     """Keys of the labels that its bringer replaced with this person's name. The provider still uses them."""
-    found: set[str] = set()
-    for each in reversed(meeting.corrections):
-        if "speaker" in each and is_theirs(each["name"], keys | found):
-            found.add(key_of(each["speaker"]))
-    return found
+    renamings = [Correction.model_validate(each) for each in meeting.corrections if "speaker" in each]
+    now_called = {each.speaker: speaker(each.speaker, renamings) for each in renamings}
+    theirs = {label for label, name in now_called.items() if is_theirs(name, keys)}
+    # Where two people had been mixed up, the label is now the other one's name.
+    return set(map(_label_key, theirs - set(now_called.values())))
 
 
 class Spelling(BaseModel):

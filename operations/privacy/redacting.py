@@ -125,12 +125,12 @@ def _remove_answers(meeting: Meeting) -> None:
 
 
 def _corrections_left(meeting: Meeting, keys: set[str]) -> list[dict[str, str]]:
-    """One that only their lines needed is a piece of them."""
+    """One that only their lines needed is a piece of them. A label that others share must still be told apart."""
     left = "\n".join(meeting.lines.values_list("text", flat=True)) if meeting.corrections else ""
     return [
         each
         for each in meeting.corrections
-        if (each["replace"] in left if "find" in each else not is_theirs(each["name"], keys))
+        if (each["replace"] in left if "find" in each else not all(is_theirs(name, keys) for name in each.values()))
     ]
 
 

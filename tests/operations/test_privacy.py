@@ -193,6 +193,33 @@ def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, recall, 
     assert len(said(lee, later)) == 1
 
 
+@pytest.mark.parametrize(
+    ("hers", "his", "renamings", "his_now"),
+    [
+        ("Tom", "Priya", [("Priya", "X"), ("Tom", "Priya"), ("X", "Tom")], "Tom"),
+        ("Speaker 1", "Speaker 2", [("Speaker 1", "Tom"), ("Tom", "Priya"), ("Speaker 2", "Tom")], "Tom"),
+        ("Guest", "Guest (2)", [("Guest", "Priya")], "Guest (2)"),
+    ],
+)
+def test_a_label_that_was_once_theirs_costs_nobody_else_a_word(
+    hers, his, renamings, his_now, dana, agent, recall, bring, work
+):
+    recall.transcribes_at_once = False
+    meeting, call = bring()
+    call.speak(hers, HERS)
+    call.speak(his, HIS)
+    call.end()
+    work(seconds=30)
+    for speaker, name in renamings:
+        dana.post(f"/meetings/{meeting['id']}/corrections", {"speaker": speaker, "name": name})
+    erase(dana, work, "Priya")
+    assert said(dana, meeting) == [(his_now, HIS)]
+    call.finish_transcript()
+    for _ in range(4):
+        work(minutes=6)
+    assert call.media_deleted and said(dana, meeting) == [(his_now, HIS)] and not traces("walrus")
+
+
 def test_an_old_call_that_is_imported_later_comes_without_them(dana, lee, agent, work):
     erase(dana, work, "Priya")
     file = f"Priya: {HERS}\nTom: {HIS}\n"
