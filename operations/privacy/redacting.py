@@ -13,7 +13,7 @@ from agents.briefing import HISTORY_MESSAGES
 from agents.erasure import erase_subject
 from agents.models import Message, Notice, Role, Session, Turn
 from agents.tools.models import Note
-from meetings.core import lifecycle
+from meetings.core import access, lifecycle
 from meetings.features.action_items import series
 from meetings.features.advisors import actions as advisors
 from meetings.features.digests.sending import take_back
@@ -69,7 +69,7 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
     for later in _rooms_that_were_told_of(meeting):
         _remove_answers(later)
     _remove_answers(meeting)
-    sent = list(Message.objects.filter(subject=str(meeting.pk), kind="summary"))
+    sent = list(Message.objects.filter(subject=str(meeting.pk), kind="summary").select_related("member"))
     remove_from_conversations(str(meeting.pk))
     Note.objects.filter(drawn_from__contains=str(meeting.pk)).delete()
     for erase in DRAWN_FROM_IT:
@@ -80,9 +80,11 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
     if meeting.summary:
         if meeting.title == (meeting.notes or {}).get("title"):
             meeting.title = ""
-        stored.save(meeting, _cut_down(meeting, keys), [])
+        stored.save(meeting, cut := _cut_down(meeting, keys), [])
         for message in sent:  # the receipt must still say where the notes went
-            message.text, message.data, message.turn = meeting.summary, meeting.notes, None
+            # They may have changed since they were held, or taken back from this member.
+            notes = cut if access.may_read_notes(message.member, meeting) else Notes(overview=OVERVIEW)
+            message.text, message.data, message.turn = notes.as_text(), notes.model_dump(mode="json"), None
         Message.objects.bulk_create(sent)
     else:
         stored.notes_saved.send(None, meeting=meeting)
@@ -118,9 +120,12 @@ def _remove_answers(meeting: Meeting) -> None:
     if meeting.notes and meeting.notes.get("chat"):
         notes = Notes.model_validate({**meeting.notes, "chat": []})
         rows.update(meeting, notes=notes.model_dump(mode="json"), summary=notes.as_text())
-        for model in Message, Notice:
-            sent = model.objects.filter(subject=str(meeting.pk), kind="summary")
-            sent.update(data=meeting.notes, text=meeting.summary)
+    for model in Message, Notice:
+        sent = model.objects.filter(subject=str(meeting.pk), kind="summary")
+        for pk, data in sent.values_list("pk", "data"):
+            if data.get("chat"):  # each stays as it was sent, since its reader may have no right to later notes
+                notes = Notes.model_validate({**data, "chat": []})
+                sent.filter(pk=pk).update(data=notes.model_dump(mode="json"), text=notes.as_text())
     index.on_changed(meeting)
 
 

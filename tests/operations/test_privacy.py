@@ -220,6 +220,27 @@ def test_a_label_that_was_once_theirs_costs_nobody_else_a_word(
     assert call.media_deleted and said(dana, meeting) == [(his_now, HIS)] and not traces("walrus")
 
 
+@pytest.mark.parametrize("which", ["theirs", "a later one"])
+def test_erasing_gives_a_former_reader_nothing_that_was_written_since(which, held, dana, lee, harness, work, bring):
+    lee.patch(f"/meetings/{held['id']}/plan", {"series": "Zoo"})
+    meeting, call = bring(ZOOM, by=lee)
+    path, asked = f"/meetings/{meeting['id']}", dana.book(ZOOM)
+    lee.patch(f"{path}/plan", {"series": "Zoo", "open_last_time": True})
+    lee.post(f"{path}/share", {"member_id": str(dana.member.pk)})
+    call.speak("Zoë Marsh" if which == "theirs" else "Tom", "Where do we stand?")
+    call.write("Tom", "@Support Agent what is still open?")
+    work(seconds=40)
+    harness.answer = lambda turn: Response(200, {"output": {"overview": "A short call."}})
+    call.end()
+    work(seconds=30)
+    assert "walrus" in str(dana.messages(asked, kind="summary"))
+    lee.delete(f"{path}/share/{dana.member.pk}")
+    lee.post(f"{path}/points", {"section": "decisions", "text": "Sell the marmot."})
+    erase(dana, work, "Zoë Marsh")
+    (hers,) = dana.messages(asked, kind="summary")
+    assert "marmot" not in str(hers) and "marmot" in lee.meeting(meeting)["summary"] and not traces("walrus")
+
+
 def test_an_old_call_that_is_imported_later_comes_without_them(dana, lee, agent, work):
     erase(dana, work, "Priya")
     file = f"Priya: {HERS}\nTom: {HIS}\n"
