@@ -13,6 +13,7 @@ from agents.buttons import Button
 from agents.messages import notify
 from meetings.core import lifecycle
 from meetings.models import Meeting
+from meetings.text.services import Service
 from operations import scrubbing
 from operations.privacy import listing, names, redacting
 from operations.privacy.models import Kind, PrivacyRequest, Trace
@@ -44,7 +45,9 @@ class Person(Input):
 
 
 def _meetings(organization_id: UUID, before: datetime) -> QuerySet[Meeting]:
-    return Meeting.objects.filter(organization_id=organization_id, joined_at__lte=before, erased=False)
+    # A wrong time zone, or a day read as a month, can date a file ahead.
+    held = Q(joined_at__lte=before) | Q(service=Service.IMPORTED, created_at__lte=before)
+    return Meeting.objects.filter(held, organization_id=organization_id, erased=False)
 
 
 def look_up(actor: Member, person: Person) -> names.Found:

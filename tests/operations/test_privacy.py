@@ -248,6 +248,14 @@ def test_an_old_call_that_is_imported_later_comes_without_them(dana, lee, agent,
     assert said(lee, lee.http.post(url, data=file, timeout=30).json()) == [("Tom", HIS)]
 
 
+def test_an_import_that_was_dated_ahead_is_erased_from_too(dana, lee, agent, work):
+    url = f"{lee.base_url}/api/v1/imports?filename=a.txt&started_at={soon(hours=5):%Y-%m-%dT%H:%M:%SZ}"
+    meeting = lee.http.post(url, data=f"Priya: {HERS}\nTom: {HIS}\n", timeout=30).json()
+    assert dana.post("/erasures/preview", {"names": ["Priya"]})["meetings"] == 1
+    erase(dana, work, "Priya")
+    assert said(lee, meeting) == [("Tom", HIS)]
+
+
 @pytest.mark.parametrize("told_by", ["list", "database"])
 def test_a_restore_erases_and_deletes_again(told_by, held, dana, lee, work, tmp_path):
     if told_by == "database" and connection.vendor != "sqlite":
