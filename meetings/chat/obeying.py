@@ -19,13 +19,15 @@ from willow.validation import Input
 
 # After an objection, how long the agent stays so that someone can still opt out.
 GRACE = timedelta(minutes=1)
+# Stored reasons have it after the name, and a privacy request finds the name by it.
+OPTED_OUT = " opted out in the meeting chat, so the agent left and everything it heard was erased."
 
 
 def obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None = None) -> None:
     """`missed_at` is when it was written, if the bot has gone on recording since."""
     meeting = bot.meeting
     if command.name == "opt out":
-        reason = f"{sender} opted out in the meeting chat, so the agent left and everything it heard was erased."
+        reason = sender + OPTED_OUT
         lifecycle.erase(meeting, reason, farewell="Understood. I'm leaving, and erasing everything from this call.")
         lifecycle.tell(lifecycle.standing_requests(meeting), reason)
         return

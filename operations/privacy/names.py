@@ -9,6 +9,7 @@ from uuid import UUID
 from django.db.models import Count, QuerySet
 from pydantic import BaseModel, Field
 
+from meetings.chat.obeying import OPTED_OUT
 from meetings.models import ChatLine, Line, Meeting, Presence
 from meetings.text.words import unaccented
 from meetings.transcript.corrections import Correction, speaker
@@ -58,6 +59,9 @@ def sightings(meetings: QuerySet[Meeting], keys: set[str]) -> Iterator[Sighting]
                 verdicts[name] = is_theirs(name, keys)
             if verdicts[name]:
                 yield Sighting(meeting_id, name, count * (rows.model is not Presence))
+    for meeting_id, reason in meetings.filter(erased=True, reason__endswith=OPTED_OUT).values_list("pk", "reason"):
+        if is_theirs(name := reason.removesuffix(OPTED_OUT), keys):
+            yield Sighting(meeting_id, name, 0)
 
 
 def former_names(meeting: Meeting, keys: set[str]) -> set[str]:

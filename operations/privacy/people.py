@@ -47,7 +47,7 @@ class Person(Input):
 def _meetings(organization_id: UUID, before: datetime) -> QuerySet[Meeting]:
     # A wrong time zone, or a day read as a month, can date a file ahead.
     held = Q(joined_at__lte=before) | Q(service=Service.IMPORTED, created_at__lte=before)
-    return Meeting.objects.filter(held, organization_id=organization_id, erased=False)
+    return Meeting.objects.filter(held, organization_id=organization_id)
 
 
 def look_up(actor: Member, person: Person) -> names.Found:

@@ -256,6 +256,15 @@ def test_an_import_that_was_dated_ahead_is_erased_from_too(dana, lee, agent, wor
     assert said(lee, meeting) == [("Tom", HIS)]
 
 
+def test_someone_who_opted_out_is_no_longer_named_for_it(dana, lee, agent, bring, work):
+    meeting, call = bring(by=lee)
+    call.write("Zoë Marsh", "@Support Agent opt out")
+    work(seconds=30)
+    assert dana.post("/erasures/preview", {"names": ["Zoë Marsh"]})["meetings"] == 1
+    erase(dana, work, "Zoë Marsh")
+    assert not traces("Marsh") and lee.meeting(meeting)["reason"].startswith("Someone opted out")
+
+
 @pytest.mark.parametrize("told_by", ["list", "database"])
 def test_a_restore_erases_and_deletes_again(told_by, held, dana, lee, work, tmp_path):
     if told_by == "database" and connection.vendor != "sqlite":
