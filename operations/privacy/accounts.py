@@ -9,7 +9,7 @@ from django.utils import timezone
 from agents import actions as agents
 from agents.erasure import blanked
 from agents.models import Access, Message, Notice, Session, Turn
-from meetings.core import controls, lifecycle
+from meetings.core import controls
 from meetings.features.advisors import actions as advisors
 from meetings.features.preparation.models import Plan
 from meetings.models import Meeting, Request, State
@@ -17,7 +17,7 @@ from meetings.transcript.corrections import swapped
 from operations import scrubbing
 from operations.leaving.handing import shared_by
 from operations.leaving.models import Offer
-from operations.privacy import listing
+from operations.privacy import listing, sweeping
 from operations.privacy.models import Kind, PrivacyRequest
 from triggers.calendar.models import Invitation, Version
 from triggers.email.models import Thread
@@ -97,15 +97,17 @@ def _clear_meetings(member: Member, offers: models.QuerySet[Offer], restored: bo
     """A backup does not know what they shared or handed over since. Their private meetings are listed by themselves."""
     brought = member.brought_meetings.filter(deleted=False).exclude(offers__in=offers)
     staying = set((brought if restored else shared_by(member)).exclude(joined_at=None).values_list("pk", flat=True))
-    for meeting_id in list(brought.values_list("pk", flat=True)):
-        with atomic():
-            meeting = lifecycle.lock(meeting_id)
-            if meeting_id not in staying:
-                controls.wipe(meeting, "The member who brought the agent was deleted.")
-            else:  # only its bringer saw these
-                Meeting.objects.filter(pk=meeting_id).update(instructions="", left_out=[])
-                advisors.on_erased(meeting=meeting)
-                erase_responses(str(meeting_id))
+
+    def clear(meeting: Meeting) -> None:
+        if meeting.pk not in staying:
+            controls.wipe(meeting, "The member who brought the agent was deleted.")
+        else:  # only its bringer saw these
+            Meeting.objects.filter(pk=meeting.pk).update(instructions="", left_out=[])
+            advisors.on_erased(meeting=meeting)
+            erase_responses(str(meeting.pk))
+
+    if failure := sweeping.in_each(brought.values_list("pk", flat=True), clear):
+        raise failure
 
 
 def _delete_rows(member: Member, offers: models.QuerySet[Offer]) -> None:

@@ -11,11 +11,10 @@ from pydantic import Field
 
 from agents.buttons import Button
 from agents.messages import notify
-from meetings.core import lifecycle
 from meetings.models import Meeting
 from meetings.text.services import Service
 from operations import scrubbing
-from operations.privacy import listing, names, redacting
+from operations.privacy import listing, names, redacting, sweeping
 from operations.privacy.models import Kind, PrivacyRequest, Trace
 from triggers.looped_meet import turn as looped_meet
 from willow.orgs import audit
@@ -91,12 +90,14 @@ def erase_person(request_id: str) -> datetime | None:
         with atomic():
             Trace.objects.bulk_create((Trace(request=request, meeting_id=pk) for pk in found), ignore_conflicts=True)
             PrivacyRequest.objects.filter(pk=request.pk).update(searched=True)
-    for meeting_id in list(request.traces.filter(cleared=False).values_list("meeting_id", flat=True)):
-        with atomic():
-            _erase_in(lifecycle.lock(meeting_id), request)
+    left = request.traces.filter(cleared=False)
+    failure = sweeping.in_each(left.values_list("meeting_id", flat=True), lambda locked: _erase_in(locked, request))
     with atomic():
         _tell_bringers(request)
-        if request.traces.filter(cleared=False).exists():
+    if failure:
+        raise failure
+    with atomic():
+        if left.exists():
             return timezone.now() + timedelta(seconds=15)
         if PrivacyRequest.objects.filter(pk=request.pk, done_at=None).update(done_at=timezone.now()):
             audit.record_in(request.organization_id, None, "person.erased", request.pk, meetings=request.traces.count())

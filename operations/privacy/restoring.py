@@ -1,10 +1,13 @@
 """Carries out again the requests that a restored database does not know of."""
 
+from contextlib import suppress
+
 from operations.privacy import listing
 from operations.privacy.accounts import delete_account
 from operations.privacy.models import Kind, PrivacyRequest, Trace
 from operations.privacy.people import erase_person
 from willow.orgs.models import Organization
+from willow.outbox.jobs import Retry
 from willow.outbox.transactions import atomic
 
 
@@ -17,5 +20,6 @@ def carry_out_again(listed: set[listing.Entry]) -> int:
         with atomic():
             PrivacyRequest.objects.create(**entry.model_dump(), restored=True)
             work.enqueue(entry.id, owner=entry.organization_id)
-        work.work(str(entry.id))
+        with suppress(Retry):  # its job tries again
+            work.work(str(entry.id))
     return Trace.objects.filter(request__in=[entry.id for entry in unknown]).count()

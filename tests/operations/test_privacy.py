@@ -14,6 +14,7 @@ from agents.platforms.erasure import forget_deleted_agents_keys
 from meetings.models import Meeting
 from operations import backup, erasures
 from operations.privacy import export, listing
+from operations.privacy.models import PrivacyRequest
 from tests.client import AGENT, MEET, TEAMS, ZOOM
 from tests.operations.history import PASSCODE, WORDS
 from tests.operations.tables import tables_holding
@@ -263,6 +264,30 @@ def test_someone_who_opted_out_is_no_longer_named_for_it(dana, lee, agent, bring
     assert dana.post("/erasures/preview", {"names": ["Zoë Marsh"]})["meetings"] == 1
     erase(dana, work, "Zoë Marsh")
     assert not traces("Marsh") and lee.meeting(meeting)["reason"].startswith("Someone opted out")
+
+
+@pytest.mark.parametrize("asked", ["erasure", "deletion"])
+def test_a_meeting_that_fails_holds_up_no_other(asked, dana, lee, agent, bring, work):
+    for url in MEET, ZOOM, TEAMS:
+        _, call = bring(url, by=lee)
+        call.speak("Priya", HERS)
+        call.end()
+        work(seconds=30)
+    Meeting.objects.update(notes=["damaged"])
+    Meeting.objects.filter(pk=list(Meeting.objects.order_by("starts_at"))[1].pk).update(notes=None)
+    if asked == "erasure":
+        dana.post("/erasures", {"names": ["Priya"]}, expect=202)
+    else:
+        dana.post(f"/members/{lee.member.pk}/delete", expect=202)
+    work()
+    assert [each.lines.count() for each in Meeting.objects.order_by("starts_at")] == [1, 0, 1]
+    assert "2 of its meetings" in str(dana.get("/failures")["items"])
+    assert lee.member.notices.filter(text__contains="privacy request").exists() == (asked == "erasure")
+    assert PrivacyRequest.objects.get().done_at is None
+
+    Meeting.objects.update(notes=None)
+    work(minutes=1)
+    assert PrivacyRequest.objects.get().done_at and not traces("walrus")
 
 
 @pytest.mark.parametrize("told_by", ["list", "database"])
