@@ -94,15 +94,16 @@ def delete_account(request_id: str) -> datetime | None:
 
 
 def _clear_meetings(member: Member, offers: models.QuerySet[Offer], restored: bool) -> None:
-    """A backup does not know what they shared or handed over since. Their private meetings are listed by themselves."""
+    """A backup does not know what was held, shared or handed over since. What was deleted is listed by itself."""
     brought = member.brought_meetings.filter(deleted=False).exclude(offers__in=offers)
-    staying = set((brought if restored else shared_by(member)).exclude(joined_at=None).values_list("pk", flat=True))
+    staying = set((brought if restored else shared_by(member).exclude(joined_at=None)).values_list("pk", flat=True))
 
     def clear(meeting: Meeting) -> None:
         if meeting.pk not in staying:
             controls.wipe(meeting, "The member who brought the agent was deleted.")
         else:  # only its bringer saw these
             Meeting.objects.filter(pk=meeting.pk).update(instructions="", left_out=[])
+            Meeting.objects.filter(pk=meeting.pk, joined_at=None).update(url="", title="", room_brief="")
             advisors.on_erased(meeting=meeting)
             erase_responses(str(meeting.pk))
 

@@ -20,7 +20,7 @@ from tests.operations.history import PASSCODE, WORDS
 from tests.operations.tables import tables_holding
 from tests.standins.calendars import Feeds
 from tests.standins.cursor import Cursor
-from tests.standins.post import soon
+from tests.standins.post import hold_meeting, soon
 from tests.standins.server import Response
 from willow.orgs.models import Member
 
@@ -324,6 +324,25 @@ def test_an_older_backup_costs_no_meeting_that_was_handed_over_since(held, dana,
         work()
         dana.get(f"/meetings/{held['id']}/transcript", expect=status)
         assert tables_holding("otter")
+
+
+def test_an_older_backup_costs_no_meeting_that_was_held_and_shared_since(dana, lee, agent, recall, work):
+    meeting = lee.book(ZOOM, join_at=soon(hours=1).isoformat(), title="The ibex review")
+    work()
+    backup.write(older := io.BytesIO())
+    work(hours=1)
+    hold_meeting(recall.bot, HIS)
+    work(seconds=30)
+    lee.post(f"/meetings/{meeting['id']}/share", {"member_id": str(dana.member.pk)})
+    dana.post(f"/members/{lee.member.pk}/delete", expect=202)
+    work()
+    backup.write(newer := io.BytesIO())
+    for file in older, newer:
+        call_command("flush", interactive=False)
+        backup.restore(io.BytesIO(file.getvalue()))
+        work()
+        assert bool(traces("ibex", PASSCODE)) == (file is newer)
+    assert said(dana, meeting) == [("Tomas", HIS)]
 
 
 def test_a_restore_brings_back_no_calendar_that_was_disconnected(dana, lee, agent, recall, work):
