@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field
 
 from agents.models import Agent
 from agents.platforms.willow.models import Usage
-from meetings.models import Meeting
+from meetings.models import Meeting, Stage
 from meetings.rehearsal.calls import PROVIDER as REHEARSAL
 from meetings.text.services import Service
 from operations.models import USUAL_HOUR_PRICE, Budget
@@ -114,11 +114,23 @@ def _recordings(organizations: QuerySet[Organization], since: datetime, until: d
     sums = recorded.values_list("organization_id", "agent_id", "bringer_id").annotate(
         count=Count("*"), length=Sum(F("ended_at") - F("joined_at")), paused=Sum("paused_seconds")
     )
+    unresumed = _pauses_to_the_end(recorded)
     for organization_id, agent_id, member_id, count, length, paused in sums:
-        minutes = max(length.total_seconds() - paused, 0) / 60
+        minutes = max(length.total_seconds() - paused - unresumed[agent_id, member_id], 0) / 60
         cost = minutes / 60 * prices.get(organization_id, USUAL_HOUR_PRICE)
         amounts = {"meetings": count, "minutes_recorded": minutes, "recording_cost": cost, "cost": cost}
         yield _Whose(organization_id, agent_id, member_id), amounts
+
+
+def _pauses_to_the_end(meetings: QuerySet[Meeting]) -> dict[tuple[UUID, UUID], float]:
+    """In seconds, by agent and bringer. A meeting counts a pause only once its bot records again."""
+    seconds: dict[tuple[UUID, UUID], float] = defaultdict(float)
+    paused = meetings.filter(bots__paused_at__lt=F("ended_at"))
+    columns = ("agent_id", "bringer_id", "ended_at", "bots__paused_at", "bots__stage", "bots__stage_at")
+    for agent_id, member_id, ended_at, since, stage, stage_at in paused.values_list(*columns):
+        until = min(ended_at, stage_at) if stage >= Stage.ENDED else ended_at  # another bot may have taken its place
+        seconds[agent_id, member_id] += max((until - since).total_seconds(), 0)
+    return seconds
 
 
 def _turns(organizations: QuerySet[Organization], since: datetime, until: datetime) -> Entries:

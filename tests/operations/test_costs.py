@@ -68,6 +68,18 @@ def test_usage_is_priced_and_split_by_agent_and_member(dana, lee, outsider, hold
     assert dana.get("/usage/members")["items"][-1]["name"] == "Unknown"
 
 
+def test_a_pause_that_lasts_to_the_end_costs_nothing(dana, agent, bring, work):
+    _, call = bring()
+    call.speak("Priya", "We ship on Friday.")
+    for minutes in 5, 60:
+        work(minutes=10)
+        call.write("Priya", f"@Support Agent pause for {minutes} minutes")
+        work(minutes=min(minutes, 30))
+    call.end()
+    work(seconds=30)
+    assert round(dana.get("/usage")["items"][0]["minutes_recorded"]) == 20
+
+
 def test_a_cap_warns_first_and_never_cuts_a_call_short(dana, lee, outsider, hold, bring, work, models, settings, visit):
     browser = visit(dana)
     assert browser.post("/settings/usage", {"monthly_cap": "-1"}).error("monthly_cap")
