@@ -55,7 +55,10 @@ def remove_words(meeting: Meeting, names: Collection[str]) -> None:
     meeting.lines.filter(speaker__in=names).exclude(fingerprint__startswith=OWN).delete()
     meeting.chat.filter(sender__in=names, from_agent=False).update(**BLANK)
     meeting.presence.filter(name__in=names).delete()
-    meeting.mail_copies.filter(present_as__in=names).delete()  # without the name it would be the whole notes
+    # Without the name they would get the whole notes; without the row, they would be new to the next sending.
+    copies = meeting.mail_copies.filter(present_as__in=names)
+    copies.filter(settled=False).update(settled=True, failed=True)
+    copies.update(present_as="", taken_back=True)
     index.on_changed(meeting)
     if (reason := _without(meeting.reason, names)) != meeting.reason:
         for model in Message, Notice:

@@ -63,6 +63,18 @@ def test_a_recap_holds_only_what_was_said_while_they_were_there(visited, post, d
     assert not any(word in mail.text + mail.html for word in ("walrus", "giraffe", "zebra"))
 
 
+def test_erasing_them_does_not_send_them_the_rest_of_the_call(visited, post, dana, settings, tmp_path):
+    settings.DATA_DIR, path = tmp_path, visited(Response(200, {"output": WRITTEN}))
+    dana.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Priya N"})
+    post.news()
+    dana.put("/mail-policy", {"release_always": True})
+    dana.post("/erasures", {"names": ["Priya N"]})
+    dana.post("/erasures", {"names": ["Dana"]})
+    post.news()
+    dana.post(f"{path}/summary/send")
+    assert {address for mail in post.news() for address in mail.recipients} == {dana.member.email}
+
+
 def test_the_bringer_previews_and_releases_on_a_page(visited, post, dana, visit):
     path, browser = visited(Response(200, {"output": WRITTEN})), visit(dana)
     assert "Preview and release" in browser.get(path).text
