@@ -83,6 +83,7 @@ class Found(BaseModel):
     meetings: int
     names: list[Spelling]
     other_names: list[str] = Field(description="The same participant had these too. They are not erased unless given")
+    looped_meet_questions: int = Field(0, description="Those that they asked, or that came with their words")
 
 
 def find(meetings: QuerySet[Meeting], keys: set[str]) -> Found:

@@ -52,7 +52,9 @@ def _meetings(organization_id: UUID, before: datetime) -> QuerySet[Meeting]:
 def look_up(actor: Member, person: Person) -> names.Found:
     """It tells whether someone has been in a call, so it is audited too."""
     require_admin(actor)
-    found = names.find(_meetings(actor.organization_id, timezone.now()), person.keys())
+    now, keys = timezone.now(), person.keys()
+    found = names.find(_meetings(actor.organization_id, now), keys)
+    found.looped_meet_questions = len(_in_looped_meet(actor.organization_id, now, keys))
     audit.record(actor, "person.looked_up", actor.organization_id, meetings=found.meetings)
     return found
 
@@ -85,8 +87,11 @@ def erase_person(request_id: str) -> datetime | None:
     meetings = _meetings(request.organization_id, request.at)
     if not request.searched:
         listing.append(listing.stored(pk=request.pk))
-        _erase_in_looped_meet(request)
-        found = {each.meeting_id for each in names.sightings(meetings, set(request.keys.split()))}
+        keys = set(request.keys.split())
+        for subject in _in_looped_meet(request.organization_id, request.at, keys):
+            with atomic():
+                redacting.remove_from_conversations(subject)
+        found = {each.meeting_id for each in names.sightings(meetings, keys)}
         with atomic():
             Trace.objects.bulk_create((Trace(request=request, meeting_id=pk) for pk in found), ignore_conflicts=True)
             PrivacyRequest.objects.filter(pk=request.pk).update(searched=True)
@@ -104,14 +109,11 @@ def erase_person(request_id: str) -> datetime | None:
     return None
 
 
-def _erase_in_looped_meet(request: PrivacyRequest) -> None:
-    """Willow has no meeting for its calls, only the questions."""
-    keys, asked = set(request.keys.split()), list(looped_meet.speakers(request.organization_id, request.at))
+def _in_looped_meet(organization_id: UUID, before: datetime, keys: set[str]) -> list[str]:
+    """The subjects of the questions that hold their words. Willow has no meeting for its calls."""
+    asked = list(looped_meet.speakers(organization_id, before))
     theirs = {name for name in set().union(*(speakers for _, speakers in asked)) if names.is_theirs(name, keys)}
-    for subject, speakers in asked:
-        if speakers & theirs:
-            with atomic():
-                redacting.remove_from_conversations(subject)
+    return list(dict.fromkeys(subject for subject, speakers in asked if speakers & theirs))
 
 
 def on_collected(meeting: Meeting, **_: object) -> None:

@@ -8,6 +8,7 @@ from tests.standins.harness import call_tool, reply_later, rpc
 from tests.standins.mcp_server import Tracker
 from tests.standins.meet import Socket, asking_to_update
 from tests.standins.server import HANG_UP, Response
+from tests.web.conftest import fresh_throttles, visit  # noqa: F401
 
 PATH = "/agents/support-agent/triggers/meet"
 CHANNEL, ROOM = "meet-text-k3f9", "standup-ext-1a2b3c4d"
@@ -210,7 +211,9 @@ def test_what_was_said_in_a_call_expires_with_the_retention_period(dana, registe
     assert Turn.objects.get().text == f"this is {CHANNEL}" and not Message.objects.filter(text__contains=ROOM)
 
 
-def test_erasing_a_person_takes_the_questions_that_hold_their_words(registered, dana, meet, harness, begin, work):
+def test_erasing_a_person_takes_the_questions_that_hold_their_words(
+    registered, dana, meet, harness, begin, work, visit
+):
     harness.answer = lambda turn: "A walrus."
     for room, text in [
         (ROOM, "Tom: are you there?"),
@@ -220,7 +223,10 @@ def test_erasing_a_person_takes_the_questions_that_hold_their_words(registered, 
     ]:
         begin(socket := meet.dial(room), text)
         socket.receive()
-    dana.post("/erasures", {"names": ["zoe marsh"]})
+    browser, typed = visit(dana), {"names": "zoe marsh"}
+    page = browser.post("/settings/privacy-requests", typed)
+    assert "2 questions in Looped Meet" in page.text and "walrus" not in page.html
+    browser.post("/settings/privacy-requests", typed | {"erase": page.html.split('name="erase" value="')[1][:32]})
     work()
     left = Message.objects.order_by("pk").values_list("text", flat=True)
     assert list(left) == ["are you there?", "A walrus.", "again?"] and Turn.objects.count() == 2
