@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from agents.buttons import Button
@@ -45,7 +45,7 @@ def name_of(title: str, series: str) -> str:
 def offer(meetings: list[Meeting], people: Collection[Member], opening: str) -> None:
     """`meetings` are one series, or one meeting. It takes the place of any earlier offer of them."""
     first = meetings[0]
-    Offer.objects.filter(meetings__in=meetings).delete()
+    _offers_of(meetings).delete()
     invited = Invitation.objects.filter(bookings__request__meeting=first, session__member=first.bringer)
     made = Offer.objects.create(
         giver=first.bringer,
@@ -65,6 +65,13 @@ def offer(meetings: list[Meeting], people: Collection[Member], opening: str) -> 
         _tell(person, first, text, [Button(label="Take it over", action=TAKE, target=str(made.pk))], f"offer:{made.pk}")
 
 
+def _offers_of(meetings: list[Meeting]) -> QuerySet[Offer]:
+    """The calls that were booked when a series was offered may all be over by now."""
+    first = meetings[0]
+    of_series = Q(giver=first.bringer_id, agent=first.agent_id, series=first.series) & ~Q(series="")
+    return Offer.objects.filter(Q(meetings__in=meetings) | of_series)
+
+
 def _tell(person: Member, meeting: Meeting, text: str, buttons: list[Button], key: str = "") -> None:
     notify(person, meeting.agent, text, buttons=buttons, key=key, subject=str(meeting.pk), confidential=True)
 
@@ -73,9 +80,9 @@ def on_member_saved(instance: Member, update_fields: Collection[str] | None, **_
     """On deactivating, before that cancels their bookings and forgets their calendar."""
     if instance.is_active or "is_active" not in (update_fields or ()):
         return
-    Offer.objects.filter(giver=instance).exclude(meetings__state=State.SCHEDULED).delete()
     for meetings in by_series(booked_by(instance).exclude(series="")):
         _tell_the_series(instance, meetings)
+    Offer.objects.filter(giver=instance).exclude(meetings__state=State.SCHEDULED).delete()
 
 
 def _tell_the_series(leaver: Member, meetings: list[Meeting]) -> None:
@@ -83,7 +90,7 @@ def _tell_the_series(leaver: Member, meetings: list[Meeting]) -> None:
     first, plan = meetings[0], plan_of(meetings[0])
     invited = set() if plan.event_is_private else set(plan.event_people)
     asked = set(first.requests.values_list("member_id", flat=True))
-    chosen = {pk for people in first.offers.values_list("people", flat=True) for pk in people}
+    chosen = {pk for people in _offers_of(meetings).values_list("people", flat=True) for pk in people}
     held = leaver.brought_meetings.filter(series=first.series, state=State.DONE, deleted=False)
     last = held.order_by("starts_at").last()
     opening = (

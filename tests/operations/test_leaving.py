@@ -122,6 +122,25 @@ def test_an_invited_series_goes_on_under_whoever_takes_it_over(how, dana, lee, s
     assert sam.member.sessions.get().messages.filter(kind="summary", delivery="sent").count() == 1
 
 
+@pytest.mark.parametrize("then", ["they leave", "they offer it to another"])
+def test_an_offer_follows_its_series_past_a_call(then, dana, lee, sam, post, recall, work):
+    start = soon(hours=1)
+    post.press(post.invite(start, WEEKLY, by=LEE, organizer=LEE)[0], EVERY)
+    assert lee.post("/me/hand-over", to(sam))["offered"] == 1
+    attend(recall, work, start)
+    work(hours=1)
+    if then == "they leave":
+        deactivate(dana, lee, work)
+    else:
+        lee.post("/me/hand-over", to(dana))
+    taker, other = (sam, dana) if then == "they leave" else (dana, sam)
+    assert not other.get("/offers")["items"]
+    (offer,) = taker.get("/offers")["items"]
+    taker.post(f"/offers/{offer['id']}/accept")
+    work()
+    assert starts(recall) == [start + WEEK] and bringers() == [taker.member.email]
+
+
 @pytest.mark.parametrize("how", ["handed over", "deactivated"])
 def test_a_series_from_a_calendar_is_switched_on_in_the_takers_own(how, dana, lee, agent, recall, work):
     with Feeds() as feeds:
