@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
+from agents.access import may_use
 from agents.buttons import Button
 from agents.messages import notify
 from agents.models import Turn
@@ -108,6 +109,8 @@ def _pass_on(member: Member, meeting_id: UUID, heir: Member) -> Meeting:
     access.require_bringer(member, meeting)
     if meeting.state != State.DONE:
         raise Conflict("A meeting can be handed over before the agent sets out, or once it has its notes.")
+    if not may_use(heir, agent := meeting.agent):
+        raise Conflict(f"{heir.display_name} cannot use {agent.name}, so its meetings stay yours. You can share them.")
     asking = Run.objects.filter(meeting=meeting, state__in=(RunState.WORKING, RunState.ASKING))
     if asking.exists() or Turn.objects.filter(subject=str(meeting.pk), state__in=Turn.OPEN).exists():
         raise Conflict("A meeting stays yours while the agent is working on it, or waits for your approval.")

@@ -81,6 +81,20 @@ def test_past_meetings_pass_and_private_ones_only_if_asked(past, dana, lee, sam,
     assert sam.meeting(private)["bringer"] == "sam@acme.example" and "walrus" in sam.meeting(private)["summary"]
 
 
+@pytest.mark.parametrize("why", ["personal", "deleted"])
+def test_an_agent_that_the_colleague_cannot_use_keeps_only_its_own_meetings(why, past, lee, sam):
+    lee.add_agent("Mine", access="personal")
+    url = f"{lee.base_url}/api/v1/imports?agent=mine&filename=a.txt&started_at=2020-01-01T10:00:00Z"
+    old = lee.http.post(url, data="Priya: Shall we begin?\nTom: Yes, we shall.\n", timeout=30).json()
+    if why == "deleted":
+        lee.delete("/agents/mine")
+    lee.book(ZOOM, join_at=soon(days=1).isoformat())
+    handed = lee.post("/me/hand-over", to(sam) | {"private": True})
+    assert (handed["handed_over"], handed["offered"]) == (2, 1) and "Sam cannot use Mine" in handed["kept"][0]
+    assert lee.meeting(old)["bringer"] == LEE
+    lee.post(f"/meetings/{old['id']}/hand-over", to(sam), expect=409)
+
+
 def test_a_coming_meeting_stays_theirs_until_the_colleague_accepts(dana, lee, sam, agent, recall, work, visit):
     start = soon(days=1)
     meeting = lee.book(ZOOM, join_at=start.isoformat(), title="Board", brief="Watch the marmot.")
