@@ -1,12 +1,13 @@
 """A colleague takes over a series or a coming meeting, and so confirms its link. The giver's brief stays behind."""
 
+from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q
 from django.utils import timezone
 
 from agents.messages import notify
-from meetings.core import booking, lifecycle, templates
+from meetings.core import booking, lifecycle, status, templates
 from meetings.core.eligibility import why_not_bring
 from meetings.models import Meeting, State
 from operations.leaving import offers
@@ -72,6 +73,11 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
     """The new one keeps the id, which names the series, and none of the bookings, whose notes were the giver's."""
     if old.bookings.filter(request__meeting__state__in=(*Meeting.ARRIVED, State.ENDED)).exists():
         raise Conflict("One of its calls is under way. Take it over once that has its notes.")
+    joined = set(old.bookings.filter(request__meeting__joined_at__isnull=False).values_list("slot", flat=True))
+    for occurrence in islice(versions.schedule_of(old).upcoming(timezone.now()), attending.LOOK_AHEAD):
+        if occurrence.slot in joined:  # the new invitation would send a bot back in
+            over = status.local_time(occurrence.end, member)
+            raise Conflict(f"The agent has been to a call that is still on the calendar. Take it over after {over}.")
     pk, sent = old.pk, versions.versions_of(old).filter(sender=offer.giver.email)
     series.withdraw(old, reason)
     Version.objects.filter(agent=old.agent, key=old.key, sender=member.email).delete()

@@ -136,6 +136,22 @@ def test_an_invited_series_goes_on_under_whoever_takes_it_over(how, dana, lee, s
     assert sam.member.sessions.get().messages.filter(kind="summary", delivery="sent").count() == 1
 
 
+def test_taking_over_sends_no_bot_back_into_a_call_that_opted_out(dana, lee, sam, post, recall, work):
+    start = soon(hours=1)
+    post.press(post.invite(start, WEEKLY, by=LEE, organizer=LEE)[0], EVERY)
+    work(hours=1)
+    next(iter(recall.bots.values())).admit().write("Guest", "@Support Agent opt out")
+    for _ in range(3):
+        work(minutes=1)
+    lee.post("/me/hand-over", to(sam))
+    (offer,) = sam.get("/offers")["items"]
+    assert "Take it over after" in sam.post(f"/offers/{offer['id']}/accept", expect=409)["detail"]
+    work(hours=1)
+    sam.post(f"/offers/{offer['id']}/accept")
+    work()
+    assert starts(recall) == [start + WEEK] and bringers() == [sam.member.email]
+
+
 @pytest.mark.parametrize("then", ["they leave", "they offer it to another"])
 def test_an_offer_follows_its_series_past_a_call(then, dana, lee, sam, post, recall, work):
     start = soon(hours=1)
