@@ -79,7 +79,7 @@ def test_a_rule_skips_what_the_member_has_not_agreed_to(service, dana, agent, re
     expected = {"organized": [0, 1, 4], "external": [1, 3], "internal": [0, 2], "none": [], "all": [0, 1, 2, 3, 4]}
     for rule, numbers in expected.items():
         dana.patch(path, {"join": rule})
-        assert [number for number, each in enumerate(upcoming(dana)) if each["coming"]] == numbers, rule
+        assert [list(events).index(each["title"]) for each in upcoming(dana) if each["coming"]] == numbers, rule
     work()
     assert sorted(url for _, url in booked(recall)) == list(map(zoom, range(5)))
     why_not = {title: why for title, (coming, why) in reasons(dana).items() if not coming}
