@@ -9,7 +9,7 @@ import socket
 import tempfile
 import threading
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import psycopg
@@ -144,6 +144,13 @@ def work(site):
             assert not list(Job.objects.filter(error__regex=r"^\w+$").values_list("key", "error"))
 
         yield run
+
+
+@pytest.fixture
+def at_ten(work):
+    """For what goes by the hour: reminders wait for the morning, and "tomorrow" is in doubt after midnight."""
+    now = datetime.now(UTC)
+    work(seconds=((now + timedelta(days=1)).replace(hour=10, minute=0) - now).total_seconds())
 
 
 def _client(site, member):

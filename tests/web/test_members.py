@@ -211,7 +211,7 @@ def test_an_invitation_is_mailed_again_only_if_that_can_help(dana, visit, smtp, 
 
 
 def test_a_task_in_shared_notes_spares_an_invitation_and_goes_with_the_share(
-    dana, lee, custom_agent, harness, bring, visit, work
+    at_ten, dana, lee, custom_agent, harness, bring, visit, work
 ):
     task = "I will send the walrus contract."
     sam = dana.post("/members", {"email": "sam@acme.example", "name": "Sam Ortiz"})

@@ -1,7 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from tests.client import ZOOM
 from tests.operations.tables import tables_holding
@@ -11,11 +8,7 @@ from willow.orgs.actions import NewMember, add_member
 
 WALRUS, OTTER = "Lee: I'll send the walrus contract tomorrow.", "Lee: I'll feed the otter."
 
-
-@pytest.fixture(autouse=True)
-def at_ten(work):
-    now = timezone.now()
-    work(seconds=((now + timedelta(days=1)).replace(hour=10, minute=0) - now).total_seconds())
+pytestmark = pytest.mark.usefixtures("at_ten")
 
 
 @pytest.fixture

@@ -125,7 +125,7 @@ def test_an_outside_organizer_cannot_add_meetings_or_have_a_third_party_mailed(p
     assert booked(recall) == [(start, MEET), (start, ZOOM)]
 
 
-def test_the_bringer_moves_and_cancels_by_reply_and_the_event_does_not_undo_it(post, dana, recall):
+def test_the_bringer_moves_and_cancels_by_reply_and_the_event_does_not_undo_it(at_ten, post, dana, recall):
     dana.patch("/agents/support-agent", {"platform": "willow"})
     (confirmation,) = forward(post, start := soon(hours=1))
     post.write("move it to tomorrow at 15:00", reply_to=confirmation)
