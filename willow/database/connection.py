@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, ProgrammingError, connections
+from django.db import InterfaceError, OperationalError, ProgrammingError, connections, transaction
 from django.db.models import TextChoices
 from django.db.transaction import TransactionManagementError
 from django.db.utils import NotSupportedError
@@ -55,6 +55,17 @@ def writing() -> Iterator[None]:
     finally:
         if held:
             _writer.release()
+
+
+@contextmanager
+def planned_each_time() -> Iterator[None]:
+    """For reading where the best plan depends on the values. PostgreSQL settles on one for a prepared statement."""
+    if is_sqlite():
+        yield
+        return
+    with transaction.atomic():  # noqa: TID251  nothing is written
+        execute("SET LOCAL plan_cache_mode = force_custom_plan")
+        yield
 
 
 def select(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:

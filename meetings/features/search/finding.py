@@ -24,7 +24,7 @@ from meetings.text.words import COMMON
 from meetings.transcript.lines import Said, clock
 from meetings.transcript.sentences import gist
 from willow.api.paging import Page, Paging, page
-from willow.database.connection import select
+from willow.database.connection import planned_each_time, select
 from willow.errors import Refusal
 from willow.orgs.models import Member
 from willow.text import Text
@@ -77,7 +77,10 @@ class Match(NamedTuple):
 
 
 def find(member: Member, query: Query, among: Q | None = None) -> Page[Hit]:
-    matches = list(islice(_matches(chosen(member, query, among), query.q, query.cursor), query.limit + 1))
+    meetings = chosen(member, query, among)
+    # A plan that suits a rare word reads the whole index for a common one.
+    with planned_each_time():
+        matches = list(islice(_matches(meetings, query.q, query.cursor), query.limit + 1))
     following = matches.pop().cursor if matches[query.limit :] else None
     return Page(items=list(_hits(matches, query.q)), next_cursor=following)
 

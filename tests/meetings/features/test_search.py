@@ -7,11 +7,13 @@ from urllib.parse import quote
 import pytest
 import requests
 from django.apps import apps
+from django.db import connection, transaction
 
 from agents.models import Session
-from meetings.features.search.finding import at_least
+from meetings.features.search.finding import Query, at_least, find
 from meetings.features.search.models import Passage
 from tests.standins.harness import call_tool
+from willow.database.connection import execute
 
 PRICING = ["Priya: What do resellers pay for the café plan?", "Tom: Resellers keep their <i>walrus</i> discount."]
 
@@ -135,3 +137,13 @@ def test_a_query_for_some_of_the_words_matches_exactly_when_enough_are_there():
     for size in range(1, 9):
         for count, present in product(range(max(size - 2, 1), size + 1), product("01", repeat=size)):
             assert eval(at_least(count, list(present), " & ", " | ")) == (present.count("1") >= count)
+
+
+def test_each_search_is_planned_for_its_own_words(dana, agent, hold):
+    hold(*PRICING)
+    with transaction.atomic():
+        if postgresql := connection.vendor == "postgresql":
+            execute("SET LOCAL plan_cache_mode = force_generic_plan")  # as it chooses to with a large index
+        assert all(find(dana.member, Query(q=word)).items for word in ["walrus", "resellers"] * 4)
+        kept = "SELECT DISTINCT generic_plans FROM pg_prepared_statements WHERE statement ~ 'vector @{2}'"
+        assert not postgresql or execute(kept) == [(0,)]
