@@ -25,6 +25,7 @@ from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
 
 GONE = "That is no longer on offer to you. Someone may have taken it over already."
+UNDER_WAY = "One of its calls is under way. Take it over once that has its notes."
 
 
 @atomic()
@@ -72,7 +73,7 @@ def _calls(offer: Offer) -> list[Meeting]:
 def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str) -> str:
     """The new one keeps the id, which names the series, and none of the bookings, whose notes were the giver's."""
     if old.bookings.filter(request__meeting__state__in=(*Meeting.ARRIVED, State.ENDED)).exists():
-        raise Conflict("One of its calls is under way. Take it over once that has its notes.")
+        raise Conflict(UNDER_WAY)
     joined = set(old.bookings.filter(request__meeting__joined_at__isnull=False).values_list("slot", flat=True))
     for occurrence in islice(versions.schedule_of(old).upcoming(timezone.now()), attending.LOOK_AHEAD):
         if occurrence.slot in joined:  # the new invitation would send a bot back in
@@ -102,8 +103,11 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
 
 
 def _take_calls(member: Member, offer: Offer, calls: list[Meeting], reason: str) -> str:
-    visits = Visit.objects.filter(request__meeting__in=calls, calendar__member=offer.giver)
-    if key := visits.values_list("key", flat=True).first():
+    visits = Visit.objects.filter(calendar__member=offer.giver)
+    if key := visits.filter(request__meeting__in=calls).values_list("key", flat=True).first():
+        attended = visits.filter(request__meeting__series=offer.series, request__meeting__state__in=Meeting.ARRIVED)
+        if offer.series and attended.exists():  # switching the series off would take the agent out of it
+            raise Conflict(UNDER_WAY)
         switches.choose(offer.giver, key, switches.Choice(on=False))
     for call in calls:
         for request in lifecycle.standing_requests(call):

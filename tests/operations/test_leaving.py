@@ -171,8 +171,9 @@ def test_an_offer_follows_its_series_past_a_call(then, dana, lee, sam, post, rec
     assert starts(recall) == [start + WEEK] and bringers() == [taker.member.email]
 
 
-@pytest.mark.parametrize("how", ["handed over", "deactivated"])
-def test_a_series_from_a_calendar_is_switched_on_in_the_takers_own(how, dana, lee, agent, recall, work):
+@pytest.fixture
+def in_both_calendars(dana, lee, agent, work):
+    """The start of a weekly series, to which Lee's calendar brings the agent and Dana's does not."""
     with Feeds() as feeds:
         start = soon(hours=3)
         for at in start, start + WEEK:
@@ -181,12 +182,34 @@ def test_a_series_from_a_calendar_is_switched_on_in_the_takers_own(how, dana, le
             url = feeds.address(client.member.email)
             client.post("/calendars", {"kind": "feed", "url": url, "agent": AGENT, "join": join})
         work()
-        lee.post("/me/hand-over", to(dana)) if how == "handed over" else deactivate(dana, lee, work)
-        assert "switched on" in press(dana, TAKE)
-        work(seconds=10)
-        assert starts(recall) == [start] and bringers() == [DANA]
-        attend(recall, work, start)
-        assert starts(recall) == [start + WEEK] and bringers() == [DANA]
+        yield start
+
+
+@pytest.mark.parametrize("how", ["handed over", "deactivated"])
+def test_a_series_from_a_calendar_is_switched_on_in_the_takers_own(how, in_both_calendars, dana, lee, recall, work):
+    start = in_both_calendars
+    lee.post("/me/hand-over", to(dana)) if how == "handed over" else deactivate(dana, lee, work)
+    assert "switched on" in press(dana, TAKE)
+    work(seconds=10)
+    assert starts(recall) == [start] and bringers() == [DANA]
+    attend(recall, work, start)
+    assert starts(recall) == [start + WEEK] and bringers() == [DANA]
+
+
+def test_taking_over_a_series_from_a_calendar_cuts_no_call_short(in_both_calendars, dana, lee, recall, work):
+    lee.post("/me/hand-over", to(dana))
+    (offer,), call = dana.get("/offers")["items"], recall.bot
+    work(hours=3)
+    call.admit().speak("Tom", "Shall we begin?")
+    work(minutes=1)
+    assert "under way" in dana.post(f"/offers/{offer['id']}/accept", expect=409)["detail"]
+    work(seconds=30)
+    assert not call.over
+    call.end()
+    work(seconds=30)
+    dana.post(f"/offers/{offer['id']}/accept")
+    work(seconds=10)
+    assert starts(recall) == [in_both_calendars + WEEK] and bringers() == [DANA]
 
 
 def test_a_reader_of_earlier_notes_is_told_but_cannot_send_a_bot_into_the_call(dana, lee, sam, agent, bring, work):
