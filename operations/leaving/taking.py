@@ -74,9 +74,11 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
     """The new one keeps the id, which names the series, and none of the bookings, whose notes were the giver's."""
     if old.bookings.filter(request__meeting__state__in=(*Meeting.ARRIVED, State.ENDED)).exists():
         raise Conflict(UNDER_WAY)
-    joined = set(old.bookings.filter(request__meeting__joined_at__isnull=False).values_list("slot", flat=True))
+    kept_out = Q(request__meeting__state=State.FAILED, start__lte=timezone.now())
+    tried = old.bookings.filter(Q(request__meeting__joined_at__isnull=False) | kept_out)
+    slots = set(tried.values_list("slot", flat=True))
     for occurrence in islice(versions.schedule_of(old).upcoming(timezone.now()), attending.LOOK_AHEAD):
-        if occurrence.slot in joined:  # the new invitation would send a bot back in
+        if occurrence.slot in slots:  # the new invitation would send a bot back in
             over = status.local_time(occurrence.end, member)
             raise Conflict(f"The agent has been to a call that is still on the calendar. Take it over after {over}.")
     pk, sent = old.pk, versions.versions_of(old).filter(sender=offer.giver.email)

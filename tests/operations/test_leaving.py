@@ -136,11 +136,17 @@ def test_an_invited_series_goes_on_under_whoever_takes_it_over(how, dana, lee, s
     assert sam.member.sessions.get().messages.filter(kind="summary", delivery="sent").count() == 1
 
 
-def test_taking_over_sends_no_bot_back_into_a_call_that_opted_out(dana, lee, sam, post, recall, work):
+@pytest.mark.parametrize("how", ["opted out", "turned away"])
+def test_taking_over_sends_no_bot_back_into_a_call_that_said_no(how, dana, lee, sam, post, recall, work):
     start = soon(hours=1)
     post.press(post.invite(start, WEEKLY, by=LEE, organizer=LEE)[0], EVERY)
     work(hours=1)
-    next(iter(recall.bots.values())).admit().write("Guest", "@Support Agent opt out")
+    call = next(iter(recall.bots.values()))
+    if how == "opted out":
+        call.admit().write("Guest", "@Support Agent opt out")
+    else:
+        call.knock()
+        call.end("bot_kicked_from_waiting_room")
     for _ in range(3):
         work(minutes=1)
     lee.post("/me/hand-over", to(sam))
