@@ -109,7 +109,10 @@ def _tell_the_series(leaver: Member, meetings: list[Meeting]) -> None:
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
-    Offer.objects.filter(meetings=meeting).delete()
+    """The offer of a series that is still booked outlives a call that was held."""
+    rest = booked_by(meeting.bringer).filter(agent=meeting.agent_id, series=meeting.series)
+    if not (meeting.series and meeting.joined_at and rest.exists()):
+        Offer.objects.filter(meetings=meeting).delete()
 
 
 def forget_lapsed() -> None:

@@ -177,6 +177,26 @@ def test_an_offer_follows_its_series_past_a_call(then, dana, lee, sam, post, rec
     assert starts(recall) == [start + WEEK] and bringers() == [taker.member.email]
 
 
+@pytest.mark.parametrize("how", ["opted out", "deleted"])
+def test_an_offer_of_a_series_outlives_a_call_that_is_erased(how, lee, sam, post, recall, work):
+    start = soon(hours=1)
+    post.press(post.invite(start, WEEKLY, by=LEE, organizer=LEE)[0], EVERY)
+    lee.post("/me/hand-over", to(sam))
+    meeting, call = Meeting.objects.get(), recall.bot
+    work(hours=1)
+    if how == "opted out":
+        call.admit().write("Guest", "@Support Agent opt out")
+    else:
+        hold_meeting(call)
+        work(seconds=30)
+        lee.delete(f"/meetings/{meeting.pk}")
+    work(hours=1)
+    (offer,) = sam.get("/offers")["items"]
+    sam.post(f"/offers/{offer['id']}/accept")
+    work()
+    assert starts(recall) == [start + WEEK] and bringers() == [sam.member.email]
+
+
 @pytest.fixture
 def in_both_calendars(dana, lee, agent, work):
     """The start of a weekly series, to which Lee's calendar brings the agent and Dana's does not."""
