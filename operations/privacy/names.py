@@ -67,10 +67,12 @@ def sightings(meetings: QuerySet[Meeting], keys: set[str]) -> Iterator[Sighting]
 def former_names(meeting: Meeting, keys: set[str]) -> set[str]:
     """Keys of the labels that its bringer replaced with this person's name. The provider still uses them."""
     renamings = [Correction.model_validate(each) for each in meeting.corrections if "speaker" in each]
-    now_called = {each.speaker: speaker(each.speaker, renamings) for each in renamings}
-    theirs = {label for label, name in now_called.items() if is_theirs(name, keys)}
-    # Where two people had been mixed up, the label is now the other one's name.
-    return set(map(_label_key, theirs - set(now_called.values())))
+    theirs = {each.speaker for each in renamings if is_theirs(speaker(each.speaker, renamings), keys)}
+    # Where two people had been mixed up, the other one has had the label too, if only for a while.
+    shared = {
+        each.name for at, each in enumerate(renamings) if not is_theirs(speaker(each.speaker, renamings[at:]), keys)
+    }
+    return set(map(_label_key, theirs - shared))
 
 
 class Spelling(BaseModel):

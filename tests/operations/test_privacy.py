@@ -199,6 +199,7 @@ def test_a_later_transcript_brings_nothing_back(when, dana, lee, agent, recall, 
     [
         ("Tom", "Priya", [("Priya", "X"), ("Tom", "Priya"), ("X", "Tom")], "Tom"),
         ("Speaker 1", "Speaker 2", [("Speaker 1", "Tom"), ("Tom", "Priya"), ("Speaker 2", "Tom")], "Tom"),
+        ("Tom", "Speaker 2", [("Tom", "Priya"), ("Speaker 2", "Tom"), ("Tom", "Tom Baker")], "Tom Baker"),
         ("Guest", "Guest (2)", [("Guest", "Priya")], "Guest (2)"),
     ],
 )
