@@ -136,7 +136,10 @@ def _erase_in(meeting: Meeting, request: PrivacyRequest) -> bool:
     if not (seen or trace.pk):
         return False
     if seen:
-        redacting.remove_words(meeting, {each.name for each in seen})
+        # Renaming a speaker leaves the old label in why the agent left, and on their mailed copy.
+        labels = {each["speaker"] for each in meeting.corrections if "speaker" in each}
+        theirs = {label for label in labels if names.is_theirs(label, keys)}
+        redacting.remove_words(meeting, theirs | {each.name for each in seen})
         scrubbing.ask()
     trace.spoke |= any(each.said for each in seen) and not trace.cleared
     # During a call the room's conversation is in use. Its end comes here again, before the notes are written.

@@ -267,6 +267,17 @@ def test_someone_who_opted_out_is_no_longer_named_for_it(dana, lee, agent, bring
     assert not traces("Marsh") and lee.meeting(meeting)["reason"].startswith("Someone opted out")
 
 
+def test_someone_who_sent_the_agent_out_is_not_named_by_their_earlier_label(dana, lee, agent, bring, work):
+    meeting, call = bring(by=lee)
+    call.speak("zmarsh", HERS)
+    call.write("zmarsh", "@Support Agent please leave")
+    for _ in range(2):
+        work(minutes=1)
+    lee.post(f"/meetings/{meeting['id']}/corrections", {"speaker": "zmarsh", "name": "Zoë Marsh"})
+    erase(dana, work, "Zoë Marsh")
+    assert not traces("zmarsh") and lee.meeting(meeting)["reason"].startswith("Someone asked")
+
+
 @pytest.mark.parametrize("asked", ["erasure", "deletion"])
 def test_a_meeting_that_fails_holds_up_no_other(asked, dana, lee, agent, bring, work):
     for url in MEET, ZOOM, TEAMS:
