@@ -9,9 +9,9 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
-from agents.erasure import erase_subject
+from agents.erasure import BLANK, erase_subject
 from agents.messages import Details, post
-from agents.models import Agent, Role, Session
+from agents.models import Agent, Message, Notice, Role, Session
 from agents.triggers import trigger_kinds
 from meetings.core import status
 from meetings.core.eligibility import why_not_bring
@@ -178,6 +178,9 @@ def give_up(meeting: Meeting, reason: str) -> None:
 def erase(meeting: Meeting, reason: str, *, farewell: str = "") -> None:
     """Removes everything that was said, here and at the provider."""
     dismiss_bots(meeting, farewell)
+    if meeting.joined_at and meeting.reason:  # it may name someone in the room, and no privacy request would find them
+        for model in Message, Notice:
+            model.objects.filter(subject=str(meeting.pk), text__contains=meeting.reason).update(text=BLANK)
     if meeting.title == (meeting.notes or {}).get("title"):  # it was drawn from what was said
         meeting.title = ""
     meeting.erased, meeting.summary, meeting.notes, meeting.instructions = True, "", None, ""

@@ -278,6 +278,19 @@ def test_someone_who_sent_the_agent_out_is_not_named_by_their_earlier_label(dana
     assert not traces("zmarsh") and lee.meeting(meeting)["reason"].startswith("Someone asked")
 
 
+@pytest.mark.parametrize("words", ["opt out", "please leave", "I do not consent to being recorded"])
+def test_a_deleted_meeting_no_longer_names_whoever_stopped_it(words, lee, agent, bring, work):
+    meeting, call = bring(by=lee)
+    call.speak("Tom", HIS)
+    call.write("Zoë Marsh", f"@Support Agent {words}")
+    for _ in range(3):
+        work(minutes=1)
+    assert "Zoë Marsh" in str(lee.texts(meeting))
+    lee.delete(f"/meetings/{meeting['id']}")
+    work()
+    assert not traces("Marsh")
+
+
 @pytest.mark.parametrize("asked", ["erasure", "deletion"])
 def test_a_meeting_that_fails_holds_up_no_other(asked, dana, lee, agent, bring, work):
     for url in MEET, ZOOM, TEAMS:
