@@ -45,9 +45,12 @@ GO = (
     r"(?:leave|leaving|exit|quit|disconnect|go away|get out|drop (?:off|out)|hang up|log off"
     rf"|remove yourself)(?: us)?(?: (?:of |from )?{CALL})?"
 )
+UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)"
+# One number, or a range.
+HOW_MANY = r"(?:(?:\d+ (?:to |or )?)?\d[\d.]* ?(?:more )?|(?:[a-z]+ ){1,3}|a quarter of an )"
 A_WHILE = (
-    r"(?:for )?(?:the next |about |another |like )?(?:(?:\d[\d.]* ?|(?:[a-z]+ ){1,3})"
-    r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)|\d+|an? (?:little |short )?(?:bit|moment|while)"
+    rf"(?:for )?(?:the next |about |another |like )?(?:{HOW_MANY}{UNIT}(?: ?\d+(?: ?{UNIT})?| or (?:so|two))?"
+    r"|\d+|an? (?:little |short )?(?:bit|moment|while)"
     r"|(?:this|the next) (?:part|bit|item)|briefly|temporarily)"
 )
 FOREIGN_WHILE = r"(?: (?:für|por|durante|pendant|pour|per|voor|لمدة))?(?: ?(?:\d+|\w+) ?(?:min\w*|分\w?|دق\w+))"

@@ -37,6 +37,7 @@ SAID = {
     None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
+        | pause the rollout for 10 to 15 minutes
         | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
         | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
         | I don't consent to the price increase | record that we ship on Friday | Wann verlassen wir das Büro?
@@ -67,6 +68,15 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause 30s", 1),
         ("pause for 9 hours", 60),
         ("stop recording for 5 minutes", 5),
+        ("stop recording for 10-15 mins", 15),
+        ("pause for 10–15 minutes", 15),
+        ("pause for 10 to 15 minutes", 15),
+        ("pause for 10 minutes or so", 10),
+        ("pause for 10 more minutes", 10),
+        ("pause for 2 minutes 30 seconds", 2.5),
+        ("pause for a quarter of an hour", 15),
+        ("pause for 1 hour 30", 60),
+        ("stop recording for 1h30", 60),
         ("Pause für 10 Minuten", 10),
         ("暂停10分钟", 10),
     ],
