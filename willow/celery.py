@@ -6,10 +6,13 @@
 import os
 import sys
 import threading
+import uuid
+from contextlib import suppress
 from typing import Any
 
 from celery import Celery, signals
 from django.conf import settings
+from kombu.exceptions import OperationalError
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "willow.settings")
 
@@ -22,6 +25,8 @@ QUEUES = {
     "mail": 16,  # anyone can send a flood of it
     "default": 64,
 }
+# Containers may have a host's name and a process id in common.
+_RUN = uuid.uuid4().hex[:8]
 
 
 def _new_app() -> Celery:
@@ -86,7 +91,7 @@ def start_worker(queue: str) -> threading.Thread:
     ready = threading.Event()
     options: dict[str, Any] = {"without_gossip": True, "without_heartbeat": True, "without_mingle": True}
     worker = _new_app().WorkController(
-        hostname=f"{queue}-{os.getpid()}@{os.uname().nodename}",
+        hostname=_worker_name(queue),
         queues=[queue],
         concurrency=QUEUES[queue],
         use_eventloop=False,  # Celery's event loop is one per process, and there are several workers here
@@ -97,3 +102,14 @@ def start_worker(queue: str) -> threading.Thread:
     thread.start()
     ready.wait()
     return thread
+
+
+def take_no_more() -> None:
+    """Has this process's workers leave what is in the broker to others."""
+    with suppress(OperationalError):
+        for queue in QUEUES:
+            app.control.cancel_consumer(queue, destination=[_worker_name(queue)])
+
+
+def _worker_name(queue: str) -> str:
+    return f"{queue}-{os.getpid()}-{_RUN}@{os.uname().nodename}"

@@ -1,5 +1,6 @@
 """Celery's own command, and what its workers owe each organization."""
 
+import json
 import signal
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from benchmarks.faults import servers
 from tests.client import MEET
 from tests.end_to_end.test_server import from_request_to_deletion
 from tests.process import ROOT, Installation, eventually
+from tests.standins.harness import obliging
 from tests.standins.recall import Recall
 from tests.standins.receiver import Receiver
 from tests.standins.server import Response
@@ -52,6 +54,28 @@ def test_celerys_worker_takes_a_meeting_through_answers_inspect_and_stops_cleanl
     assert "agents.run_turns" in subprocess.check_output(inspect, env=willow.variables, text=True)
     worker.send_signal(signal.SIGTERM)
     assert worker.wait(30) == 0 and "Traceback" not in willow.log.read_text()
+
+
+def test_a_worker_that_is_stopping_leaves_its_queues_to_the_others(willow, harness):
+    def queues_taken():
+        inspect = [*CELERY, "inspect", "active_queues", "--json", "--timeout", "2"]
+        workers = json.loads(subprocess.run(inspect, env=willow.variables, capture_output=True).stdout or "{}")
+        return [queue["name"] for queues in workers.values() for queue in queues]
+
+    over = threading.Event()
+    harness.answer = lambda turn: over.wait(120) and obliging(turn)
+    agent = willow.dana.post("/agents", {"name": "Slow", "platform": "custom", "config": {"url": harness.url}})
+    harness.secret = agent["signing_secret"]
+    stopping = willow.start("serve", "--role", "worker", "--finish", "100")
+    willow.dana.send("slow", agent=agent["slug"])
+    eventually(lambda: harness.turns, 90)
+    willow.start("serve", "--role", "worker", "--work", "chat")
+    eventually(lambda: queues_taken().count("chat") == 2, 60)
+    stopping.send_signal(signal.SIGTERM)
+    eventually(lambda: queues_taken() == ["chat"], 30)
+    assert stopping.poll() is None
+    over.set()
+    assert stopping.wait(30) == 0
 
 
 def test_one_organizations_dead_receiver_delays_no_other(willow):

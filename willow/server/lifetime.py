@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Collection
 from functools import cache
 
-from celery.worker import state
 from django.conf import settings
 from django.db import OperationalError, connection
 from django.dispatch import Signal
@@ -76,7 +75,8 @@ def stop(patience_seconds: float) -> None:
     """Gives running jobs a moment to finish, and hands the rest back so that they run elsewhere at once."""
     leases.stopping.set()
     if settings.REDIS_URL:
-        state.should_stop = 0  # type: ignore[assignment]  # Celery's workers take nothing more from the broker
+        # On a thread, since a broker that does not answer must not hold up the stop.
+        threading.Thread(target=celery.take_no_more, name="willow-stop-taking", daemon=True).start()
     deadline = time.monotonic() + patience_seconds
     while jobs.working and time.monotonic() < deadline:
         time.sleep(0.05)
