@@ -75,6 +75,12 @@ def former_names(meeting: Meeting, keys: set[str]) -> set[str]:
     return set(map(_label_key, theirs - shared))
 
 
+def former_names_everywhere(meetings: QuerySet[Meeting], keys: set[str]) -> set[str]:
+    """Each behind its meeting's id, for a backup from before the bringer named them."""
+    corrected = meetings.exclude(corrections=[]).only("corrections")
+    return {f"{meeting.pk}:{key}" for meeting in corrected.iterator() for key in former_names(meeting, keys)}
+
+
 class Spelling(BaseModel):
     name: str
     meetings: int

@@ -62,10 +62,12 @@ def look_up(actor: Member, person: Person) -> names.Found:
 @atomic()
 def erase(actor: Member, person: Person) -> PrivacyRequest:
     require_admin(actor)
+    keys = person.keys()
+    keys |= names.former_names_everywhere(_meetings(actor.organization_id, timezone.now()), keys)
     request = PrivacyRequest.objects.create(
         organization_id=actor.organization_id,
         kind=Kind.PERSON,
-        keys=" ".join(sorted(person.keys())),
+        keys=" ".join(sorted(keys)),
         reference=person.reference,
     )
     audit.record(actor, "person.erasure_requested", request.pk, reference=person.reference or "none")
@@ -92,6 +94,8 @@ def erase_person(request_id: str) -> datetime | None:
             with atomic():
                 redacting.remove_from_conversations(subject)
         found = {each.meeting_id for each in names.sightings(meetings, keys)}
+        relabelled = {key.partition(":")[0] for key in keys if ":" in key}
+        found.update(meetings.filter(pk__in=relabelled).values_list("pk", flat=True))
         with atomic():
             Trace.objects.bulk_create((Trace(request=request, meeting_id=pk) for pk in found), ignore_conflicts=True)
             PrivacyRequest.objects.filter(pk=request.pk).update(searched=True)
@@ -129,7 +133,7 @@ def on_collected(meeting: Meeting, **_: object) -> None:
 def _erase_in(meeting: Meeting, request: PrivacyRequest) -> bool:
     """Returns whether the person has been in it."""
     trace = request.traces.filter(meeting=meeting).first() or Trace(request=request, meeting=meeting)
-    keys = {*request.keys.split(), *trace.aliases}
+    keys = {*request.keys.replace(f"{meeting.pk}:", "").split(), *trace.aliases}
     trace.aliases = sorted({*trace.aliases, *names.former_names(meeting, keys)})
     keys.update(trace.aliases)
     seen = list(names.sightings(Meeting.objects.filter(pk=meeting.pk), keys))

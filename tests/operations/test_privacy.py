@@ -337,6 +337,22 @@ def test_a_restore_erases_and_deletes_again(told_by, held, dana, lee, work, tmp_
     lee.get("/me", expect=401)
 
 
+def test_a_backup_from_before_they_were_named_brings_no_words_back(dana, agent, recall, bring, work):
+    meetings = []
+    for url, words in (MEET, HERS), (ZOOM, HIS):
+        meeting, call = bring(url)
+        call.speak("Speaker 2", words)
+        call.end()
+        work(seconds=30)
+        meetings.append(meeting)
+    backup.write(file := io.BytesIO())
+    dana.post(f"/meetings/{meetings[0]['id']}/corrections", {"speaker": "Speaker 2", "name": "Priya"})
+    erase(dana, work, "Priya")
+    call_command("flush", interactive=False)
+    backup.restore(io.BytesIO(file.getvalue()))
+    assert [said(dana, each) for each in meetings] == [[], [("Speaker 2", HIS)]] and not traces("walrus")
+
+
 def test_an_older_backup_costs_no_meeting_that_was_handed_over_since(held, dana, lee, work):
     backup.write(older := io.BytesIO())
     lee.post(f"/meetings/{held['id']}/hand-over", {"member_id": str(dana.member.pk)})
