@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.dispatch import Signal
 from pydantic import Field
 
 from meetings.core.context import MeetingContext
@@ -20,6 +21,9 @@ MAX_CORRECTIONS = 200
 # In the notes' structure: what holds sentences, and what holds a name.
 PROSE = ("title", "overview", "text", "quote", "heading", "topic", "question", "answer", "left_out", "due")
 NAMES = ("speaker", "owner", "asker")
+
+# Sent with `meeting`, `old` and `new`.
+speaker_renamed = Signal()
 
 
 class NewCorrection(Correction):
@@ -57,6 +61,7 @@ def correct(member: Member, meeting: Meeting, new: NewCorrection) -> int:
 def _rename_speaker(meeting: Meeting, new: Correction) -> int:
     meeting.presence.filter(name=new.speaker).update(name=new.name)
     meeting.chat.filter(sender=new.speaker, from_agent=False).update(sender=new.name)
+    speaker_renamed.send(None, meeting=meeting, old=new.speaker, new=new.name)
     return meeting.lines.filter(speaker=new.speaker).update(speaker=new.name)
 
 

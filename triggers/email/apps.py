@@ -12,6 +12,7 @@ class EmailConfig(AppConfig):
         from agents.triggers import trigger_kinds
         from meetings.core import lifecycle
         from meetings.core.delivery import sent_again
+        from meetings.summary.correcting import speaker_renamed
         from triggers.email import confirming, erasure, mailboxes, release
         from triggers.email.checks import check_mail
         from triggers.email.explain import explain_files
@@ -39,6 +40,7 @@ class EmailConfig(AppConfig):
         post_delete.connect(mailboxes.on_mailbox_deleted, Mailbox)
         messages.settled.connect(release.on_message_settled)
         sent_again.connect(release.on_sent_again)
+        speaker_renamed.connect(release.on_speaker_renamed)
         lifecycle.unshared.connect(release.on_unshared)
         lifecycle.erased.connect(erasure.on_erased)
         lifetime.starting.connect(ses.on_starting)

@@ -71,6 +71,10 @@ def on_unshared(meeting: Meeting, reader: Member, **_: object) -> None:
     copies.update(taken_back=True)
 
 
+def on_speaker_renamed(meeting: Meeting, old: str, new: str, **_: object) -> None:
+    meeting.mail_copies.filter(present_as=old).update(present_as=new)
+
+
 def _is_safe(meeting: Meeting) -> bool:
     """Only a review keeps what the agent knew from the brief out of its sentences."""
     return notes_of(meeting).basis != "unreviewed"

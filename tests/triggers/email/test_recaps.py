@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.standins.harness import writing
 from tests.standins.letters import PRIYA
 from tests.standins.post import soon
 from tests.standins.server import Response
@@ -26,8 +27,8 @@ WRITTEN = {
 def visited(post, dana, recall, harness, work):
     """Priya, an outsider, is there for the middle minute of three."""
 
-    def visited(summary):
-        harness.answer = lambda turn: summary if turn["kind"] == "meeting_summary" else "Our CRM says zebra."
+    def visited(summary, answer=lambda turn: "Our CRM says zebra."):
+        harness.answer = lambda turn: summary if summary and turn["kind"] == "meeting_summary" else answer(turn)
         post.invite(soon(minutes=5), also_to=[PRIYA])
         work(minutes=5)
         call = recall.bot.admit()
@@ -38,6 +39,8 @@ def visited(post, dana, recall, harness, work):
             work(minutes=1)
             if then:
                 then("Priya N")
+            if minute == 0:
+                call.speak("Priya N", "Hello, all.")
         call.end()
         post.news()
         return f"/meetings/{dana.get('/meetings')['items'][0]['id']}"
@@ -61,6 +64,16 @@ def test_a_recap_holds_only_what_was_said_while_they_were_there(visited, post, d
     (mail,) = [mail for mail in post.news() if mail.recipients == [PRIYA]]
     assert cut["summary"] in mail.text.replace("\r\n", "\n") and DURING in mail.text
     assert not any(word in mail.text + mail.html for word in ("walrus", "giraffe", "zebra"))
+
+
+def test_a_limited_recap_follows_a_change_of_their_name(visited, post, dana):
+    path = visited(None, answer=writing(WRITTEN, []))
+    dana.post(f"{path}/recaps", {"address": PRIYA, "present_as": "Priya N"})
+    post.news()
+    dana.post(f"{path}/corrections", {"speaker": "Priya N", "name": "Priya Nair"})
+    dana.post(f"{path}/summary/send")
+    (mail,) = [mail for mail in post.news() if mail.recipients == [PRIYA]]
+    assert DURING in mail.text and "walrus" not in mail.text
 
 
 def test_erasing_them_does_not_send_them_the_rest_of_the_call(visited, post, dana, settings, tmp_path):
