@@ -26,7 +26,8 @@ CLAUSE_END = re.compile(rf"(?!\.\d|(?<=\d)–\d)[,.;:!?()–—、。،؛؟¿¡]
 LENGTH = re.compile(
     r"(\d{1,4}(?:\.\d+)?|\b(?:half an?|quarter of an|a couple of|a few|an?|eine?|un[ae]?|een|uma?)(?= )) ?(?:more )?"
     r"(?:(?P<hours>h|hrs?|hours?|stunden?|horas?|heures?|or[ae]|uur|時間|小时|ساع\w+)"
-    r"|(?P<seconds>s|sec\w*|sek\w+|seg\w+|秒)|(?P<minutes>m|min\w*|分\w?|دق\w+))(?:\b|(?=\d))|(\d{1,4})$"
+    r"|(?P<seconds>s|sec\w*|sek\w+|seg\w+|秒)|(?P<minutes>m|min\w*|分\w?|دق\w+))(?:\b|(?=\d))"
+    r"(?: ?(?P<and_seconds>\d\d?) ?s(?:ec\w*)?\b)?|(?P<bare>\d{1,4})$"
 )
 VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2, "a few": 5}
 
@@ -115,12 +116,12 @@ def _only_asks(text: str) -> bool:
 
 def _length(clause: str) -> timedelta:
     """Nobody who says "for a sec" means one second. Of a range, the longer end counts."""
-    amounts: dict[str, float] = {}
     for found in LENGTH.finditer(in_figures(clause, "en")):
-        count = found[1] or found[5]
+        count = found[1] or found["bare"]
         if found["seconds"] and not count[0].isdigit():
             continue
         amount = float(count) if count[0].isdigit() else VAGUE.get(count, 1)
         unit = "hours" if found["hours"] else "seconds" if found["seconds"] else "minutes"
-        amounts.setdefault(unit, amount)
-    return min(max(timedelta(**amounts), MIN_PAUSE), MAX_PAUSE) if amounts else DEFAULT_PAUSE
+        length = timedelta(**{unit: amount}) + timedelta(seconds=int(found["and_seconds"] or 0))
+        return min(max(length, MIN_PAUSE), MAX_PAUSE)
+    return DEFAULT_PAUSE

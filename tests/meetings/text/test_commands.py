@@ -77,6 +77,8 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause for a quarter of an hour", 15),
         ("pause for 1 hour 30", 60),
         ("stop recording for 1h30", 60),
+        ("pause for 5 minutes, we have 1 hour left", 5),
+        ("pause for 90 seconds, I am in room 12", 1.5),
         ("Pause für 10 Minuten", 10),
         ("暂停10分钟", 10),
     ],
