@@ -140,7 +140,7 @@ def _erase_in(meeting: Meeting, request: PrivacyRequest) -> bool:
     if not (seen or trace.pk):
         return False
     if seen:
-        # Renaming a speaker leaves the old label in why the agent left, and on their mailed copy.
+        # Renaming a speaker leaves the old label in why the agent left.
         labels = {each["speaker"] for each in meeting.corrections if "speaker" in each}
         theirs = {label for label in labels if names.is_theirs(label, keys)}
         redacting.remove_words(meeting, theirs | {each.name for each in seen})
