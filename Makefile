@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# orjson and PyStemmer have no builds for Python 3.15 yet.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 BIN := .venv/bin
 # Without cached bytecode each start takes several times longer.
 unexport PYTHONDONTWRITEBYTECODE
@@ -23,8 +24,8 @@ lint: .venv/installed-lint
 bench: .venv/installed-test
 	$(BIN)/python -m benchmarks $(ARGS)
 
-.venv/installed: requirements.txt pyproject.toml
-	$(PYTHON) -m venv .venv
+.venv/installed: requirements.txt pyproject.toml .python-version
+	$(PYTHON) -m venv --clear .venv
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	$(BIN)/python -m compileall -q willow agents meetings triggers web operations
 	@touch $@

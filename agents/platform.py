@@ -27,7 +27,7 @@ class PlatformError(Exception):
         self.passing = passing  # worth trying again
 
     @staticmethod
-    def for_status(status: int) -> "PlatformError":
+    def for_status(status: int) -> PlatformError:
         if status in (401, 403):
             return PlatformError(f"it answered {status}, so check its credentials")
         return PlatformError(f"it answered {status}", passing=status >= 500 or status in (408, 429))

@@ -44,11 +44,11 @@ def tables(loader: MigrationLoader, migrations: Migrations) -> dict[str, type[Mo
     return {model._meta.db_table: model for model in models if model._meta.managed and not model._meta.proxy}
 
 
-def _fields(model: type[Model]) -> list["Field[Any, Any]"]:
+def _fields(model: type[Model]) -> list[Field[Any, Any]]:
     return [field for field in model._meta.local_concrete_fields if not field.generated]
 
 
-def _travels_as_text(field: "Field[Any, Any]") -> bool:
+def _travels_as_text(field: Field[Any, Any]) -> bool:
     """So that secrets are never decrypted, and JSON's null is not taken for SQL's."""
     return isinstance(field, EncryptedField | JSONField)
 
@@ -98,7 +98,7 @@ def read(file: IO[bytes]) -> Iterator[dict[str, Any]]:
     try:
         with gzip.open(file, "rt", encoding="utf-8") as lines:
             yield from map(json.loads, lines)
-    except (OSError, EOFError, ValueError, zlib.error):
+    except OSError, EOFError, ValueError, zlib.error:
         raise Refusal(DAMAGED) from None
 
 

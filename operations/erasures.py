@@ -9,6 +9,7 @@ import re
 import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
+from itertools import batched
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 from uuid import UUID
@@ -37,7 +38,7 @@ REASON = "It was erased after the backup that Willow was restored from."
 CHUNK = 500
 
 # A meeting, and whether it was deleted as well as emptied; a calendar; or a privacy request.
-Erasure = tuple[UUID, bool] | UUID | Entry
+type Erasure = tuple[UUID, bool] | UUID | Entry
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
@@ -138,7 +139,7 @@ def erase_again(**_: object) -> int:
     entries, known = _listed(settings.DATA_DIR), set(Meeting.objects.filter(erased=True).values_list("pk", "deleted"))
     listed = {each for each in entries if isinstance(each, tuple)}
     unknown = sorted({pk for pk, _ in listed - known if (pk, True) not in known})
-    chunks = (unknown[start : start + CHUNK] for start in range(0, len(unknown), CHUNK))
+    chunks = batched(unknown, CHUNK, strict=False)
     back = [pk for chunk in chunks for pk in Meeting.objects.filter(pk__in=chunk).values_list("pk", flat=True)]
     for pk in back:
         with atomic():

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cache
+from itertools import batched
 from uuid import UUID
 
 from django.apps import apps
@@ -128,8 +129,8 @@ def _look_up(model: type[Model], name: str, arguments: Collection[str]) -> Itera
         except ValidationError:
             continue
     wanted = list(values)
-    for start in range(0, len(wanted), CHUNK):
-        rows = model._base_manager.filter(**{f"{name}__in": wanted[start : start + CHUNK]})
+    for chunk in batched(wanted, CHUNK, strict=False):
+        rows = model._base_manager.filter(**{f"{name}__in": chunk})
         yield from ((values[value], owner) for value, owner in rows.values_list(name, _paths()[model]))
 
 

@@ -17,7 +17,7 @@ from meetings.text.services import Service
 from willow.orgs.models import Member
 
 # Given who is looking and some ids, it yields those that it knows in their organization, each with its name.
-Namer = Callable[[Member, list[UUID]], Iterable[tuple[UUID, str]]]
+type Namer = Callable[[Member, list[UUID]], Iterable[tuple[UUID, str]]]
 
 
 def _meetings(viewer: Member, ids: list[UUID]) -> Iterator[tuple[UUID, str]]:

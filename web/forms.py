@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from cryptography.fernet import InvalidToken
 from django.http import HttpRequest
@@ -20,8 +20,6 @@ from willow import secrets
 from willow.errors import Forbidden, NotFound, Refusal
 from willow.text import digest
 from willow.validation import Invalid, validate
-
-M = TypeVar("M", bound=BaseModel)
 
 # A string that may be longer than this gets a box of several lines.
 ONE_LINE = 2500
@@ -96,7 +94,7 @@ def _field(model: type[BaseModel], name: str) -> Field:
     )
 
 
-class Form(Generic[M]):
+class Form[M: BaseModel]:
     """`with form:` catches a refusal and shows it, beside its field where it names one. `{{ form }}` is the fields.
 
     A secret (`repr=False`) is never sent to the browser, and keeps its initial value when left blank. So does
@@ -203,7 +201,7 @@ class Form(Generic[M]):
             return ""
         try:
             place, name, until, kept = secrets.decrypt(self._posted.get(f"{each.html_name}-kept", ""))
-        except (InvalidToken, ValueError, TypeError):
+        except InvalidToken, ValueError, TypeError:
             return ""
         return str(kept) if (place, name) == (self._place, each.html_name) and time.time() < until else ""
 
@@ -261,6 +259,6 @@ def _parsed(each: Field, typed: str) -> object:
     if each.widget == "json":
         try:
             return json.loads(typed)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise Invalid({each.name: "must be valid JSON"}) from None
     return typed

@@ -16,6 +16,7 @@ from meetings.features.digests.models import Source, Subscription
 from meetings.features.reminders.models import Reminder
 from meetings.models import Meeting, Team
 from willow.database.connection import release_connection
+from willow.mail import for_header
 from willow.orgs import audit
 from willow.orgs.links import FIRST_TIME, link_for
 from willow.orgs.models import AuditEntry, Member, Role
@@ -102,7 +103,7 @@ def mail_link(member_id: str) -> None:
     release_connection()
     outcome = MAILED
     try:
-        send_mail(subject, body.strip(), None, [member.email])
+        send_mail(for_header(subject), body.strip(), None, [member.email])
     except SMTPRecipientsRefused as refused:
         if all(code < 500 for code, _ in refused.recipients.values()):
             raise Retry("the mail server asked to wait") from None

@@ -27,7 +27,7 @@ def as_html(text: str) -> SafeString:
 
 
 @cache
-def _reader() -> "MarkdownIt":
+def _reader() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # A definition of a reference would vanish from the page.
@@ -50,7 +50,7 @@ def _show_addresses(state: Any) -> None:
             opened = [token] if token.type == "link_open" else [*opened[:1], token]
 
 
-def _write_address(close: "Token", opened: list["Token"]) -> None:
+def _write_address(close: Token, opened: list[Token]) -> None:
     address = str(opened[0].attrs["href"])
     link = escape(address)
     if opened[1:] and re.fullmatch(meeting_address(settings.BASE_URL), address):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Page, Paginator
@@ -17,8 +17,7 @@ from willow.orgs.models import Member
 PAGE_SIZE = 25
 PAGES_AHEAD = 7
 
-Row = TypeVar("Row")
-View = Callable[..., HttpResponse]
+type View = Callable[..., HttpResponse]
 
 
 class PageRequest(HttpRequest):
@@ -39,7 +38,7 @@ def back(request: HttpRequest) -> HttpResponse:
     return HttpResponseRedirect(referrer if url_has_allowed_host_and_scheme(referrer, request.get_host()) else "/")
 
 
-def paged(request: HttpRequest, rows: QuerySet[Any, Row]) -> Page[Row]:
+def paged[Row](request: HttpRequest, rows: QuerySet[Any, Row]) -> Page[Row]:
     """Counts only a few pages past the one asked for, since a whole history would take ever longer."""
     asked = request.GET.get("page", "")
     number = max(int(asked), 1) if asked.isdecimal() and len(asked) < 10 else 1

@@ -21,7 +21,7 @@ MAX_PAUSE_SECONDS = 2
 PATIENCE_SECONDS = 10
 PASSING = (408, 429, 500, 502, 503, 504)
 
-Event = dict[str, Any]
+type Event = dict[str, Any]
 
 
 class Away(Exception):
@@ -165,7 +165,7 @@ def _post(path: str, body: object) -> Any:
             raise SystemExit(printable(str(json.load(refusal)["detail"]))) from None
     except (OSError, HTTPException) as error:
         raise Away(f"Willow at {base} failed: {getattr(error, 'reason', error)}.") from None
-    except (ValueError, KeyError):
+    except ValueError, KeyError:
         raise SystemExit(f"{base} does not answer as Willow does. Check WILLOW_BASE_URL.") from None
 
 
@@ -190,7 +190,7 @@ def _printed_in(path: Path) -> Printed:
         for line in lines:
             if line.startswith("{"):
                 printed.add(json.loads(line))
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise SystemExit(f"{path} does not hold the output of `willow bridge tail`, in UTF-8.") from None
     if torn:
         raise SystemExit(f"The last line of {path} is unfinished. Delete that line, and it will be printed again.")

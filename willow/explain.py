@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel
 
@@ -12,8 +12,7 @@ from willow.net.http_server import parse_json
 from willow.registry import Registry
 from willow.validation import validate
 
-M = TypeVar("M", bound=BaseModel)
-Reader = Callable[[Sequence[str]], Iterator[dict[str, Any]]]
+type Reader = Callable[[Sequence[str]], Iterator[dict[str, Any]]]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ class Subject:
 subjects: Registry[Subject] = Registry("subject")
 
 
-def json_lines(question: type[M], answer: Callable[[M], dict[str, Any]]) -> Reader:
+def json_lines[M: BaseModel](question: type[M], answer: Callable[[M], dict[str, Any]]) -> Reader:
     """One line out for each line in. A bad line gives an `error` in its place, so the rest stay aligned."""
 
     def read(files: Sequence[str]) -> Iterator[dict[str, Any]]:

@@ -1,5 +1,5 @@
 from collections.abc import Iterator
-from typing import Generic, Protocol, TypeVar
+from typing import Protocol
 
 from willow.errors import NotFound
 
@@ -9,10 +9,7 @@ class Named(Protocol):
     def name(self) -> str: ...
 
 
-T = TypeVar("T", bound=Named)
-
-
-class Registry(Generic[T]):
+class Registry[T: Named]:
     """The implementations of one seam. Apps add theirs in `ready()`, so a lower app never names a higher one."""
 
     def __init__(self, noun: str) -> None:

@@ -1,11 +1,9 @@
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from willow.errors import Refusal
-
-M = TypeVar("M", bound=BaseModel)
 
 
 class Input(BaseModel):
@@ -20,13 +18,13 @@ class Invalid(Refusal):
         self.fields = fields
 
     @classmethod
-    def of(cls, errors: Iterable[Mapping[str, Any]], skip: int = 0) -> "Invalid":
+    def of(cls, errors: Iterable[Mapping[str, Any]], skip: int = 0) -> Invalid:
         return cls(
             {".".join(map(str, error["loc"][skip:])): error["msg"].removeprefix("Value error, ") for error in errors}
         )
 
 
-def validate(model: type[M], data: object) -> M:
+def validate[M: BaseModel](model: type[M], data: object) -> M:
     try:
         return model.model_validate(data)
     except ValidationError as error:

@@ -75,7 +75,7 @@ class Result:
     ended_turn: bool = False
 
     @classmethod
-    def of(cls, value: object) -> "Result":
+    def of(cls, value: object) -> Result:
         return cls(value if isinstance(value, str) else orjson.dumps(value, option=orjson.OPT_UTC_Z).decode())
 
 

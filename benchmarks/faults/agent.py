@@ -36,7 +36,7 @@ class FaultyHarness(Harness):
         for _ in range(120):
             try:
                 return self._step(turn) if turn["kind"] == "meeting_step" else f"{REPLY} {obliging(turn)}"
-            except (requests.RequestException, KeyError):  # Willow is down, or this turn is over
+            except requests.RequestException, KeyError:  # Willow is down, or this turn is over
                 time.sleep(0.5)
         return Response(503)
 

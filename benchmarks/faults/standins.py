@@ -42,7 +42,7 @@ def insist(attempt):
     def once():
         try:
             return attempt()
-        except (requests.RequestException, urllib3.exceptions.HTTPError):
+        except requests.RequestException, urllib3.exceptions.HTTPError:
             return None
 
     return eventually(once, PATIENCE, every=0.5)

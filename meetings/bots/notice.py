@@ -35,7 +35,7 @@ def tell_room(bot: Bot) -> datetime | None:
         return due
     try:
         sending.say_once(bot, f"notice:{now}", sending.notice_for_latecomers(bot))
-    except (ProviderDown, ProviderRefused):
+    except ProviderDown, ProviderRefused:
         return now + GATHERING
     bot.set(told_room_at=max(now, bot.recording_since + PATIENCE + RETRY), untold_since=None)
     return None
@@ -51,7 +51,7 @@ def _first_notice(bot: Bot, now: datetime) -> datetime:
             bot.set(told_room_at=now, untold_since=None)
             return now
         pause = GATHERING  # it may have gone out, but better twice than not at all
-    except (ProviderDown, ProviderRefused):
+    except ProviderDown, ProviderRefused:
         pause = RETRY
     if not bot.untold_since:
         bot.set(untold_since=now)

@@ -29,7 +29,7 @@ EXAMPLE = "Say it like “at 3pm”, “tomorrow at 15:30” or “in 10 minutes
 FRESH = timedelta(minutes=5)
 
 # Reads the message, given the start of the meeting that it may be about.
-Reader = Callable[[datetime | None], Wish]
+type Reader = Callable[[datetime | None], Wish]
 
 
 def answer_by_rule(turn: Turn, lines: Sequence[Said] | None, why: str) -> Reply:

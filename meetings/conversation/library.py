@@ -34,7 +34,7 @@ MEETINGS = re.compile(r"\b(?:(?:which|what|list|show)(?: (?:me|my|our|the|all))*
 WITH = re.compile(r"\bwith (\w[\w .'’-]*)", re.I)
 FRAME = re.compile(r"\b(?:meetings?|calls?|list|show|find|anything|said|says|told|happened|does|ever)\b", re.I)
 
-Item = dict[str, Any]
+type Item = dict[str, Any]
 
 
 def is_asked(turn: Turn) -> bool:

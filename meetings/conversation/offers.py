@@ -25,7 +25,7 @@ MAX_OFFERS = 5
 OPEN_FOR = timedelta(days=1)
 
 # A label, a tool and its arguments. A link is kept only as its room, so that erasing the message erases it.
-Offer = dict[str, Any]
+type Offer = dict[str, Any]
 
 
 def room_of(link: Link) -> str:
@@ -100,7 +100,7 @@ def press(member: Member, target: str) -> str:
     try:
         asked = Turn.objects.get(public_id=UUID(turn_id), member=member, data__has_key="offers")
         number = range(len(asked.data["offers"])).index(int(index))
-    except (ValueError, Turn.DoesNotExist):
+    except ValueError, Turn.DoesNotExist:
         raise NotFound("Only the person who was asked can answer that.") from None
     return accept(asked, number)
 

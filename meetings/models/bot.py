@@ -45,7 +45,7 @@ class Collection(models.TextChoices):
     NO_TRANSCRIPT = "no_transcript"  # all there was; the live lines stand
 
     @classmethod
-    def unfinished(cls) -> tuple["Collection", ...]:
+    def unfinished(cls) -> tuple[Collection, ...]:
         return cls.AWAITED, cls.TRANSCRIPT
 
 

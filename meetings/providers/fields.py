@@ -16,7 +16,7 @@ def loaded(body: bytes) -> Any:
     """None if it is not JSON. Unlike orjson, this reads half an emoji, which must not cost all that came with it."""
     try:
         return json.loads(body.decode(errors="replace"), parse_int=lambda digits: int(digits[:30]))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
 
 

@@ -33,7 +33,7 @@ class Rehearsal:
         self._bot: Bot | None = None
 
     @classmethod
-    def begin(cls, session: Session, member: Member, *, brief: str = "") -> "Rehearsal":
+    def begin(cls, session: Session, member: Member, *, brief: str = "") -> Rehearsal:
         """The bot is ordered by a worker, as any is. It is in once the meeting is live."""
         link = Link(Service.ZOOM, "", uuid.uuid4().hex)
         return cls(request_join(session, member, link, brief=brief, title="Rehearsal", provider=PROVIDER).meeting)

@@ -1,7 +1,7 @@
 """Notes for someone outside the organization."""
 
 import math
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from meetings.core.context import MeetingContext
 from meetings.models import Meeting
@@ -18,8 +18,7 @@ from meetings.transcript.quotes import Evidence
 from meetings.transcript.record import Record
 from willow.errors import Refusal
 
-Stay = tuple[float, float]  # seconds from the start of recording
-P = TypeVar("P", bound=Point)
+type Stay = tuple[float, float]  # seconds from the start of recording
 
 
 class Recap(NamedTuple):
@@ -87,7 +86,7 @@ def _cut_by_presence(meeting: Meeting, name: str) -> Notes:
     else:  # a harness's plain text cannot be cut
         whole = quoted_notes(Record(list(filter(heard, context.record.lines)), context.record.day))
 
-    def cut(points: list[P]) -> list[P]:
+    def cut[P: Point](points: list[P]) -> list[P]:
         kept = []
         for point in points:
             if point.evidence and heard(point.evidence):

@@ -5,15 +5,13 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, time, timedelta
 from functools import cache
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from dateutil.parser import parse
 from dateutil.relativedelta import relativedelta
 
 from willow.orgs.actions import time_zones
-
-T = TypeVar("T")
 
 NUMBERS = {
     **dict(zip("one two three four five six seven eight nine ten".split(), range(1, 11), strict=True)),  # noqa: SIM905
@@ -91,7 +89,7 @@ class _Words:
         self.rest = re.sub(r"(?<=\bat )[a-z]{3,}", lambda word: str(NUMBERS.get(word[0], word[0])), text)
         self.latest, self.doubts = latest, False
 
-    def take(self, pattern: str, read: Callable[[re.Match[str]], T], *, sure: bool = True) -> T | None:
+    def take[T](self, pattern: str, read: Callable[[re.Match[str]], T], *, sure: bool = True) -> T | None:
         """A phrase that gives no value stays in `rest`. Two that differ are a doubt."""
         values = []
 
@@ -105,7 +103,7 @@ class _Words:
         self.doubts |= len(set(values)) > sure
         return values[-1 if self.latest else 0] if values else None
 
-    def one_of(self, *values: T | None) -> T | None:
+    def one_of[T](self, *values: T | None) -> T | None:
         given = [value for value in values if value is not None]
         self.doubts |= len(set(given)) > 1
         return given[0] if given else None

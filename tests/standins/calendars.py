@@ -133,7 +133,9 @@ class OAuth(Service):
 
     def id_token(self, **claims):
         now = int(time.time())
-        return jwt.encode({"aud": CLIENT, "iat": now, "exp": now + 3600, **claims}, signing_key(), "RS256")
+        return jwt.encode(
+            {"aud": CLIENT, "iat": now, "exp": now + 3600, **claims}, jwt.Key.load(signing_key(), "RS256")
+        )
 
 
 class GoogleCalendars(OAuth):

@@ -52,7 +52,9 @@ class Google(Account):
             allowed = form["refresh_token"] == "granted"
         else:
             public = letters.key("service account").public_key()
-            claims = jwt.decode(form["assertion"], public, ["RS256"], audience="https://oauth2.googleapis.com/token")
+            claims = jwt.decode(
+                form["assertion"], jwt.Key.load(public, "RS256"), audience="https://oauth2.googleapis.com/token"
+            )
             allowed = claims.get("sub") == self.address and set(claims["scope"].split()) <= SCOPES
         if self.revoked or not allowed:
             return Response(401, {"error": "unauthorized_client"})

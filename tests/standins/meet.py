@@ -85,7 +85,7 @@ class Meet(StandIn):
             return refuse(400, "invalid body")
         try:
             Socket(body["url"], body["token"]).close()
-        except (OSError, WebSocketException):
+        except OSError, WebSocketException:
             return refuse(422, "no hello")
         self.agent = body
         self.registrations += 1

@@ -70,7 +70,7 @@ class OpenId(StandIn):
         self.tokens[token := secrets.token_hex()] = self.person
         now = int(time.time())
         claims = {"iss": self.issuer, "aud": self.client_id, "iat": now, "exp": now + 600, **self.id_claims()}
-        id_token = jwt.encode(claims, self.key, "RS256")
+        id_token = jwt.encode(claims, jwt.Key.load(self.key, "RS256"))
         return Response(200, {"access_token": token, "token_type": "Bearer", "id_token": id_token})
 
 

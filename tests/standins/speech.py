@@ -61,7 +61,7 @@ def read_clip(encoded, most_chars):
     try:
         mp3 = base64.b64decode(encoded, validate=True)
         return Clip(mp3, miniaudio.mp3_get_info(mp3).duration, time.time()) if len(encoded) <= most_chars else None
-    except (binascii.Error, miniaudio.DecodeError):
+    except binascii.Error, miniaudio.DecodeError:
         return None
 
 

@@ -12,6 +12,7 @@ from web.accounts import Accounts
 from willow.orgs.keys import create_key
 from willow.orgs.links import link_for
 from willow.orgs.models import Member
+from willow.settings.environment import SMTP
 
 WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
 
@@ -19,8 +20,7 @@ WELCOME = {"name": "Sam", "time_zone": "Asia/Tokyo", "password": PASSWORD}
 @pytest.fixture
 def smtp(settings):
     with Smtp() as standin:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", standin.port, False
+        settings.MAILERS = {"default": {"OPTIONS": {"host": "127.0.0.1", "port": standin.port}, "BACKEND": SMTP}}
         settings.DEFAULT_FROM_EMAIL = "willow@acme.example"
         yield standin
 

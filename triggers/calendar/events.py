@@ -49,7 +49,7 @@ class Event(BaseModel):
     def rank(self) -> tuple[int, datetime, bool]:
         return self.sequence, self.stamp, self.cancelled
 
-    def during(self, start: datetime | None, end: datetime | None) -> "Event":
+    def during(self, start: datetime | None, end: datetime | None) -> Event:
         """With no times it lasts all day."""
         if not start or not end:
             return self.model_copy(update={"why_no_start": ALL_DAY})

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from datetime import datetime
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 from django.db.models import QuerySet
 
@@ -17,9 +17,6 @@ MAX_MISSED = 3
 class Starting(Protocol):
     @property
     def start(self) -> datetime: ...
-
-
-T = TypeVar("T", bound=Starting)
 
 
 def is_open(held: Held) -> bool:
@@ -50,7 +47,7 @@ def move(held: Held, start: datetime, link: Link, now: datetime) -> bool:
     return True
 
 
-def one_at_a_time(upcoming: Iterable[T], is_called_off: Callable[[T], bool], now: datetime) -> Iterator[T]:
+def one_at_a_time[T: Starting](upcoming: Iterable[T], is_called_off: Callable[[T], bool], now: datetime) -> Iterator[T]:
     """The occurrences of a series that are due a booking: the next is booked as this one starts."""
     for each in upcoming:
         yield each

@@ -45,7 +45,7 @@ class Arrival:
     why_unreadable: str = ""
 
     @classmethod
-    def read(cls, mailbox: Mailbox, mail: Mail) -> "Arrival":
+    def read(cls, mailbox: Mailbox, mail: Mail) -> Arrival:
         arrival = cls(mailbox, mail)
         try:
             arrival.body = Body(mail)

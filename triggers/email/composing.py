@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from email.policy import SMTP
 from email.utils import parseaddr
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.template.loader import render_to_string
 from django.utils.crypto import salted_hmac
 
 from meetings.summary.notes import Notes
-from willow.text import one_line
+from willow.mail import for_header
 
 CALENDAR_REPLY = "text/calendar; method=REPLY"
 
@@ -47,7 +48,9 @@ def compose(draft: Draft, sender: str) -> EmailMultiAlternatives:
         filter(None, [title, notes.as_text() if notes else draft.text, links, f"-- \n{draft.signature}"])
     )
     reply_to = [draft.reply_to] if draft.reply_to else None
-    mail = EmailMultiAlternatives(one_line(draft.subject), text, sender, [draft.to], headers=headers, reply_to=reply_to)
+    mail = EmailMultiAlternatives(
+        for_header(draft.subject), text, sender, [draft.to], headers=headers, reply_to=reply_to
+    )
     if draft.calendar:
         mail.attach_alternative(draft.calendar, CALENDAR_REPLY)
     else:
@@ -56,4 +59,4 @@ def compose(draft: Draft, sender: str) -> EmailMultiAlternatives:
 
 
 def as_bytes(mail: EmailMultiAlternatives) -> bytes:
-    return mail.message().as_bytes(linesep="\r\n")  # type: ignore[call-arg]
+    return mail.message(policy=SMTP).as_bytes()

@@ -81,7 +81,7 @@ def _held(member: Member, target: str) -> Incoming:
     waiting = Incoming.objects.filter(doubted=member, raw__isnull=False, received_at__gt=timezone.now() - HELD_FOR)
     try:
         return waiting.select_related("mailbox__agent__organization").get(pk=UUID(target))
-    except (ValueError, Incoming.DoesNotExist):
+    except ValueError, Incoming.DoesNotExist:
         raise NotFound(GONE) from None
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agents.models import Agent, Session, Trigger
 from meetings.models import Meeting
+from willow.mail import for_header
 from willow.orgs.models import Member, Organization
 from willow.secrets import EncryptedField
 
@@ -30,7 +31,7 @@ class Mailbox(models.Model):
 
     @property
     def sender(self) -> str:
-        return formataddr((self.agent.name, self.address))
+        return formataddr((for_header(self.agent.name), self.address))
 
     def report(self, part: str, problem: str) -> None:
         """Shows a problem in the agent's Email block. With none, clears that part's own."""

@@ -106,7 +106,7 @@ def _verifies(mail: Mail, index: int) -> bool:
             verifier.body = re.sub(rb"[ \t]{2,}", b" ", verifier.body)
         if not verifier.verify(index, dnsfunc=_public_key):
             return False
-    except (dkim.DKIMException, ValueError, LookupError, TypeError, AssertionError):
+    except dkim.DKIMException, ValueError, LookupError, TypeError, AssertionError:
         return False
     # The library reads headers its own way, so it must be seen to have checked the signature that was judged here.
     tags = verifier.signature_fields
@@ -124,7 +124,7 @@ def _public_key(name: bytes, timeout: float) -> bytes | None:
     release_connection()
     try:
         answer = _resolver(settings.EMAIL_DNS_SERVER).resolve(name.decode(), "TXT", lifetime=timeout)
-    except (dns.resolver.NXDOMAIN, dns.resolver.NoAnswer, dns.exception.SyntaxError, dns.name.NameTooLong):
+    except dns.resolver.NXDOMAIN, dns.resolver.NoAnswer, dns.exception.SyntaxError, dns.name.NameTooLong:
         return None
     except dns.exception.DNSException:
         raise Retry("DNS did not give the sender's DKIM key") from None

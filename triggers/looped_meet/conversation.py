@@ -33,7 +33,7 @@ class Result:
     reply: str
 
     @classmethod
-    def of_document(cls, text: str) -> "Result":
+    def of_document(cls, text: str) -> Result:
         """Whole and unaltered, or not at all."""
         return cls("ok", text) if text and defuse(text) == text else cls("error_provider", SORRY)
 

@@ -59,7 +59,7 @@ def look(calendar: Calendar, now: datetime) -> dict[str, object]:
     at = now if anew else calendar.listed_at
     try:
         listing = sources[calendar.kind].read(calendar, at - BEHIND, at + AHEAD, {} if anew else calendar.cursor)
-    except (Lapsed, Retry):
+    except Lapsed, Retry:
         raise
     except Exception:  # it must lapse all the same, or its bookings would outlive their events
         log.exception("Calendar %s could not be read", calendar.pk)

@@ -15,7 +15,7 @@ from willow.outbox.jobs import Retry
 if TYPE_CHECKING:
     from slack_sdk import WebClient
 
-Json = dict[str, Any]
+type Json = dict[str, Any]
 
 TIMEOUT_SECONDS = 15
 BUSY = ("ratelimited", "rate_limited", "service_unavailable")
@@ -50,7 +50,7 @@ def _tls() -> ssl.SSLContext:
     return ssl.create_default_context()
 
 
-def web_client(token: str | None, timeout: int = TIMEOUT_SECONDS) -> "WebClient":
+def web_client(token: str | None, timeout: int = TIMEOUT_SECONDS) -> WebClient:
     from slack_sdk import WebClient
 
     # The SDK's default handler sends a post again after a dropped connection, without looking.
@@ -66,7 +66,7 @@ def call(token: str, method: str, *, timeout: int = TIMEOUT_SECONDS, **arguments
         response = getattr(web_client(token, timeout), method.replace(".", "_"))(**arguments)
     except SlackApiError as error:
         raise _failure(method, error.response) from None
-    except (OSError, HTTPException):
+    except OSError, HTTPException:
         raise Retry("Slack did not answer.") from None
     return {**response.data, "granted": _header(response, "x-oauth-scopes")}
 

@@ -30,7 +30,7 @@ def over_http(install: Install, body: bytes, headers: Mapping[str, str]) -> Bolt
         signed = install.signing_secret and SignatureVerifier(install.signing_secret).is_valid(
             body, headers.get("X-Slack-Request-Timestamp", ""), headers.get("X-Slack-Signature", "")
         )
-    except (ValueError, TypeError, OverflowError):
+    except ValueError, TypeError, OverflowError:
         signed = False
     if not signed:
         if "X-Slack-Signature" in headers:
@@ -38,7 +38,7 @@ def over_http(install: Install, body: bytes, headers: Mapping[str, str]) -> Bolt
         raise BadSignature("The signature does not match.")
     try:
         request = BoltRequest(body=body.decode(), headers={"content-type": headers.get("Content-Type", "")})
-    except (ValueError, TypeError, AttributeError, KeyError):
+    except ValueError, TypeError, AttributeError, KeyError:
         request = None
     if not request or not isinstance(request.body, dict) or not isinstance(request.body.get("event", {}), dict):
         raise Malformed("The body is not one of Slack's.")

@@ -43,13 +43,13 @@ class Sockets:
                 self.not_before[install] = time.time() + (why.seconds or 2 * LOOK_SECONDS)
 
 
-def _connect(install: Install) -> "SocketModeClient":
+def _connect(install: Install) -> SocketModeClient:
     from slack_bolt import BoltRequest
     from slack_sdk.socket_mode import SocketModeClient
 
     from triggers.slack.receiving import dispatch
 
-    def on_envelope(socket: "BaseSocketModeClient", envelope: "SocketModeRequest") -> None:
+    def on_envelope(socket: BaseSocketModeClient, envelope: SocketModeRequest) -> None:
         try:
             if dispatch(install, BoltRequest(mode="socket_mode", body=envelope.payload)).status == 200:
                 socket.send_socket_mode_response({"envelope_id": envelope.envelope_id})

@@ -47,7 +47,7 @@ def import_files(request: PageRequest) -> HttpResponse:
     return render(request, "web/imports/import.html", context)
 
 
-def _row(request: PageRequest, file: "UploadedFile[bytes]") -> dict[str, Any]:
+def _row(request: PageRequest, file: UploadedFile[bytes]) -> dict[str, Any]:
     member, name = request.user, request.POST.get("path") or file.name or ""
     try:
         sent = validate(Sent, {key: value for key, value in request.POST.items() if value})

@@ -112,7 +112,7 @@ def _or_down(view: View) -> View:
     def guarded(request: HttpRequest, **arguments: str) -> HttpResponse:
         try:
             return view(request, **arguments)
-        except (OSError, KeyError):
+        except OSError, KeyError:
             return render(request, "socialaccount/authentication_error.html", {"is_down": True}, status=502)
 
     return guarded

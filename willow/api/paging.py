@@ -1,5 +1,5 @@
 from collections.abc import Callable
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
@@ -8,21 +8,20 @@ from pydantic import BaseModel, Field
 from willow.errors import Refusal
 from willow.text import Text
 
-Row = TypeVar("Row", bound=Model)
-Item = TypeVar("Item")
-
 
 class Paging(BaseModel):
     cursor: Text | None = Field(None, max_length=100, description="`next_cursor` of the page before")
     limit: int = Field(100, ge=1, le=500)
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next_cursor: str | None = None
 
 
-def page(rows: QuerySet[Row], paging: Paging, show: Callable[[Row], Item], order: str = "pk") -> Page[Item]:
+def page[Row: Model, Item](
+    rows: QuerySet[Row], paging: Paging, show: Callable[[Row], Item], order: str = "pk"
+) -> Page[Item]:
     """Pages by position rather than offset, so a late page costs no more than the first."""
     field, descending = order.lstrip("-"), order.startswith("-")
     rows = rows.order_by(order, "-pk" if descending else "pk")
@@ -32,7 +31,7 @@ def page(rows: QuerySet[Row], paging: Paging, show: Callable[[Row], Item], order
         ties: dict[str, Any] = {field: value, f"pk__{past}": pk}
         try:
             rows = rows.filter(Q(**{f"{field}__{past}": value}) | Q(**ties))
-        except (ValidationError, ValueError):
+        except ValidationError, ValueError:
             raise Refusal("cursor: must be the `next_cursor` of the page before") from None
     found = list(rows[: paging.limit + 1])
     cursor = None

@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import TypeVar
 
 from django.conf import settings
 from django.db import DatabaseError, connection
@@ -23,7 +22,6 @@ POSTGRESQL_DISK_FULL = "53100"
 REFUSED = "The database cannot be written: its disk is full or failing."
 NEARLY_FULL = "The disk of WILLOW_DATA_DIR is full, or nearly."
 
-T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -104,7 +102,7 @@ def refusal() -> Full:
     return Full(f"{REFUSED} Tell Willow's operator.")
 
 
-def with_room(write: Callable[[], T]) -> T:
+def with_room[T](write: Callable[[], T]) -> T:
     """Repeats `write` for as long as the reserve can make room for it. Raises Full."""
     while True:
         try:

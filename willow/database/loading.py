@@ -3,15 +3,13 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC
 from functools import cache, lru_cache
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db import connection
 from django.db.models import DateTimeField, Field, ForeignKey, Model, UUIDField
 
 from willow.database.connection import is_sqlite, select
-
-M = TypeVar("M", bound=Model)
 
 
 class _Table(NamedTuple):
@@ -25,14 +23,14 @@ class _Table(NamedTuple):
 _uuid = lru_cache(4096)(UUID)
 
 
-def load(model: type[M], where: str, parameters: Sequence[object], related: tuple[str, ...] = ()) -> list[M]:
+def load[M: Model](model: type[M], where: str, parameters: Sequence[object], related: tuple[str, ...] = ()) -> list[M]:
     """`where` is SQL, in which the model's own table is `it`. `related` is as for `select_related`, parents first."""
     query, tables = _plan(model, related, is_sqlite())
     return [_build(row, tables) for row in select(f"{query} WHERE {where}", parameters)]
 
 
 @cache
-def columns(model: type[Model]) -> list["Field[Any, Any]"]:
+def columns(model: type[Model]) -> list[Field[Any, Any]]:
     return [
         field
         for field in model._meta.get_fields()

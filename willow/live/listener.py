@@ -7,7 +7,7 @@ import socket
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 from urllib.parse import parse_qsl
 from uuid import UUID
 from weakref import WeakKeyDictionary
@@ -22,8 +22,6 @@ from willow.database.connection import release_connection
 from willow.errors import NotFound, Refusal
 from willow.live import nudges
 from willow.live.routes import routes
-
-T = TypeVar("T")
 
 PATH = re.compile(r"/live/(?P<route>\w+)/(?P<id>[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})/?(\?(?P<query>.*))?")
 BEARER = "bearer."
@@ -68,7 +66,7 @@ class Peer:
 _admitted: WeakKeyDictionary[ServerConnection, Peer] = WeakKeyDictionary()
 
 
-async def off_the_loop(work: Callable[..., T], *arguments: object) -> T:
+async def off_the_loop[T](work: Callable[..., T], *arguments: object) -> T:
     """For anything that uses the database."""
 
     def run() -> T:

@@ -16,7 +16,7 @@ from django.db import transaction
 if TYPE_CHECKING:
     from redis import Redis
 
-Unwatch = Callable[[], None]
+type Unwatch = Callable[[], None]
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +49,7 @@ def _deliver(topic: str) -> None:
 
 
 @cache
-def _redis() -> "Redis":
+def _redis() -> Redis:
     from redis import Redis
 
     return Redis.from_url(settings.REDIS_URL, socket_connect_timeout=2, socket_timeout=2, health_check_interval=30)

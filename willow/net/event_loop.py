@@ -8,7 +8,7 @@ from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import httpx2
 
@@ -16,15 +16,13 @@ from willow.database.connection import release_connection
 from willow.net import web_threads
 from willow.net.http_client import public_addresses
 
-T = TypeVar("T")
-
 _loop = asyncio.new_event_loop()
 # A tool call holds one of these threads while it needs another to resolve a name, so the default few would deadlock.
 _loop.set_default_executor(ThreadPoolExecutor(1024, "willow-blocking"))
 threading.Thread(target=_loop.run_forever, name="willow-async", daemon=True).start()
 
 
-def wait_for(work: Coroutine[Any, Any, T], timeout: float) -> T:
+def wait_for[T](work: Coroutine[Any, Any, T], timeout: float) -> T:
     """Runs `work` on the shared loop, since a shared client belongs to one loop. Raises TimeoutError."""
     release_connection()
     with web_threads.waiting():

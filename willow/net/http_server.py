@@ -1,7 +1,7 @@
 """Reading and answering JSON requests outside the API's own framework."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import orjson
 from django.conf import settings
@@ -9,8 +9,6 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import Resolver404, resolve
 
 from willow.errors import Refusal, TooMany
-
-View = TypeVar("View")
 
 # As `takes_up_to`, by path, for the API. Its framework hides each call's view behind one of its own.
 large_calls: dict[str, int] = {}
@@ -29,7 +27,7 @@ class TooLarge(Refusal):
     status = 413
 
 
-def takes_up_to(size: int) -> Callable[[View], View]:
+def takes_up_to[View](size: int) -> Callable[[View], View]:
     """For a view whose body may be over the usual limit. The server would otherwise not wait for it."""
 
     def mark(view: View) -> View:

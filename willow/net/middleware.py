@@ -6,7 +6,7 @@ from django.urls import resolve
 
 MACHINE_PATHS = ("/hooks/", "/api/v1/", "/mcp", "/healthz", "/metrics")
 
-View = Callable[[HttpRequest], HttpResponse]
+type View = Callable[[HttpRequest], HttpResponse]
 
 # Django tries every pattern in turn, and most of these requests are for the same few paths.
 _resolve = lru_cache(1024)(resolve)

@@ -19,7 +19,7 @@ FIELD_IN_A_SENTENCE = re.compile(r"^[a-z]+[_.][\w.]+(?=: )|(?<=\[json-pointer:/)
 
 log = logging.getLogger(__name__)
 
-Path = tuple[str, ...]
+type Path = tuple[str, ...]
 
 
 def log_refusal(service: str, request: str, status: object, body: object = None) -> None:
@@ -70,6 +70,6 @@ def _values(body: object) -> list[tuple[Path, object]]:
 
     try:
         read = json.loads(body.decode(errors="replace")) if isinstance(body, bytes) else body
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return []
     return list(islice(walk(read, ()), MAX_VALUES))

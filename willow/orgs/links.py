@@ -29,6 +29,6 @@ def member_with(token: str, purpose: Purpose) -> Member | None:
     try:
         member = Member.objects.get(pk=UUID(token.partition(".")[0]), is_active=True)
         _signer(member, purpose).unsign(token, max_age=AGAIN if member.last_login else FIRST_TIME)
-    except (ValueError, Member.DoesNotExist, BadSignature):
+    except ValueError, Member.DoesNotExist, BadSignature:
         return None
     return member

@@ -33,7 +33,7 @@ _shares: dict[str, Shares] = {}
 # The threads that a stop waits for. Unlike `leases.held`, it has those that are just claiming a job.
 working: set[int] = set()
 
-Work = Callable[[str], datetime | None]
+type Work = Callable[[str], datetime | None]
 
 
 class Retry(Exception):

@@ -26,7 +26,7 @@ class Lease:
     owner: str
     failures: int
     # Jobs that it has claimed as it asked for them, and goes straight on to.
-    following: list["Lease"] = field(default_factory=list, compare=False)
+    following: list[Lease] = field(default_factory=list, compare=False)
     # Jobs that it has found to be needless. They are deleted with it.
     cancelled: list[str] = field(default_factory=list, compare=False)
 

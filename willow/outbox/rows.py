@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence, Sized
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import connections
 from django.db.models import AutoField, BooleanField, CharField, FloatField, Model, TextField
@@ -11,7 +11,6 @@ from willow.database.connection import execute, is_sqlite, select
 from willow.database.loading import columns
 from willow.outbox import leases
 
-M = TypeVar("M", bound=Model)
 # Their values are stored as they are.
 PLAIN = {BooleanField, CharField, FloatField, TextField}
 
@@ -31,7 +30,7 @@ def update(row: Model, only_while: dict[str, tuple[object, ...]] | None = None, 
     return True
 
 
-def insert(row: M) -> M:
+def insert[M: Model](row: M) -> M:
     """`save` for a new row on a busy path, at a third of the cost. No signal is sent, and `save` is not called."""
     _insert(row, "true", [], "")
     return row

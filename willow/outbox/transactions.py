@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
+from itertools import batched
 from typing import NamedTuple
 
 from django.db import transaction
@@ -86,8 +87,7 @@ def _store(wanted: list[Wanted], lease: leases.Lease | None, leads_to: str = "")
     for job in wanted:
         jobs[job.key] = job._replace(due=min(job.due, jobs.get(job.key, job).due))
     now, due, ordered = time.time(), [], sorted(jobs.values())
-    for first in range(0, len(ordered), BATCH):
-        batch = ordered[first : first + BATCH]
+    for batch in batched(ordered, BATCH, strict=False):
         values = [value for job in batch for value in _row(job, lease, leads_to, now)]
         sql = STORE.format(rows=", ".join(["(%s, %s, %s, %s, %s, %s, %s, 0, '')"] * len(batch)))
         for key, queue, owner, holder in execute(sql, values):

@@ -23,7 +23,7 @@ BODY_SECONDS = 120
 HELD_BYTES = 256 * 2**20
 SMALL_BYTES = 64 * 2**10
 
-Response = tuple[int, list[tuple[str, str]], bytes]
+type Response = tuple[int, list[tuple[str, str]], bytes]
 
 _threads = ThreadPoolExecutor(web_threads.KEPT_FREE + web_threads.MAY_WAIT, "willow-web")
 _held = 0
@@ -51,7 +51,7 @@ async def application(scope: Scope, protocol: Any) -> None:
                     raise web_threads.Busy("Too many large requests are arriving. Send it again in a moment.")
     except TimeoutError:
         response = _refuse(TooSlow(f"The request did not arrive within {BODY_SECONDS} seconds. Send it again."))
-    except (RSGIReadError, RSGIProtocolClosed):
+    except RSGIReadError, RSGIProtocolClosed:
         response = _refuse(CutShort())
     except Refusal as refusal:
         response = _refuse(refusal)

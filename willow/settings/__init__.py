@@ -74,18 +74,9 @@ PROVIDER_RATES = {
 }
 
 DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM")
-EMAIL_HOST = env.text("EMAIL_HOST")
-if bool(DEFAULT_FROM_EMAIL) != bool(EMAIL_HOST or env.text("EMAIL_BACKEND")):
+if bool(DEFAULT_FROM_EMAIL) != bool(env.text("EMAIL_HOST") or env.text("EMAIL_BACKEND")):
     raise SystemExit("To send mail, set both EMAIL_FROM and either EMAIL_HOST or EMAIL_BACKEND.")
-EMAIL_BACKEND = env.text(
-    "EMAIL_BACKEND", "django.core.mail.backends.smtp.EmailBackend" if EMAIL_HOST else "willow.mail.Off"
-)
-_security = env.choice("EMAIL_SECURITY", "starttls", "tls", "none")
-EMAIL_USE_TLS, EMAIL_USE_SSL = _security == "starttls", _security == "tls"
-EMAIL_PORT = env.number("EMAIL_PORT", 465 if EMAIL_USE_SSL else 587)
-EMAIL_HOST_USER = env.text("EMAIL_HOST_USER")
-EMAIL_HOST_PASSWORD = env.text("EMAIL_HOST_PASSWORD")
-EMAIL_TIMEOUT = 30
+MAILERS = {"default": env.mailer()}
 EMAIL_AGENT_DOMAIN = env.text("EMAIL_AGENT_DOMAIN").lower().lstrip("@")
 EMAIL_DNS_SERVER = env.text("EMAIL_DNS_SERVER")
 EMAIL_SQS_URL = env.address("EMAIL_SQS_URL")
@@ -187,7 +178,6 @@ TEMPLATES = [
 ROOT_URLCONF = "web.urls"
 ALLOWED_HOSTS = [urlsplit(BASE_URL).hostname, "localhost", "127.0.0.1", "[::1]"]
 AUTH_USER_MODEL = "orgs.Member"
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ROOT / "web" / "static"]
 WHITENOISE_USE_FINDERS = True  # served from where they are, with no collecting step

@@ -11,6 +11,8 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+SMTP = "django.core.mail.backends.smtp.EmailBackend"
+
 
 def text(name: str, default: str = "") -> str:
     return os.environ.get(name, "").strip() or default
@@ -61,6 +63,21 @@ def generated_key(folder: Path) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def mailer() -> dict[str, Any]:
+    backend = text("EMAIL_BACKEND", SMTP if text("EMAIL_HOST") else "willow.mail.Off")
+    security = choice("EMAIL_SECURITY", "starttls", "tls", "none")
+    smtp = {
+        "host": text("EMAIL_HOST", "localhost"),
+        "port": number("EMAIL_PORT", 465 if security == "tls" else 587),
+        "username": text("EMAIL_HOST_USER"),
+        "password": text("EMAIL_HOST_PASSWORD"),
+        "use_tls": security == "starttls",
+        "use_ssl": security == "tls",
+        "timeout": 30,
+    }
+    return {"BACKEND": backend, "OPTIONS": smtp if backend == SMTP else {}}
 
 
 def sqlite(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 import anthropic
 from anthropic.resources.beta import AsyncBeta
@@ -12,8 +12,6 @@ from agents.platforms.headers import only_own
 from willow.errors import Refusal
 from willow.net.event_loop import public_client, wait_for
 from willow.net.refusals import log_refusal
-
-T = TypeVar("T")
 
 ADDRESS = "https://api.anthropic.com"
 TIMEOUT_SECONDS = 60
@@ -39,7 +37,7 @@ def _client(api_key: str, base_url: str) -> anthropic.AsyncAnthropic:
     )
 
 
-def call(request: Awaitable[T]) -> T:
+def call[T](request: Awaitable[T]) -> T:
     async def send() -> T:
         return await request
 

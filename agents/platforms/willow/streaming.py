@@ -3,14 +3,12 @@
 import asyncio
 import re
 from collections.abc import AsyncIterable, Callable, Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic_ai.messages import PartDeltaEvent, PartStartEvent, TextPart, TextPartDelta, ToolCallPart
 
 from agents.briefing import LOOK_SECONDS, Listener
 from willow.database.connection import release_connection
-
-T = TypeVar("T")
 
 # No stream says whether a tool call will follow its text, so the model has to. Unmarked text waits until it is whole.
 MARKING = (
@@ -28,7 +26,7 @@ class Stream:
     def __init__(self, listener: Listener) -> None:
         self.listener, self.wanted = listener, asyncio.Event()
 
-    async def while_wanted(self, run: Coroutine[Any, Any, T]) -> T:
+    async def while_wanted[T](self, run: Coroutine[Any, Any, T]) -> T:
         running = asyncio.ensure_future(run)
         try:
             while (wanted := await off_the_loop(self.listener.is_wanted)) is None:
@@ -65,7 +63,7 @@ def unmarked(text: str) -> str:
     return MARK.sub(" ", text).lstrip()
 
 
-async def off_the_loop(work: Callable[..., T], *arguments: object) -> T:
+async def off_the_loop[T](work: Callable[..., T], *arguments: object) -> T:
     """For whatever uses the database."""
 
     def run() -> T:

@@ -37,7 +37,7 @@ def waiting_for(member: Member) -> QuerySet[Approval]:
 def find_approval(member: Member, approval_id: UUID | str) -> Approval:
     try:
         return approvals_of(member).get(pk=UUID(str(approval_id)))
-    except (ValueError, Approval.DoesNotExist):
+    except ValueError, Approval.DoesNotExist:
         raise NotFound("There is no such approval.") from None
 
 

@@ -6,7 +6,7 @@ import threading
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import httpx2
@@ -26,8 +26,6 @@ from willow.net.event_loop import PublicTransport, wait_for
 from willow.net.http_client import MEGABYTE, PrivateAddress
 from willow.net.refusals import log_refusal
 from willow.text import storable
-
-T = TypeVar("T")
 
 MAX_BYTES = 4 * MEGABYTE
 MAX_TOOLS = 500
@@ -91,7 +89,7 @@ def _as_text(block: types.ContentBlock) -> str:
     return f"({block.type} left out: Willow passes on text only)"
 
 
-def _exchange(
+def _exchange[T](
     connection: Connection, token: str, mode: str, work: Callable[[Client], Awaitable[T]], seconds: float
 ) -> T:
     """Each exchange is its own MCP session, so nothing of one member's can reach another's."""
@@ -146,7 +144,7 @@ def _first(error: BaseException) -> BaseException:
     return _first(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
 
 
-def _explain(error: BaseException, wire: "_Wire", seconds: float) -> ServerFailed:
+def _explain(error: BaseException, wire: _Wire, seconds: float) -> ServerFailed:
     if wire.failure:
         return wire.failure
     match error:

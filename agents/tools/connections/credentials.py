@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable
 from datetime import timedelta
-from typing import TypeVar
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -18,8 +17,6 @@ from willow.errors import Refusal
 from willow.net import web_threads
 from willow.orgs.models import Member
 from willow.outbox.transactions import atomic
-
-T = TypeVar("T")
 
 REFRESH_EARLY = timedelta(seconds=30)
 REFRESH_TAKES = timedelta(seconds=15)
@@ -39,7 +36,7 @@ def was_turned_down(connection: Connection, member: Member) -> bool:
     return member.notices.filter(key=f"sign-in:{connection.pk}", replaced=False).exists()
 
 
-def using(connection: Connection, member: Member, work: Callable[[str], T]) -> T:
+def using[T](connection: Connection, member: Member, work: Callable[[str], T]) -> T:
     """Gives `work` the token, and a fresh one if the server turns that down. Raises ServerFailed."""
     if connection.auth == Auth.SHARED:
         return work(connection.token)

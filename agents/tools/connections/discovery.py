@@ -1,7 +1,6 @@
 """Finding a server's authorization server and registering there, as MCP specifies. Import it on first use."""
 
 from collections.abc import Iterable
-from typing import TypeVar
 
 import httpx2
 import orjson
@@ -13,8 +12,6 @@ from pydantic import BaseModel, ValidationError
 from agents.tools.connections import client_metadata
 from agents.tools.connections.errors import ServerFailed
 from agents.tools.connections.oauth import Registration, send
-
-M = TypeVar("M", bound=BaseModel)
 
 JSON = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
 
@@ -59,7 +56,7 @@ def register(url: str, client_id: str, client_secret: str) -> Registration:
     return _register_dynamically(server, registration, "none" if "none" in methods else method)
 
 
-def _first(model: type[M], urls: Iterable[str]) -> M | None:
+def _first[M: BaseModel](model: type[M], urls: Iterable[str]) -> M | None:
     for url in urls:
         if (answer := send("GET", url, None, {"Accept": "application/json"})).ok:
             try:

@@ -70,7 +70,7 @@ def find_holder(actor: Member, kind: str, name: str) -> Holder:
         return find_agent(actor, name)
     try:
         return None if name == "everyone" else actor.organization.members.get(pk=UUID(name))
-    except (ValueError, Member.DoesNotExist):
+    except ValueError, Member.DoesNotExist:
         raise NotFound("There is no such member.") from None
 
 

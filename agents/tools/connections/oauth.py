@@ -97,7 +97,7 @@ def finish(member: Member, query: Mapping[str, str]) -> tuple[Connection, Tokens
     stale = Refusal("That sign-in was not started by you, or has expired. Start it again.")
     try:
         binding, slug, verifier, began = decrypt(query.get("state", ""))
-    except (InvalidToken, ValueError, TypeError):
+    except InvalidToken, ValueError, TypeError:
         raise stale from None
     connection = visible_connections(member).filter(slug=slug).first()
     if not connection or binding != _binding(member, connection) or time.time() > began + SIGN_IN_SECONDS:

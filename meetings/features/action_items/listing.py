@@ -1,6 +1,7 @@
 """Each member's list of action items. A page costs the same however many meetings came before."""
 
 from collections.abc import Iterable
+from itertools import batched
 from uuid import UUID
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -32,13 +33,16 @@ def names_of(member: Member) -> set[str]:
     return {str(member.pk), name, *name.split()[:1], member.email.partition("@")[0].replace(".", " ")} - {""}
 
 
-def owned_by(member: Member, meeting: str = "meeting") -> Q:
+def owned_by(member: Member) -> Q:
+    return Q(_means(member, "meeting"), owner__in=names_of(member))
+
+
+def _means(member: Member, meeting: str) -> Q:
     """A team's meetings are full of other Sams, so there a first name counts only if the member was in the call."""
-    names = names_of(member)
-    whole = [name for name in names if " " in name or name in (str(member.pk), member.name.casefold())]
+    whole = [name for name in names_of(member) if " " in name or name in (str(member.pk), member.name.casefold())]
     by_name = access.Shares.objects.filter(member=member, meeting=OuterRef(meeting))
     there = Presence.objects.filter(meeting=OuterRef(meeting), name__iexact=member.name)
-    return Q(Q(owner__in=whole) | Q((f"{meeting}__bringer", member)) | Exists(by_name) | Exists(there), owner__in=names)
+    return Q(owner__in=whole) | Q((f"{meeting}__bringer", member)) | Exists(by_name) | Exists(there)
 
 
 def owner_of(point: ActionItem) -> str:
@@ -56,7 +60,7 @@ def latest(member: Member, state: str, *, count: int, mine: bool = False, before
     if before is not None:
         listed = listed.filter(item__lt=min(before, 2**62))
     if mine:
-        listed = listed.filter(owned_by(member, "item__meeting"))
+        listed = listed.filter(_means(member, "item__meeting"))
     # A query for each name, since only then is the index in order.
     lists = [listed.filter(owner=name) for name in names_of(member)] if mine else [listed]
     ids = sorted(pk for each in lists for pk in each[:count])[-count:]
@@ -81,8 +85,7 @@ def relist(member_id: str) -> None:
     listed = set(theirs.values_list("item_id", flat=True))
     meetings = access.for_a_list(member, access.readable_meetings(member))
     changed = sorted(listed ^ set(Item.objects.filter(meeting__in=meetings).values_list("pk", flat=True)), reverse=True)
-    for first in range(0, len(changed), BATCH):
-        batch = changed[first : first + BATCH]
+    for batch in batched(changed, BATCH, strict=False):
         with atomic():
             theirs.filter(item__in=batch).delete()
             items = Item.objects.filter(access.in_readable_meeting(member), pk__in=batch)

@@ -89,7 +89,7 @@ def disarm(member: Member, meeting: Meeting, advisor_id: uuid.UUID) -> None:
 def press_post(member: Member, target: str) -> str:
     try:
         card = Card.objects.select_related("meeting").get(pk=target, meeting__bringer=member)
-    except (ValidationError, Card.DoesNotExist):
+    except ValidationError, Card.DoesNotExist:
         raise NotFound("There is no such card.") from None
     with atomic():
         lifecycle.lock(card.meeting_id)

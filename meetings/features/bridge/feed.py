@@ -10,7 +10,7 @@ from meetings.transcript.lines import Said, as_text, lines_of
 # How much of the latest talk goes with a question. The bridge has had all of it as segments.
 SELECTED_LINES = 20
 
-Event = dict[str, object]
+type Event = dict[str, object]
 
 
 def segment(line: Said, own_name: str) -> Event:

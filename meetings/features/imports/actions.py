@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from itertools import chain
+from itertools import batched, chain
 
 from django.conf import settings
 from django.dispatch import Signal
@@ -149,8 +149,7 @@ def _store_cues(meeting: Meeting, cues: list[Cue]) -> None:
         for number, cue in enumerate(cues)
         if not cue.is_chat
     ]
-    for first in range(0, len(said), BATCH):
-        batch = said[first : first + BATCH]
+    for batch in batched(said, BATCH, strict=False):
         slots = ", ".join(["(%s, %s, %s, %s, %s, %s)"] * len(batch))
         sql = f"INSERT INTO meetings_line (meeting_id, fingerprint, speaker, text, start, finish) VALUES {slots}"
         execute(sql, list(chain(*batch)))

@@ -15,7 +15,7 @@ from willow.outbox import rows
 from willow.outbox.transactions import atomic
 
 # Gives the member's own conversation about the meeting, in the place where they ask.
-Place = Callable[[], Session]
+type Place = Callable[[], Session]
 
 
 def ask(member: Member, meeting: Meeting, place: Place, question: str) -> Session:

@@ -5,7 +5,7 @@ from base64 import b32encode
 from collections.abc import Iterator, Sequence
 from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import batched, chain, pairwise
 from typing import NamedTuple
 from uuid import UUID
 
@@ -110,8 +110,7 @@ def store(meeting_id: UUID, fresh: Contents) -> None:
         [meeting_id, fresh.people],
     )
     numbered = [(pk, meeting_id.hex, *passage) for pk, passage in enumerate(fresh.passages, entry_id << ENTRY_SHIFT)]
-    for first in range(0, len(numbered), BATCH):
-        batch = numbered[first : first + BATCH]
+    for batch in batched(numbered, BATCH, strict=False):
         slots = ", ".join(["(%s, %s, %s, %s)"] * len(batch))
         execute(f"INSERT INTO search_passage (id, meeting_id, line_ids, tokens) VALUES {slots}", list(chain(*batch)))
 

@@ -20,7 +20,7 @@ from willow.api.paging import Page, Paging, page
 from willow.orgs.models import Member
 from willow.text import Line, Text
 
-Result = dict[str, Any]
+type Result = dict[str, Any]
 PASSED_ON = (*Filters.model_fields, "cursor")
 
 

@@ -204,7 +204,7 @@ def _forms_of(person: str) -> list[str]:
     return list(dict.fromkeys([person, *person.split()[:1]])) if person else []
 
 
-def _whole_question(room: "Company", first: Line) -> str | None:
+def _whole_question(room: Company, first: Line) -> str | None:
     run = [first]
     later = f"speaker = %s AND start > %s ORDER BY start LIMIT {MAX_LINES - 1}"
     for line in _lines(first.meeting_id, later, first.speaker, first.start):

@@ -15,7 +15,7 @@ from willow.errors import Refusal
 
 SPEAKERS_SHOWN = 12
 # What became of a file, and the lines that say more.
-Outcome = tuple[str, list[str]]
+type Outcome = tuple[str, list[str]]
 
 
 class Command(WillowCommand):

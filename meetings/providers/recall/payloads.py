@@ -23,7 +23,7 @@ def _seconds(timestamp: Any) -> float | None:
     """Without `dig`, since this runs twice for every word of a call."""
     try:
         return value + 0.0 if -1e7 < (value := timestamp["relative"]) < 1e7 else None
-    except (TypeError, KeyError):
+    except TypeError, KeyError:
         return None
 
 

@@ -30,7 +30,7 @@ def read_webhook(request: HttpRequest) -> BotEvent | None:
     for secret in settings.RECALL_WEBHOOK_SECRETS:
         try:
             _verifier(secret).verify(body, headers, json_parse=False)
-        except (WebhookVerificationError, ValueError):
+        except WebhookVerificationError, ValueError:
             continue
         return payloads.event(payload_of(body), headers["webhook-id"])
     raise BadSignature("The signature is missing, too old, or made with a secret not in RECALL_WEBHOOK_SECRET.")

@@ -8,6 +8,7 @@ from tests.standins.google import Google
 from tests.standins.graph import Graph
 from tests.standins.post import PASSWORD, Post, to_sendgrid
 from tests.standins.smtp import Smtp
+from willow.settings.environment import SMTP
 
 TRIGGER = "/agents/support-agent/triggers/email"
 
@@ -22,8 +23,7 @@ def dns(settings):
 @pytest.fixture
 def smtp(settings):
     with Smtp() as standin:
-        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-        settings.EMAIL_HOST, settings.EMAIL_PORT, settings.EMAIL_USE_TLS = "127.0.0.1", standin.port, False
+        settings.MAILERS = {"default": {"OPTIONS": {"host": "127.0.0.1", "port": standin.port}, "BACKEND": SMTP}}
         settings.DEFAULT_FROM_EMAIL, settings.EMAIL_AGENT_DOMAIN = "Willow <willow@acme.example>", letters.DOMAIN
         settings.ANYMAIL = {"WEBHOOK_SECRET": PASSWORD}
         yield standin
@@ -44,7 +44,7 @@ def by_ses(dana, lee, custom_agent, dns, work, settings, monkeypatch):
     with Ses() as ses:
         for name, value in ses.environment().items():
             monkeypatch.setenv(name, value)
-        settings.EMAIL_BACKEND = "anymail.backends.amazon_ses.EmailBackend"
+        settings.MAILERS = {"default": {"BACKEND": "anymail.backends.amazon_ses.EmailBackend"}}
         settings.DEFAULT_FROM_EMAIL, settings.EMAIL_AGENT_DOMAIN = f"willow@{letters.DOMAIN}", letters.DOMAIN
         settings.EMAIL_SQS_URL, settings.EMAIL_SQS_WAIT_SECONDS = ses.queue, 0
         dana.put(TRIGGER, {})

@@ -143,7 +143,7 @@ class Postmark(StandIn):
 
 def test_a_service_that_takes_no_calendar_part_gets_the_acceptance_as_an_attachment(post, settings):
     with Postmark() as postmark:
-        settings.EMAIL_BACKEND = "anymail.backends.postmark.EmailBackend"
+        settings.MAILERS = {"default": {"BACKEND": "anymail.backends.postmark.EmailBackend"}}
         settings.ANYMAIL = {**settings.ANYMAIL, "POSTMARK_SERVER_TOKEN": "t", "POSTMARK_API_URL": postmark.url}
         post.invite(soon(hours=1))
     (attached,) = postmark.requests[1].json["Attachments"]
@@ -157,7 +157,7 @@ class Resend(StandIn):
 
 def test_resend_takes_the_acceptance(post, settings):
     with Resend() as resend:
-        settings.EMAIL_BACKEND = "anymail.backends.resend.EmailBackend"
+        settings.MAILERS = {"default": {"BACKEND": "anymail.backends.resend.EmailBackend"}}
         settings.ANYMAIL = {**settings.ANYMAIL, "RESEND_API_KEY": "t", "RESEND_API_URL": resend.url}
         post.invite(soon(hours=1))
     (attached,) = resend.requests[1].json["attachments"]
@@ -178,7 +178,7 @@ class MailerSend(StandIn):
 
 def test_mailersend_gets_no_header_that_its_plans_refuse_and_a_refusal_is_logged(post, settings, caplog):
     with MailerSend() as service:
-        settings.EMAIL_BACKEND = "anymail.backends.mailersend.EmailBackend"
+        settings.MAILERS = {"default": {"BACKEND": "anymail.backends.mailersend.EmailBackend"}}
         settings.ANYMAIL = {**settings.ANYMAIL, "MAILERSEND_API_TOKEN": "t", "MAILERSEND_API_URL": service.url}
         post.write("hi", Message_ID="<1@a>")
         service.fail("POST", "", Response(422, {"message": "The walrus", "errors": {"to.0.email": ["No walrus"]}}))
@@ -275,7 +275,7 @@ def test_with_nothing_set_up_mail_is_off_and_says_what_to_set(dana, agent, setti
 
     from willow.errors import Refusal
 
-    settings.EMAIL_BACKEND = "willow.mail.Off"
+    settings.MAILERS = {"default": {"BACKEND": "willow.mail.Off"}}
     shown = dana.put(TRIGGER, {})
     assert shown["address"] == "" and "EMAIL_FROM" in shown["problem"] and check_mail().state == "off"
     with pytest.raises(Refusal, match="Mail is off"):

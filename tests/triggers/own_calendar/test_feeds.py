@@ -80,7 +80,7 @@ def test_a_damaged_file_is_read_or_refused(damage):
         data = data[: at % len(data)] + instead + data[at % len(data) + length :]
     try:
         entries = read(data)
-    except (Lapsed, Retry):
+    except Lapsed, Retry:
         return
     assert all(each.end > NOW and each.start < NOW + timedelta(days=14) for each in entries)
 

@@ -31,7 +31,7 @@ class Property:
 class Component:
     name: str
     properties: dict[str, list[Property]] = field(default_factory=dict)
-    children: list["Component"] = field(default_factory=list)
+    children: list[Component] = field(default_factory=list)
 
     def all(self, name: str) -> list[Property]:
         return self.properties.get(name, [])
@@ -42,7 +42,7 @@ class Component:
     def text(self, name: str) -> str:
         return found.value if (found := self.first(name)) else ""
 
-    def inside(self, name: str) -> list["Component"]:
+    def inside(self, name: str) -> list[Component]:
         return [child for child in self.children if child.name == name]
 
 

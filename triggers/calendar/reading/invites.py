@@ -21,7 +21,7 @@ YEARS = range(1970, 2200)
 CONFERENCE = re.compile(r"CONFERENCE|X-.*(CONFERENCE(-URL)?|MEETINGURL|ONLINEMEETINGEXTERNALLINK|JOIN-?URL)")
 FLOATING = "Its time names no time zone, so I can't tell when it is. Choose one and send it again."
 
-Zones = Callable[[str], str]
+type Zones = Callable[[str], str]
 
 
 def read_invite(data: bytes, *, sent: datetime, charset: str = "utf-8", bodies: Iterable[str] = ()) -> Invite:
@@ -40,7 +40,7 @@ def read_invite(data: bytes, *, sent: datetime, charset: str = "utf-8", bodies: 
     method, zones = calendar.text("METHOD").upper() or "PUBLISH", cache(partial(_zone_named, calendar))
     try:
         versions = [_event(each, method, zones, sent) for each in components]
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise Refusal("One of its dates or numbers cannot be read.") from None
     # Of two about the same occurrence the higher rank stands, and then the later in the file.
     standing = {event.slot: event for event in sorted(versions, key=lambda event: event.rank)}

@@ -42,7 +42,7 @@ def expand(rule: str, first: datetime, zone: tzinfo, since: datetime) -> Iterato
                 if until and start > until:
                     return
                 yield start
-    except (ValueError, IndexError):
+    except ValueError, IndexError:
         raise Refusal(UNREADABLE) from None
 
 

@@ -91,6 +91,6 @@ def _written(definition: Component) -> str | None:
     written = "\n".join([*lines, "END:VTIMEZONE"])
     try:
         load_zone(written)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         return None
     return written

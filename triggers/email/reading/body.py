@@ -91,7 +91,7 @@ def _parse(raw: bytes) -> Message:
             """One that cannot be read is missing. Its own charset is ignored: only its ASCII matters here."""
             try:
                 value = super().get_param(param, failobj, header, unquote)
-            except (TypeError, ValueError):
+            except TypeError, ValueError:
                 return failobj
             return value[2] if isinstance(value, tuple) else value
 
@@ -114,7 +114,7 @@ def _charset(part: Message) -> str:
     charset = part.get_content_charset("utf-8")
     try:
         b"\xff".decode(charset, "replace")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         return "utf-8"
     return "utf-8" if charset == "us-ascii" else charset
 

@@ -88,10 +88,10 @@ def at_login(url: str) -> str:
 class _SignIn:
     """What msal asks of an HTTP client."""
 
-    def get(self, url: str, params: Any = None, headers: Any = None, **_: object) -> "_Answer":
+    def get(self, url: str, params: Any = None, headers: Any = None, **_: object) -> _Answer:
         return _Answer(call("Microsoft's sign-in", "GET", at_login(url), headers=headers))
 
-    def post(self, url: str, params: Any = None, data: Any = None, headers: Any = None, **_: object) -> "_Answer":
+    def post(self, url: str, params: Any = None, data: Any = None, headers: Any = None, **_: object) -> _Answer:
         query = f"?{urlencode(params)}" if params else ""
         form = urlencode({name: value for name, value in data.items() if value is not None}).encode()
         return _Answer(call("Microsoft's sign-in", "POST", at_login(url) + query, form, {**(headers or {}), **FORM}))

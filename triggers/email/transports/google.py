@@ -123,7 +123,7 @@ def _execute(settings: dict[str, Any], request: Any) -> dict[str, Any] | None:
         raise Broken(
             "Google did not accept the key for this address. Check the key, and the scopes it may use."
         ) from None
-    except (TransportError, httplib2.HttpLib2Error, OSError):
+    except TransportError, httplib2.HttpLib2Error, OSError:
         raise Retry("Google did not answer") from None
     finally:
         http.close()
@@ -141,7 +141,7 @@ def _credentials(key: str, address: str, token_uri: str) -> Any:
             return credentials.Credentials(None, token_uri=token_uri, **secrets)  # type: ignore[no-untyped-call]
         info = {"token_uri": token_uri, **{name: given[name] for name in ("client_email", "private_key")}}
         return service_account.Credentials.from_service_account_info(info, scopes=SCOPES, subject=address)  # type: ignore[no-untyped-call]
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise Invalid({"google_key": "must be the whole JSON key file of a service account or a user"}) from None
 
 

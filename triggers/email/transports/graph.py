@@ -28,7 +28,7 @@ class Graph:
             return None
         try:
             return dict(orjson.loads(body))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise Retry("Microsoft's answer was not JSON") from None
 
     def call(self, method: str, path: str, mime: bytes | None = None) -> bytes | None:
@@ -43,7 +43,7 @@ class Graph:
             options: dict[str, Any] = {"stream": True, "allow_redirects": False, "timeout": TIMEOUT_SECONDS}
             with _http.request(method, url, data=mime, headers=headers, **options) as response:
                 status, body = response.status_code, response.raw.read(MAX_BYTES + 1, decode_content=True)
-        except (requests.RequestException, urllib3.exceptions.HTTPError):
+        except requests.RequestException, urllib3.exceptions.HTTPError:
             raise Retry("Microsoft did not answer") from None
         if status < 300:
             return bytes(body)

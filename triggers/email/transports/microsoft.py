@@ -92,7 +92,7 @@ def _is_fresh(item: dict[str, Any]) -> bool:
     return bool(received) and datetime.fromisoformat(item["receivedDateTime"]) > timezone.now() - STALE
 
 
-def _graph(settings: dict[str, Any]) -> "Graph":
+def _graph(settings: dict[str, Any]) -> Graph:
     from triggers.email.transports.graph import Graph
 
     return Graph(settings)

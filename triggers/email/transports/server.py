@@ -4,11 +4,11 @@ import smtplib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from copy import copy
-from email.mime.text import MIMEText
+from email.message import MIMEPart
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.mail import EmailMultiAlternatives, get_connection
+from django.core.mail import EmailMultiAlternatives, mailers
 
 from agents.triggers import Undeliverable
 from triggers.email.composing import CALENDAR_REPLY
@@ -45,7 +45,7 @@ def send(mail: EmailMultiAlternatives) -> str | None:
     from anymail.exceptions import AnymailUnsupportedFeature
 
     release_connection()
-    if settings.EMAIL_BACKEND == MAILERSEND:  # most of its plans refuse a mail with any other header
+    if settings.MAILERS["default"]["BACKEND"] == MAILERSEND:  # most of its plans refuse a mail with any other header
         mail = copy(mail)
         mail.extra_headers = {name: value for name, value in mail.extra_headers.items() if name == "In-Reply-To"}
     with _failures():
@@ -62,16 +62,15 @@ def send(mail: EmailMultiAlternatives) -> str | None:
     return message_id if isinstance(message_id, str) else None
 
 
-def _as_attachment(calendar: str) -> MIMEText:
+def _as_attachment(calendar: str) -> MIMEPart:
     """As a part, whose type and parameters stay apart: Resend compares the type with the file's name."""
-    part = MIMEText(calendar, "calendar", "utf-8")
-    part.set_param("method", "REPLY")
-    part.add_header("Content-Disposition", "attachment", filename="reply.ics")
+    part = MIMEPart()
+    part.set_content(calendar, "calendar", params={"method": "REPLY"}, filename="reply.ics")
     return part
 
 
 def connect() -> None:
-    with _failures(), get_connection():
+    with _failures(), mailers.default:
         pass
 
 
@@ -92,7 +91,7 @@ def _failures() -> Iterator[None]:
         raise Broken("The mail server does not offer what EMAIL_SECURITY or EMAIL_HOST_USER asks for.") from None
     except AnymailAPIError as error:
         raise _api(error.status_code, getattr(error.__cause__, "response", None) or error.response) from None
-    except (ImproperlyConfigured, ImportError):
+    except ImproperlyConfigured, ImportError:
         raise Broken("The operator must check EMAIL_BACKEND and EMAIL_ANYMAIL.") from None
     except AnymailError:
         raise Undeliverable("The mail service did not take the mail.") from None

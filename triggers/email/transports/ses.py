@@ -37,7 +37,7 @@ def read_queue(_: str) -> datetime | None:
     for notice in notices:
         try:
             _take(notice["Body"])
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except ValueError, LookupError, TypeError, AttributeError:
             log.warning("Queue message %s is not a notice of received mail", notice["MessageId"])
     if notices:
         with _calling("sqs") as sqs:

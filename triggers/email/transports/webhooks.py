@@ -28,7 +28,7 @@ from willow.net.http_server import CutShort, Malformed, json_response, read_body
 MAX_BODY_BYTES = 64 * 1024 * 1024
 MAX_FIELDS = 200
 
-Form = dict[str, bytes]
+type Form = dict[str, bytes]
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _deliveries(request: HttpRequest, provider: str) -> list[InboundMail]:
         raise NotFound("This provider's signing key is not in EMAIL_ANYMAIL.") from None
     except SuspiciousOperation:
         raise Forbidden("The password or the signature is wrong.") from None
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except ValueError, LookupError, TypeError, AttributeError:
         raise Malformed("The request holds no raw mail. Switch raw MIME on at the provider.") from None
 
 

@@ -14,7 +14,7 @@ from willow.registry import Registry
 MAX_ENTRIES = 1000
 TOO_MANY = f"It is over the limit of {MAX_ENTRIES:,} events in two weeks."
 
-Cursor = dict[str, str]
+type Cursor = dict[str, str]
 
 
 class Lapsed(Refusal):

@@ -30,7 +30,7 @@ ANSWERS = {"ACCEPTED": Answer.ACCEPTED, "TENTATIVE": Answer.TENTATIVE, "DECLINED
 NO_LINK = "-"
 UNREADABLE = "Its dates cannot be read."
 
-Reader = Callable[[Component], Event]
+type Reader = Callable[[Component], Event]
 
 
 class Excerpt:
@@ -95,7 +95,7 @@ class Excerpt:
         try:
             within = takewhile(lambda each: each.start < self.end, schedule.upcoming(self.start))
             occurrences = list(islice(within, MAX_ENTRIES + 1))
-        except (Refusal, OverflowError):
+        except Refusal, OverflowError:
             occurrences = []
         for each in occurrences:
             onwards = (
@@ -139,7 +139,7 @@ def _may_touch(event: bytes, first: bytes, last: bytes) -> bool:
 def _event(uid: str, component: Component, reader: Reader, now: datetime) -> Event:
     try:
         event = reader(component)
-    except (Refusal, ValueError, OverflowError):
+    except Refusal, ValueError, OverflowError:
         # It names no occurrence that can be trusted, so it stands for its whole event, which is then not joined.
         title = one_line(component.text("SUMMARY"))[:300]
         return Event(uid=uid, sequence=10**18, stamp=now, title=title, why_no_start=UNREADABLE)

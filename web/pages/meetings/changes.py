@@ -93,7 +93,7 @@ class Ticket:
     def opened(cls, sealed: str) -> Self | None:
         try:
             purpose, expires_at, viewer, password, shown = secrets.decrypt(f"{sealed}==")
-        except (InvalidToken, ValueError, TypeError):
+        except InvalidToken, ValueError, TypeError:
             return None
         return cls(Viewer(*viewer), password, shown) if purpose == ROUTE and time.time() < expires_at else None
 
