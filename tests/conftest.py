@@ -128,22 +128,32 @@ def site(database, web_server, settings):
 
 
 @pytest.fixture
-def work(site):
+def clock():
+    with time_machine.travel(time.time()) as traveller:
+        yield traveller
+
+
+@pytest.fixture
+def still_clock(clock):
+    """Only `work` moves the time, so a busy machine changes nothing."""
+    clock.move_to(time.time(), tick=False)
+
+
+@pytest.fixture
+def work(site, clock):
     """`work()` runs every job that is due; `work(seconds=30)` lets that much time pass first."""
     from willow.outbox.models import Job
     from willow.outbox.scheduler import drain
 
-    with time_machine.travel(time.time()) as clock:
-
-        def run(**passing):
+    def run(**passing):
+        drain()
+        if passing:
+            clock.shift(timedelta(**passing))
             drain()
-            if passing:
-                clock.shift(timedelta(**passing))
-                drain()
-            # A retry gives its reason in words; a crash leaves only the name of an exception.
-            assert not list(Job.objects.filter(error__regex=r"^\w+$").values_list("key", "error"))
+        # A retry gives its reason in words; a crash leaves only the name of an exception.
+        assert not list(Job.objects.filter(error__regex=r"^\w+$").values_list("key", "error"))
 
-        yield run
+    return run
 
 
 @pytest.fixture

@@ -45,6 +45,7 @@ def test_room_cases(case, dana, harness, talking, work):
     assert next(name for name in did if did[name]) in case["right"] and not harness.of_kind("meeting_chat")
 
 
+@pytest.mark.usefixtures("still_clock")
 @pytest.mark.parametrize("how", ["leave", "button", "pause", "I don't consent to being recorded"])
 def test_nothing_is_kept_after_a_stop_however_slow_the_provider(how, dana, recall, talking, work, visit):
     meeting, call = talking
