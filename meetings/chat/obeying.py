@@ -8,11 +8,11 @@ from pydantic import Field
 from agents.messages import post
 from agents.models import Role, Turn
 from agents.tools.gateway import Tool
-from meetings.chat.sending import how_to_stop
-from meetings.core import controls, lifecycle
+from meetings.chat.sending import how_to_resume, how_to_stop
+from meetings.core import controls, lifecycle, status
 from meetings.core.room_session import chat_session
 from meetings.models import Bot, State
-from meetings.text.commands import Command
+from meetings.text.commands import MAX_PAUSE, Command
 from willow.errors import Conflict
 from willow.outbox.transactions import atomic
 from willow.validation import Input
@@ -35,15 +35,28 @@ def obey(bot: Bot, sender: str, command: Command, missed_at: datetime | None = N
         _say(bot, how_to_stop(bot))
         return
     if missed_at:
-        bot.disregard(missed_at, min(missed_at + command.length, timezone.now()) if command.name == "pause" else None)
+        until = min(missed_at + command.length, timezone.now()) if command.length else timezone.now()
+        bot.disregard(missed_at, until if command.name == "pause" else None)
     if command.name == "leave":
         lifecycle.stop(meeting, f"{sender} asked it to in the meeting chat.", farewell="Leaving now, as asked.")
     elif command.name == "objection":
         _heed_objection(bot, sender)
-    elif meeting.state == State.LIVE:
+    elif meeting.state == State.LIVE and not command.length:
+        _pause_until_resumed(bot)
+    elif meeting.state == State.LIVE and command.length:
         left = command.length - (timezone.now() - missed_at) if missed_at else command.length
         if left > timedelta(0):
             controls.set_pause(meeting, left)
+
+
+def _pause_until_resumed(bot: Bot) -> None:
+    meeting, is_news = bot.meeting, not (bot.meeting.awaits_resuming or bot.leave_at)
+    controls.set_pause(meeting, MAX_PAUSE, awaits_resuming=True)
+    if is_news:
+        text = status.describe(meeting, meeting.bringer)
+        lifecycle.tell(lifecycle.bringers_requests(meeting), text, buttons=status.buttons(meeting))
+        if bot.paused_at:  # otherwise the room is told once the provider has paused
+            _say(bot, how_to_resume(bot))
 
 
 def _heed_objection(bot: Bot, sender: str) -> None:
@@ -72,7 +85,7 @@ class Leaving(Input):
 
 
 class Pausing(Input):
-    minutes: int = Field(5, ge=1, le=60)
+    minutes: int | None = Field(5, ge=1, le=60, description="Null for longer, or until some time or event")
 
 
 def _obey_for(turn: Turn, command: Command) -> None:
@@ -91,7 +104,7 @@ def _leave(turn: Turn, arguments: Leaving) -> str:
 
 
 def _pause(turn: Turn, arguments: Pausing) -> str:
-    _obey_for(turn, Command("pause", timedelta(minutes=arguments.minutes)))
+    _obey_for(turn, Command("pause", timedelta(minutes=arguments.minutes) if arguments.minutes else None))
     return "Recording is paused, and the room is being told. Say no more."
 
 

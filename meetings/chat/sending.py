@@ -50,6 +50,13 @@ def notice_for_latecomers(bot: Bot) -> str:
     return defuse(f"For those who have just come: I'm an AI, and I'm recording this call for notes. {how_to_stop(bot)}")
 
 
+def how_to_resume(bot: Bot) -> str:
+    return (
+        "I can't time that pause, so I won't start recording again by myself. I'm paused until "
+        f"{shorten(bot.meeting.bringer.display_name, 80)} resumes me in Willow. After an hour I'll leave."
+    )
+
+
 def how_to_stop(bot: Bot) -> str:
     mention = f"@{shorten(bot.name, 100)}"
     return f"To stop me, write {mention} leave or pause. To erase everything from this call, write {mention} opt out."

@@ -66,12 +66,24 @@ def resume(member: Member, meeting: Meeting) -> None:
         set_pause(locked, None)
 
 
-def set_pause(locked: Meeting, length: timedelta | None) -> None:
+def end_pause(locked: Meeting) -> None:
+    """Once its time is up."""
+    if locked.awaits_resuming:
+        reason = "The room had paused the recording, and it was not resumed within an hour."
+        lifecycle.stop(locked, reason, farewell="I've been paused for an hour, so I'm leaving now.")
+    else:
+        set_pause(locked, None)
+
+
+def set_pause(locked: Meeting, length: timedelta | None, *, awaits_resuming: bool = False) -> None:
+    """No length resumes. A second pause never cuts the first short."""
     bots = [bot for bot in lifecycle.bots_of(locked) if bot.wanted and bot.stage < Stage.ENDED]
     if any(bot.leave_at for bot in bots):
         return  # it has stopped for good, and a pause would keep it from reading an `opt out`
-    locked.paused_until = timezone.now() + length if length else None
-    locked.save(update_fields=["paused_until"])
+    now = timezone.now()
+    locked.paused_until = max(now + length, locked.paused_until or now) if length else None
+    locked.awaits_resuming = bool(length) and (awaits_resuming or locked.awaits_resuming)
+    locked.save(update_fields=["paused_until", "awaits_resuming"])
     lifecycle.show_status(locked)
     for bot in bots:
         if not length:

@@ -37,6 +37,12 @@ def describe(meeting: Meeting, reader: Member) -> str:
             return f"I'm in the waiting room of {call}."
         case State.LIVE if meeting.reason:
             return f"I've stopped recording {call}, and am about to leave. {meeting.reason}"
+        case State.LIVE if meeting.paused_until and meeting.awaits_resuming:
+            who = "you resume" if reader.pk == meeting.bringer_id else f"{meeting.bringer.display_name} resumes"
+            return (
+                f"I'm in {call}, with recording paused at the room's wish until {who} it on the meeting's page. "
+                f"Otherwise I'll leave at {local_time(meeting.paused_until, reader)}."
+            )
         case State.LIVE if meeting.paused_until:
             return f"I'm in {call}, with recording paused until {local_time(meeting.paused_until, reader)}."
         case State.LIVE:

@@ -58,6 +58,8 @@ class Meeting(models.Model):
     joined_at = models.DateTimeField(null=True)
     ended_at = models.DateTimeField(null=True)
     paused_until = models.DateTimeField(null=True)
+    # The room gave the pause no end that Willow can time. Unless the bringer resumes, it leaves at `paused_until`.
+    awaits_resuming = models.BooleanField(default=False)
     paused_seconds = models.FloatField(default=0)
     # It listens, and obeys commands, but answers nothing.
     muted = models.BooleanField(default=False)

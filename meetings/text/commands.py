@@ -29,6 +29,7 @@ LENGTH = re.compile(
     r"|(?P<seconds>s|sec\w*|sek\w+|seg\w+|秒)|(?P<minutes>m|min\w*|分\w?|دق\w+))(?:\b|(?=\d))"
     r"(?: ?(?P<and_seconds>\d\d?) ?s(?:ec\w*)?\b)?|(?P<bare>\d{1,4})$"
 )
+AND_MINUTES = re.compile(r" ?(?:and )?(?:(\d\d?)|a half)")
 VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2, "a few": 5}
 
 
@@ -36,7 +37,8 @@ VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2,
 class Command:
     # An `objection` asks for no one thing in particular. `explain` is a question about opting out.
     name: Literal["leave", "pause", "opt out", "objection", "explain"]
-    length: timedelta = DEFAULT_PAUSE
+    # None for a pause that lasts until the bringer resumes.
+    length: timedelta | None = DEFAULT_PAUSE
 
 
 def read_command(question: str) -> Command | None:
@@ -61,11 +63,11 @@ def read_command(question: str) -> Command | None:
         if phrases.WOULD_YOU.search(sentence):
             return Command("objection")  # too much of a question to erase for, and too much of a wish to ignore
     if found := said(phrases.STOP_FOR_A_WHILE):
-        return Command("pause", _length(found[0]))
+        return _pause(found[0], written)
     if said(phrases.LEAVE):
         return Command("leave")
     if found := said(phrases.PAUSE):
-        return Command("pause", _length(" ".join(written[written.index(found[0]) :][:2])))
+        return _pause(" ".join(written[written.index(found[0]) :][:2]), written)
     if said(phrases.OBJECTION) or (said(phrases.AGAINST_RECORDING) and not _only_asks(text)):
         return Command("objection")
     return Command("explain") if said(phrases.OPT_OUT) or said(phrases.HOW_TO_STOP) else None
@@ -114,7 +116,16 @@ def _only_asks(text: str) -> bool:
     return "?" in text and not phrases.WOULD_YOU.search(text)
 
 
-def _length(clause: str) -> timedelta:
+def _pause(asked: str, clauses: list[str]) -> Command:
+    """Code knows neither the room's time zone nor when a topic ends, and must not record again too early."""
+    length = None if phrases.UNTIL.search(asked) else _length(phrases.WHILE.split(asked)[0])
+    if length:
+        return Command("pause", length if length <= MAX_PAUSE else None)
+    is_untimed = any(phrases.UNTIL.search(each) or phrases.WHILE.search(each) for each in clauses)
+    return Command("pause", None if is_untimed else DEFAULT_PAUSE)
+
+
+def _length(clause: str) -> timedelta | None:
     """Nobody who says "for a sec" means one second. Of a range, the longer end counts."""
     for found in LENGTH.finditer(in_figures(clause, "en")):
         count = found[1] or found["bare"]
@@ -123,5 +134,7 @@ def _length(clause: str) -> timedelta:
         amount = float(count) if count[0].isdigit() else VAGUE.get(count, 1)
         unit = "hours" if found["hours"] else "seconds" if found["seconds"] else "minutes"
         length = timedelta(**{unit: amount}) + timedelta(seconds=int(found["and_seconds"] or 0))
-        return min(max(length, MIN_PAUSE), MAX_PAUSE)
-    return DEFAULT_PAUSE
+        if found["hours"] and (more := AND_MINUTES.match(found.string, found.end())):
+            length += timedelta(minutes=int(more[1] or 30))
+        return max(length, MIN_PAUSE)
+    return None

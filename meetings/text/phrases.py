@@ -29,10 +29,17 @@ COURTESY = _any(
 )
 # These open a reason, with or without a comma before them.
 REASON = (
-    r"(?:because|cause|since|as (?:this|we|i|it)|so (?:that|we)|while|until|this is|it['’]?s (?!time)|it is|and"
+    r"(?:because|cause|since|as (?:this|we|i|it)|so (?:that|we)|until|this is|it['’]?s (?!time)|it is|and"
+    r"|(?<! a )(?<!little )(?<!short )while"
     r"|we['’]?re|we (?:are|need|have)|i (?:don['’]?t|do not|never|didn['’]?t)|weil|porque|parce|perché|omdat)"
 )
 OR = _any(r"or\b")
+# These end a pause at a time or an event, and not after a length.
+TILL = r"(?:until+|till?|bis|hasta|jusqu\w+|fino a\w*|finché|tot(?:dat)?|até|حتى)"
+UNTIL = _any(rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once))\b")
+WHILE = _any(
+    r"\b(?:(?<! a )(?<!little )(?<!short )while|whilst|during|as long as|the rest|(?:this|next) (?:part|bit|item))\b"
+)
 
 CALL = r"(?:the |this |our |that )?(?:(?:teams |zoom )?(?:call|meeting)|chat|room|conversation|session|zoom|discussion)"
 RECORDING = (
@@ -87,15 +94,16 @@ LEAVE = _any(
     r"|اخرج)(?: (?:من )?(?:الاجتماع|المكالمة))?",
 )
 STOP_FOR_A_WHILE = _any(rf"(?:{HALT}|stop) {A_WHILE}", rf"(?:{FOREIGN_HALT}){FOREIGN_WHILE}")
+HOW_LONG = rf"(?: {A_WHILE})?(?: (?:{TILL}|whilst|during|(?:for )?as long as|for the rest) .*)?"
 PAUSE = _any(
-    rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?(?: {A_WHILE})?",
-    rf"(?:go|going) off the record(?: {A_WHILE})?",
+    rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?{HOW_LONG}",
+    rf"(?:go|going) off the record{HOW_LONG}",
     r"(?:\d+分間?)?(?:(?:die )?(?:aufnahme )?pausier\w*(?: die aufnahme)?|(?:mach|fais|faites) (?:eine |une )?pause"
     r"|pause"
     r"|(?:haz una |metti in |fa[cç]a uma )?pausar?(?: la grabaci[oó]n| a grava[cç][aã]o| la registrazione)?"
     r"|mets en pause|pauze(?:er)?(?: de opname)?|(?:録音を)?一時停止(?:して?)?|(?:暂停|暫停)(?:录音|录制)?|(?:توقف"
     r"|[إا]يقاف) مؤقت\w?)"
-    rf"(?:{FOREIGN_WHILE})?",
+    rf"(?:{FOREIGN_WHILE}| {TILL} .*)?",
 )
 OPT_OUT = _any(
     r"(?:(?:i|we)(?: want to| wanna| wish to|d like to| would like to| am|m| are|re)? )?opt(?:ing)? ?(?:me |us )?out"

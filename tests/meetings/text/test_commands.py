@@ -37,7 +37,7 @@ SAID = {
     None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
-        | pause the rollout for 10 to 15 minutes
+        | pause the rollout for 10 to 15 minutes | pause the rollout until March | pause hiring till May
         | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
         | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
         | I don't consent to the price increase | record that we ship on Friday | Wann verlassen wir das Büro?
@@ -58,7 +58,10 @@ def test_a_command_is_a_whole_clause(text, name):
     ("text", "minutes"),
     [
         *((vague, 5) for vague in ("pause", "pause for a sec", "pause for a moment", "stop recording for a bit")),
-        ("pause while we discuss salaries", 5),
+        ("pause for a while", 5),
+        ("pause for 10 minutes while we discuss salaries", 10),
+        ("pause for 10 minutes, we have until 4", 10),
+        ("pause for an hour", 60),
         ("pause recording for 10 min", 10),
         ("can you pause for twenty five minutes please?", 25),
         ("pause, 10 minutes", 10),
@@ -66,7 +69,6 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause for a minute", 1),
         ("pause for half an hour", 30),
         ("pause 30s", 1),
-        ("pause for 9 hours", 60),
         ("stop recording for 5 minutes", 5),
         ("stop recording for 10-15 mins", 15),
         ("pause for 10–15 minutes", 15),
@@ -75,8 +77,6 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause for 10 more minutes", 10),
         ("pause for 2 minutes 30 seconds", 2.5),
         ("pause for a quarter of an hour", 15),
-        ("pause for 1 hour 30", 60),
-        ("stop recording for 1h30", 60),
         ("pause for 5 minutes, we have 1 hour left", 5),
         ("pause for 90 seconds, I am in room 12", 1.5),
         ("Pause für 10 Minuten", 10),
@@ -87,7 +87,21 @@ def test_a_pause_is_as_long_as_was_meant(text, minutes):
     assert read_command(text) == Command("pause", timedelta(minutes=minutes))
 
 
+UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till half past | pause until 10 minutes past
+    | pause until we finish the salary topic | pause while we discuss salaries | pause while we do item 3
+    | pause the recording during the salary topic | pause for the rest of the call | pause for this part
+    | stop recording for the next item | until Tom is back, please pause | pause, back at 3 | Pause bis 15 Uhr
+    | pause, this is private, until I say so | pause for 9 hours | pause for 1 hour 30 | stop recording for 1h30
+    | pause for an hour and a half | pause jusqu'à 15h | pausa hasta las 3"""
+
+
+@pytest.mark.parametrize("text", [each.strip() for each in UNTIMED.split("|")])
+def test_a_pause_to_a_time_or_an_event_or_past_the_hour_has_no_length(text):
+    assert read_command(text) == Command("pause", None)
+
+
 @given(st.lists(st.text() | st.sampled_from(["pause", "for", "9", "a", "sec", "opt out", "?", ",", "please"])))
 def test_no_text_gives_a_wild_pause_and_no_question_erases(words):
     if command := read_command(text := " ".join(words)):
-        assert MIN_PAUSE <= command.length <= MAX_PAUSE and not (command.name == "opt out" and text.endswith(" ?"))
+        assert command.length is None or MIN_PAUSE <= command.length <= MAX_PAUSE
+        assert not (command.name == "opt out" and text.endswith(" ?"))
