@@ -10,7 +10,7 @@ from django.utils import timezone
 from meetings.bots import notice
 from meetings.bots.events import apply_status, lock_bot, lose_hearing, store_captions
 from meetings.chat import receiving
-from meetings.chat.sending import how_to_stop, say_if_possible
+from meetings.chat.sending import how_to_resume, how_to_stop, say_if_possible
 from meetings.core import controls, lifecycle, status
 from meetings.models import Bot, Meeting, Stage, State
 from meetings.providers import endings
@@ -151,7 +151,7 @@ def _meet_deadlines_in_call(bot: Bot, now: datetime) -> Iterator[datetime | None
         yield bot.leave_at
     elif meeting.paused_until:
         if meeting.paused_until <= now:
-            controls.set_pause(meeting, None)
+            controls.end_pause(meeting)
         yield meeting.paused_until
     elif not bot.paused_at:
         limit = _limit(meeting)
@@ -224,11 +224,12 @@ def _apply_pause(bot: Bot, provider: Provider) -> None:
         elif paused_since and provider.reads_chat_while_paused and (current := lock_bot(bot.pk)):
             current.disregard(paused_since, now)  # what was typed meanwhile may be read only later
     deaf = "I can't hear you" + " or read the chat" * (not provider.reads_chat_while_paused)
-    text = (
-        f"Paused for {_in_words(until - now)}. Until then {deaf}."
-        if until
-        else f"I'm recording again. {how_to_stop(bot)}"
-    )
+    if not until:
+        text = f"I'm recording again. {how_to_stop(bot)}"
+    elif meeting.awaits_resuming:
+        text = f"{how_to_resume(bot)} Meanwhile {deaf}."
+    else:
+        text = f"Paused for {_in_words(until - now)}. Until then {deaf}."
     if not bot.leave_at:
         say_if_possible(bot, f"pause:{now}", text)
 

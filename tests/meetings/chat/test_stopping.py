@@ -73,6 +73,28 @@ def test_nothing_is_kept_after_a_stop_however_slow_the_provider(how, dana, recal
     assert how == "pause" or not tables_holding("rosebud")
 
 
+@pytest.mark.parametrize("then", ["resumed", "an hour passes"])
+@pytest.mark.parametrize("asked", ["pause until 3pm", "sluta spela in tills vi är klara"])
+def test_a_pause_that_it_cannot_time_never_ends_by_itself(asked, then, dana, harness, talking, work, visit):
+    meeting, call = talking
+    path = f"/meetings/{meeting['id']}"
+    harness.answer = lambda turn: call_tool(turn, "pause_recording", minutes=None)[0]
+    call.write("Tomas", f"@Support Agent {asked}")
+    work()
+    dana.post(f"{path}/pause", {"minutes": 1})
+    work(minutes=59)
+    assert call.code == "in_call_not_recording"
+    assert any("until Dana resumes" in each and "leave" in each for each in call.answers)
+    assert "until you resume" in str(dana.texts(meeting)) and "resumes by itself" not in visit(dana).get(path).text
+    if then == "resumed":
+        dana.post(f"{path}/resume")
+        work()
+        dana.post(f"{path}/pause", {"minutes": 1})
+    work(minutes=2)
+    recordings = [each["code"] for each in call.changes].count("in_call_recording")
+    assert (call.over, recordings) == ((False, 3) if then == "resumed" else (True, 1))
+
+
 def test_after_an_objection_it_stays_a_minute_for_an_opt_out_and_nobody_can_resume_it(dana, recall, talking, work):
     meeting, call = talking
     call.write("Tomas", "我不同意录音", to="only_bot")

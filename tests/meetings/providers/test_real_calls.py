@@ -92,6 +92,18 @@ def test_a_latecomers_notice_that_is_refused_is_tried_again(provider, bring, wor
 
 
 @attendee_only
+@pytest.mark.parametrize("asked", [("pause 20", "pause"), ("pause", "pause until we are done")])
+def test_of_two_pauses_the_longer_holds(asked, bring, work):
+    _, call = bring()
+    for each in asked:
+        call.write("Priya", f"@Support Agent {each}")
+        work(seconds=2)
+    work(minutes=10)
+    assert call.state == "joined_recording_paused"
+    assert ("until Dana resumes" in call.answers[-1]) == ("until" in asked[-1])
+
+
+@attendee_only
 def test_chat_from_a_pause_is_not_kept_when_it_is_read_late(bring, work):
     _, call = bring()
     call.write("Priya", "@Support Agent pause 1 minute")
