@@ -21,4 +21,6 @@ class Offer(models.Model):
     title = models.CharField(max_length=300, blank=True)
     # The ids of the members who may take it.
     people = models.JSONField()
+    # As `offers.called_off` gave them when it was made, since a giver who leaves takes their calendar along.
+    called_off = models.JSONField(default=dict)
     expires_at = models.DateTimeField()

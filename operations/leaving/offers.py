@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import timedelta
+from uuid import UUID
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -15,6 +16,7 @@ from meetings.features.preparation.plans import plan_of
 from meetings.models import Meeting, State
 from operations.leaving.models import Offer
 from triggers.calendar.models import Invitation
+from triggers.own_calendar.models import Visit
 from willow.orgs.models import Member
 
 TAKE = "take_over"
@@ -30,6 +32,13 @@ def by_series(meetings: Iterable[Meeting]) -> list[list[Meeting]]:
     for meeting in meetings:
         groups[meeting.agent_id, meeting.series or meeting.pk].append(meeting)
     return list(groups.values())
+
+
+def called_off(agent_id: UUID, series: str) -> dict[str, str]:
+    """The ids of a series' meetings that a calendar had booked and someone called off, by their occurrences' keys."""
+    meetings = Meeting.objects.filter(agent=agent_id, series=series, state=State.CANCELLED, joined_at=None)
+    visits = Visit.objects.filter(request__meeting__in=meetings.exclude(series=""), end__gt=timezone.now())
+    return {key: str(meeting_id) for key, meeting_id in visits.values_list("key", "request__meeting")}
 
 
 def open_to(member: Member) -> QuerySet[Offer]:
@@ -54,6 +63,7 @@ def offer(meetings: list[Meeting], people: Collection[Member], opening: str) -> 
         series=first.series,
         title=first.title,
         people=[str(each.pk) for each in people],
+        called_off=called_off(first.agent_id, first.series),
         expires_at=timezone.now() + LASTS,
     )
     made.meetings.set(meetings)

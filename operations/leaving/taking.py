@@ -12,8 +12,8 @@ from meetings.core.eligibility import why_not_bring
 from meetings.models import Meeting, State
 from operations.leaving import offers
 from operations.leaving.models import Offer
-from triggers.calendar import attending, controls, series, versions
-from triggers.calendar.models import Invitation, Version
+from triggers.calendar import attending, controls, holding, series, versions
+from triggers.calendar.models import Booking, Invitation, Version
 from triggers.email import threads
 from triggers.email.models import Thread
 from triggers.own_calendar import switches
@@ -77,10 +77,14 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
     kept_out = Q(request__meeting__state=State.FAILED, start__lte=timezone.now())
     tried = old.bookings.filter(Q(request__meeting__joined_at__isnull=False) | kept_out)
     slots = set(tried.values_list("slot", flat=True))
-    for occurrence in islice(versions.schedule_of(old).upcoming(timezone.now()), attending.LOOK_AHEAD):
+    upcoming = list(islice(versions.schedule_of(old).upcoming(timezone.now()), attending.LOOK_AHEAD))
+    for occurrence in upcoming:
         if occurrence.slot in slots:  # the new invitation would send a bot back in
             over = status.local_time(occurrence.end, member)
             raise Conflict(f"The agent has been to a call that is still on the calendar. Take it over after {over}.")
+    bookings = list(old.bookings.filter(slot__in=[each.slot for each in upcoming]).select_related("request__meeting"))
+    for held in bookings if offer.giver.is_active else ():  # a leaver's were all cancelled by their leaving
+        holding.notice_withdrawal(held)
     pk, sent = old.pk, versions.versions_of(old).filter(sender=offer.giver.email)
     series.withdraw(old, reason)
     Version.objects.filter(agent=old.agent, key=old.key, sender=member.email).delete()
@@ -94,6 +98,7 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
     new = Invitation.objects.create(
         pk=pk, agent=offer.agent, key=old.key, session=session, organizer=old.organizer, links=old.links
     )
+    _stay_out(new, [held for held in bookings if held.called_off], offer.giver)
     if offer.series:
         return controls.follow_series(member, str(pk))
     if why := attending.why_cannot(new):
@@ -104,8 +109,20 @@ def _take_invitation(member: Member, offer: Offer, old: Invitation, reason: str)
     return booking.confirmation(outcome.booked[0])
 
 
+def _stay_out(new: Invitation, called_off: list[Booking], giver: Member) -> None:
+    """Each gets a request of the taker's, since the giver's go with their account."""
+    member, lines = new.session.member, []
+    for held in called_off:
+        request = held.request.meeting.requests.create(session=new.session, member=member, standing=False)
+        new.bookings.create(request=request, slot=held.slot, start=held.start, link=held.link, called_off=True)
+        when = status.local_time(held.start, member)
+        lines.append(f"I was called off from {giver.display_name}'s meeting at {when}, so I'll stay out of that one.")
+    attending.tell(new, lines, [attending.rejoin_button(new)])
+
+
 def _take_calls(member: Member, offer: Offer, calls: list[Meeting], reason: str) -> str:
     visits = Visit.objects.filter(calendar__member=offer.giver)
+    called_off = offers.called_off(offer.agent_id, offer.series) if offer.giver.is_active else offer.called_off
     if key := visits.filter(request__meeting__in=calls).values_list("key", flat=True).first():
         attended = visits.filter(request__meeting__series=offer.series, request__meeting__state__in=Meeting.ARRIVED)
         if offer.series and attended.exists():  # switching the series off would take the agent out of it
@@ -122,7 +139,7 @@ def _take_calls(member: Member, offer: Offer, calls: list[Meeting], reason: str)
         if each["event"] == offer.series or each["key"] == key
     )
     if own := next(in_calendar, None):
-        switches.choose(member, own, switches.Choice(on=True))
+        switches.choose(member, own, switches.Choice(on=True), stay_out_of=called_off)
         return "It is switched on in your calendar."
     if not calls:
         raise Conflict("Its last booked call is over. Bring the agent with the call's link.")

@@ -197,6 +197,27 @@ def test_an_offer_of_a_series_outlives_a_call_that_is_erased(how, lee, sam, post
     assert starts(recall) == [start + WEEK] and bringers() == [sam.member.email]
 
 
+def call_off_the_next(client, work):
+    (meeting,) = client.get("/meetings?state=scheduled")["items"]
+    client.post(f"/meetings/{meeting['id']}/leave")
+    work(seconds=10)
+
+
+@pytest.mark.parametrize("how", ["handed over", "deleted"])
+def test_an_invited_call_that_was_called_off_stays_off(how, dana, lee, sam, post, recall, work):
+    start = soon(hours=1)
+    post.press(post.invite(start, WEEKLY, by=LEE, organizer=LEE, also_to=[sam.member.email])[0], EVERY)
+    call_off_the_next(lee, work)
+    lee.post("/me/hand-over", to(sam)) if how == "handed over" else deactivate(dana, lee, work)
+    press(sam, TAKE)
+    if how == "deleted":
+        dana.post(f"/members/{lee.member.pk}/delete", expect=202)
+    mails = post.news()
+    assert starts(recall) == [start + WEEK] and bringers() == [sam.member.email]
+    post.press(next(mail for mail in mails if "called off from Lee" in mail.text), "Join after all")
+    assert starts(recall) == [start]
+
+
 @pytest.fixture
 def in_both_calendars(dana, lee, agent, work):
     """The start of a weekly series, to which Lee's calendar brings the agent and Dana's does not."""
@@ -220,6 +241,21 @@ def test_a_series_from_a_calendar_is_switched_on_in_the_takers_own(how, in_both_
     assert starts(recall) == [start] and bringers() == [DANA]
     attend(recall, work, start)
     assert starts(recall) == [start + WEEK] and bringers() == [DANA]
+
+
+@pytest.mark.parametrize("rule", ["none", "all"])
+@pytest.mark.parametrize("how", ["handed over", "deactivated"])
+def test_a_call_from_a_calendar_that_was_called_off_stays_off(how, rule, in_both_calendars, dana, lee, recall, work):
+    dana.patch(f"/calendars/{dana.get('/calendars')['items'][0]['id']}", {"join": rule})
+    work()
+    call_off_the_next(lee, work)
+    lee.post("/me/hand-over", to(dana)) if how == "handed over" else deactivate(dana, lee, work)
+    press(dana, TAKE)
+    work(seconds=10)
+    assert starts(recall) == [in_both_calendars + WEEK] and bringers() == [DANA]
+    press(dana, "Bring it yourself")
+    work()
+    assert in_both_calendars in starts(recall)
 
 
 def test_taking_over_a_series_from_a_calendar_cuts_no_call_short(in_both_calendars, dana, lee, recall, work):

@@ -1,5 +1,7 @@
 """What a member chooses for one event or series."""
 
+from collections.abc import Mapping
+
 from django.conf import settings
 from django.utils import timezone
 from pydantic import Field
@@ -26,7 +28,9 @@ class Choice(Input):
     language: spoken_language.ForOneMeeting | None = None
 
 
-def choose(member: Member, key: str, choice: Choice) -> None:
+def choose(member: Member, key: str, choice: Choice, stay_out_of: Mapping[str, str] | None = None) -> None:
+    """Switching on undoes each calling off, but for `stay_out_of`: cancelled meetings' ids by their occurrences."""
+    stay_out_of = stay_out_of or {}
     with atomic():
         found = _locked(member, key)
         entry = found[0][1]
@@ -43,7 +47,9 @@ def choose(member: Member, key: str, choice: Choice) -> None:
         for calendar, _ in found:
             keys = [each["key"] for each in calendar.entries if each["event"] == entry.event]
             if choice.on:
-                _forget_calling_off(calendar, keys)
+                _forget_calling_off(calendar, [each for each in keys if each not in stay_out_of])
+                for each in stay_out_of.keys() & keys:
+                    calendar.companions.get_or_create(key=each, defaults={"meeting_id": stay_out_of[each]})
             if choice.template is not None:
                 _choose_template(calendar, entry, choice.template)
             if choice.language is not None:
