@@ -149,6 +149,21 @@ def test_a_cap_that_is_passed_at_once_still_warns_and_a_new_month_starts_afresh(
     assert not Job.objects.filter(key__contains="watch_spending").exists()
 
 
+def test_a_series_says_once_for_each_occurrence_that_it_cannot_join(dana, post, bring, work):
+    start = soon(hours=5)
+    post.press(post.invite(start, "RRULE:FREQ=DAILY")[0], "Join every occurrence")
+    _, call = bring(TEAMS)
+    call.speak("Priya", "We ship on Friday.")
+    work(minutes=30)
+    call.end()
+    work(seconds=30)
+    dana.put("/budget", {"monthly_cap": 0.25})
+    for minutes in 5, 61, 195, 10, 24 * 60, 24 * 60:
+        work(minutes=minutes)
+    refusals = [line for mail in post.news() for line in mail.text.splitlines() if "I can't join" in line]
+    assert len(refusals) == len(set(refusals)) == 3
+
+
 def test_lifting_a_cap_books_what_a_calendar_was_refused(dana, lee, request, work):
     lee.add_agent("Job hunt", access="personal")
     request.getfixturevalue("hold")(30)

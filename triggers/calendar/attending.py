@@ -35,7 +35,8 @@ class Outcome:
     coming: bool = False  # to any of those
 
 
-def attend(invitation: Invitation) -> Outcome:
+def attend(invitation: Invitation, *, asked: bool = False) -> Outcome:
+    """Only a bringer who has just `asked` hears again of what was refused before."""
     now, schedule = timezone.now(), schedule_of(invitation)
     bookings = {each.slot: each for each in invitation.bookings.select_related("request__meeting", "request__session")}
     for each in bookings.values():
@@ -43,11 +44,14 @@ def attend(invitation: Invitation) -> Outcome:
     outcome = Outcome(schedule, wanted=_wanted(invitation, schedule, bookings, now))
     for slot in bookings.keys() - {each.slot for each in outcome.wanted}:
         _take_back(invitation, bookings[slot], outcome, now)
+    told, invitation.refused = [] if asked else invitation.refused, []
     for occurrence in outcome.wanted:
         try:
             _book(invitation, occurrence, bookings.get(occurrence.slot), outcome, now)
         except Refusal as why:
-            outcome.news.append(f"I can't join the meeting at {_time(invitation, occurrence.start)}. {why}")
+            invitation.refused.append(mark := digest(occurrence.start.timestamp(), why))
+            if mark not in told:
+                outcome.news.append(f"I can't join the meeting at {_time(invitation, occurrence.start)}. {why}")
             if stale := bookings.get(occurrence.slot):
                 booking.cancel(stale.request, str(why))
                 stale.delete()

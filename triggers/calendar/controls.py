@@ -41,7 +41,7 @@ def follow_series(member: Member, target: str) -> str:
     with _acting(member, target, "followed") as invitation:
         now = invitation.following_since = timezone.now()
         invitation.reminded = invitation.stopped = False
-        outcome = attending.attend(invitation)
+        outcome = attending.attend(invitation, asked=True)
         if not next(outcome.schedule.upcoming(now), None):
             raise Conflict(f"There is nothing left to join. {outcome.schedule.why_nothing(now)}")
         text = f"I'll join every occurrence until {status.local_time(now + attending.FOLLOW_FOR, member)}."
@@ -82,7 +82,7 @@ def new_link(member: Member, target: str) -> str:
 
 
 def _attend(invitation: Invitation) -> str:
-    outcome = attending.attend(invitation)
+    outcome = attending.attend(invitation, asked=True)
     return " ".join([*map(booking.confirmation, outcome.booked), *outcome.news]) or "Nothing needed changing."
 
 

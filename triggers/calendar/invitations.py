@@ -69,7 +69,7 @@ def forget(invitation: Invitation) -> None:
 
 
 def _apply(invitation: Invitation, address: str, invite: Invite, sender: Member | None) -> None:
-    now, outcome = timezone.now(), attending.attend(invitation)
+    now, outcome = timezone.now(), attending.attend(invitation, asked=sender == invitation.session.member)
     lines, buttons = [*map(confirmation, outcome.booked), *outcome.news], outcome.buttons
     if outcome.booked:
         lines += _who_gets_notes(invitation, outcome)

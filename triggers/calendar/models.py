@@ -23,6 +23,8 @@ class Invitation(models.Model):
     # Links that a member gave or confirmed, the latest last; and digests of those that they were asked about.
     links = EncryptedField(default=list)
     asked = models.JSONField(default=list)
+    # Digests of the refusals that the bringer has been told of, and that still stand.
+    refused = models.JSONField(default=list)
     # The one occurrence of a series that is joined without being asked.
     first_slot = models.DateTimeField(null=True)
     # While every occurrence is joined.
