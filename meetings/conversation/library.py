@@ -32,6 +32,10 @@ MINE = re.compile(r"\b(?:i|my|mine)\b", re.I)
 THEIRS = re.compile(r"\b(?:did|does|has) (?!(?:we|they|anyone|people|everyone)\b)(\w+(?: \w+)??) (?:still )?$", re.I)
 MEETINGS = re.compile(r"\b(?:(?:which|what|list|show)(?: (?:me|my|our|the|all))* (?:\w+ )?(?:meetings|calls))\b", re.I)
 WITH = re.compile(r"\bwith (\w[\w .'’-]*)", re.I)
+NOTES = re.compile(
+    r"\b(?:summari[sz]e|sum up|recap|(?<!take )(?<!taking )(?:summary|notes|the minutes) (?:of|from|for))\b", re.I
+)
+LATEST = re.compile(r"\b(?:last|latest|previous|most recent)\b", re.I)
 FRAME = re.compile(r"\b(?:meetings?|calls?|list|show|find|anything|said|says|told|happened|does|ever)\b", re.I)
 
 type Item = dict[str, Any]
@@ -41,6 +45,8 @@ def is_asked(turn: Turn) -> bool:
     """Whether a message that is about no one meeting should be taken as such a question."""
     if not is_private(turn) or find_link(turn.text):
         return False
+    if NOTES.search(turn.text):
+        return True
     asks = QUESTION.match(turn.text) or PROMISES.search(turn.text) or turn.text.rstrip().endswith(QUESTION_MARKS)
     return bool(turn.session.place.get(ASKING) or (asks and (_matter(turn.text) or MEETINGS.search(turn.text))))
 
@@ -53,6 +59,8 @@ def answer(turn: Turn, why: str) -> str:
     days = _days(turn, turn.text)
     if promises := PROMISES.search(days.rest):
         return _promises(turn, days, promises, why)
+    if notes := NOTES.search(days.rest):
+        return _notes(turn, days, days.rest[notes.end() :], why)
     person, matter = WITH.search(days.rest), _matter(WITH.sub("", days.rest))
     if not matter and person:
         name = person[1].strip(" .")[:100]
@@ -72,6 +80,24 @@ def search(turn: Turn, text: str, why: str) -> str:
     if not words:
         return "Tell me what to search for."
     return _reply(_call(turn, "search_meetings", days, question=words), f"matches for “{words}”", days, _hit, why)
+
+
+def _notes(turn: Turn, days: Days, named: str, why: str) -> str:
+    """Those of the one meeting that fits."""
+    name = _matter(LATEST.sub("", named))[:100]
+    for way in ("title", "person") if name else ("title",):
+        found = _call(turn, "list_meetings", days, limit=50, **{way: name})
+        if isinstance(found, str):
+            return found
+        if held := [each for each in found["items"] if each["state"] == "done"]:
+            break
+    if name and not held:  # those words were a subject, then
+        return _reply(_call(turn, "search_meetings", days, question=name), f"matches for “{name}”", days, _hit, why)
+    if len(held) == 1 or (held and LATEST.search(named)):
+        return escape(gateway.call(turn, "read_summary", {"meeting_id": held[0]["meeting_id"]}).text)
+    page = {"items": held[:SHOWN], "next_cursor": held[SHOWN:]}
+    which = "Which meeting do you mean? Open one for its notes, or ask again with its title or day.\n\n"
+    return which * bool(held) + _reply(page, "past meetings" + f" that fit “{name}”" * bool(name), days, _meeting, why)
 
 
 def _promises(turn: Turn, days: Days, verb: re.Match[str], why: str) -> str:

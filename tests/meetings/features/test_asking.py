@@ -200,6 +200,28 @@ def test_with_no_model_the_page_quotes_links_and_says_what_it_looked_for(lee, da
     assert admin.get(page.path).status == 404 and "I found no matches" in ask("Globex pricing", admin).text
 
 
+def test_with_no_model_it_gives_the_notes_of_the_meeting_named_or_asks_which(lee, dana, agent, past, hold, work):
+    hold("Priya: We decided to buy the walrus.", by=lee, title="Globex renewal")
+    hold("Tom: We decided to sell the giraffe.", by=lee, title="Initech sync")
+    past("Initech kickoff", "2020-01-06T12:00", "Tom: Their pricing is fine.")
+    lee.book(ZOOM, title="Globex review", join_at=(timezone.now() + timedelta(days=1)).isoformat())
+    work()
+    for who, question, has, lacks in [
+        (lee, "summarize the Globex meeting", "walrus", "giraffe"),
+        (lee, "Can you give me a recap of my call with Priya?", "walrus", "giraffe"),
+        (lee, "summarise the Initech meeting", "Which meeting", "giraffe"),
+        (lee, "notes from the Initech meeting in the past week", "giraffe", "kickoff"),
+        (lee, "summarize my last meeting", "giraffe", "walrus"),
+        (lee, "summarize what was said about pricing", "pricing is fine", "walrus"),
+        (lee, "take notes for me", "Send me “join”", "walrus"),
+        (dana, "summarize the Globex meeting", "I found no", "walrus"),
+    ]:
+        session = who.send(question)
+        work()
+        answer = who.texts(session)[-1]
+        assert has in answer and lacks not in answer, (question, answer)
+
+
 def test_slack_answers_in_a_direct_message_and_not_in_a_channel(dana, agent, hold, workspace, work):
     hold(f"Priya: {PRICE}", title="Globex <!channel>")
     workspace.connect(dana)
