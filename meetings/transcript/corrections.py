@@ -8,10 +8,18 @@ import regex
 from pydantic import Field, model_validator
 
 from meetings.text.words import UNSPACED
-from willow.text import Line
+from willow.models import pepper
+from willow.text import Line, digest
 from willow.validation import Input
 
 LETTER = rf"[\w--[{UNSPACED}]]"
+# A `name` that starts so stands for a person who was erased. Their label must not be kept, so `speaker` is its key.
+ERASED = "erased:"
+
+
+def label_key(label: str) -> str:
+    """It fits that very spelling alone, since "Guest (2)" is not "Guest"."""
+    return digest(pepper(), "label", label)
 
 
 class Correction(Input):
@@ -33,7 +41,8 @@ class Correction(Input):
         return swapped(text, self.find, self.replace) if self.find else text
 
     def of_speaker(self, name: str) -> str:
-        return self.name if self.speaker and name == self.speaker else name
+        label = label_key(name) if self.name.startswith(ERASED) else name
+        return self.name if self.speaker and label == self.speaker else name
 
 
 @lru_cache(maxsize=256)

@@ -18,7 +18,7 @@ class PrivacyRequest(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     organization = models.ForeignKey(Organization, models.CASCADE, related_name="+")
     kind = models.CharField(max_length=10, choices=Kind.choices)
-    # Keyed digests of a person's names, and of their labels in single meetings, with spaces between; or a member's id.
+    # Keyed digests of a person's names, and marks of labels in single meetings, with spaces between; or a member's id.
     keys = models.TextField()
     # The admin's own, such as a ticket's number.
     reference = models.CharField(max_length=100, blank=True)

@@ -12,26 +12,24 @@ from pydantic import BaseModel, Field
 from meetings.chat.obeying import OPTED_OUT
 from meetings.models import ChatLine, Line, Meeting, Presence
 from meetings.text.words import unaccented
-from meetings.transcript.corrections import Correction, speaker
+from meetings.transcript.corrections import label_key
 from meetings.transcript.lines import OWN
 from willow.models import pepper
 from willow.text import digest, one_line
 
 # What services and people add to a name: "(Guest)", "(she/her)", "[Acme]".
 ADDITION = re.compile(r"\s*[(\[（][^()\[\]（）]*[)\]）]$")
+# Before a label's key, it says that the label is somebody else's, although it may fit their name.
+NOT = "-"
 
 
 def key_of(name: str) -> str:
     return digest(pepper(), one_line(unaccented(name).casefold()))
 
 
-def _label_key(label: str) -> str:
-    """It fits that very spelling alone, since "Guest (2)" is not "Guest"."""
-    return digest(pepper(), "label", label)
-
-
 def is_theirs(name: str, keys: set[str]) -> bool:
-    return _label_key(name) in keys or _fits(name, keys)
+    label = label_key(name)
+    return label in keys or (NOT + label not in keys and _fits(name, keys))
 
 
 def _fits(name: str, keys: set[str]) -> bool:
@@ -62,23 +60,6 @@ def sightings(meetings: QuerySet[Meeting], keys: set[str]) -> Iterator[Sighting]
     for meeting_id, reason in meetings.filter(erased=True, reason__endswith=OPTED_OUT).values_list("pk", "reason"):
         if is_theirs(name := reason.removesuffix(OPTED_OUT), keys):
             yield Sighting(meeting_id, name, 0)
-
-
-def former_names(meeting: Meeting, keys: set[str]) -> set[str]:
-    """Keys of the labels that its bringer replaced with this person's name. The provider still uses them."""
-    renamings = [Correction.model_validate(each) for each in meeting.corrections if "speaker" in each]
-    theirs = {each.speaker for each in renamings if is_theirs(speaker(each.speaker, renamings), keys)}
-    # Where two people had been mixed up, the other one has had the label too, if only for a while.
-    shared = {
-        each.name for at, each in enumerate(renamings) if not is_theirs(speaker(each.speaker, renamings[at:]), keys)
-    }
-    return set(map(_label_key, theirs - shared))
-
-
-def former_names_everywhere(meetings: QuerySet[Meeting], keys: set[str]) -> set[str]:
-    """Each behind its meeting's id, for a backup from before the bringer named them."""
-    corrected = meetings.exclude(corrections=[]).only("corrections")
-    return {f"{meeting.pk}:{key}" for meeting in corrected.iterator() for key in former_names(meeting, keys)}
 
 
 class Spelling(BaseModel):

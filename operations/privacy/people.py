@@ -13,13 +13,15 @@ from agents.buttons import Button
 from agents.messages import notify
 from meetings.models import Meeting
 from meetings.text.services import Service
+from meetings.transcript.corrections import ERASED, label_key
 from operations import scrubbing
-from operations.privacy import listing, names, redacting, sweeping
+from operations.privacy import labels, listing, names, redacting, sweeping
 from operations.privacy.models import Kind, PrivacyRequest, Trace
 from triggers.looped_meet import turn as looped_meet
 from willow.orgs import audit
 from willow.orgs.actions import require_admin
 from willow.orgs.models import Member
+from willow.outbox import rows
 from willow.outbox.jobs import job
 from willow.outbox.transactions import atomic
 from willow.text import Line
@@ -63,7 +65,7 @@ def look_up(actor: Member, person: Person) -> names.Found:
 def erase(actor: Member, person: Person) -> PrivacyRequest:
     require_admin(actor)
     keys = person.keys()
-    keys |= names.former_names_everywhere(_meetings(actor.organization_id, timezone.now()), keys)
+    keys |= labels.marks_everywhere(_meetings(actor.organization_id, timezone.now()), keys)
     request = PrivacyRequest.objects.create(
         organization_id=actor.organization_id,
         kind=Kind.PERSON,
@@ -94,7 +96,7 @@ def erase_person(request_id: str) -> datetime | None:
             with atomic():
                 redacting.remove_from_conversations(subject)
         found = {each.meeting_id for each in names.sightings(meetings, keys)}
-        relabelled = {key.partition(":")[0] for key in keys if ":" in key}
+        relabelled = {key.partition(":")[0] for key in keys if ":" in key and f":{names.NOT}" not in key}
         found.update(meetings.filter(pk__in=relabelled).values_list("pk", flat=True))
         with atomic():
             Trace.objects.bulk_create((Trace(request=request, meeting_id=pk) for pk in found), ignore_conflicts=True)
@@ -133,17 +135,18 @@ def on_collected(meeting: Meeting, **_: object) -> None:
 def _erase_in(meeting: Meeting, request: PrivacyRequest) -> bool:
     """Returns whether the person has been in it."""
     trace = request.traces.filter(meeting=meeting).first() or Trace(request=request, meeting=meeting)
-    keys = {*request.keys.replace(f"{meeting.pk}:", "").split(), *trace.aliases}
-    trace.aliases = sorted({*trace.aliases, *names.former_names(meeting, keys)})
-    keys.update(trace.aliases)
+    stand_in = f"{ERASED}{request.pk}"
+    keys = {*request.keys.replace(f"{meeting.pk}:", "").split(), *trace.aliases, label_key(stand_in)}
+    keys = labels.as_renamed(meeting, keys)
+    theirs = {label for label, name in labels.names_now(meeting).items() if names.is_theirs(name, keys)}
+    trace.aliases = sorted({*trace.aliases, *map(label_key, theirs)})
     seen = list(names.sightings(Meeting.objects.filter(pk=meeting.pk), keys))
     if not (seen or trace.pk):
         return False
+    if theirs:
+        rows.update(meeting, corrections=labels.set_apart(meeting, theirs, stand_in))
     if seen:
-        # Renaming a speaker leaves the old label in why the agent left.
-        labels = {each["speaker"] for each in meeting.corrections if "speaker" in each}
-        theirs = {label for label in labels if names.is_theirs(label, keys)}
-        redacting.remove_words(meeting, theirs | {each.name for each in seen})
+        redacting.remove_words(meeting, {each.name for each in seen}, theirs)
         scrubbing.ask()
     trace.spoke |= any(each.said for each in seen) and not trace.cleared
     # During a call the room's conversation is in use. Its end comes here again, before the notes are written.

@@ -51,7 +51,8 @@ DRAWN_FROM_IT = (
 )
 
 
-def remove_words(meeting: Meeting, names: Collection[str]) -> None:
+def remove_words(meeting: Meeting, names: set[str], labels: set[str]) -> None:
+    """Renaming a speaker leaves the provider's label in why the agent left, so their `labels` go from there too."""
     meeting.lines.filter(speaker__in=names).exclude(fingerprint__startswith=OWN).delete()
     meeting.chat.filter(sender__in=names, from_agent=False).update(**BLANK)
     meeting.presence.filter(name__in=names).delete()
@@ -60,11 +61,11 @@ def remove_words(meeting: Meeting, names: Collection[str]) -> None:
     copies.filter(settled=False).update(settled=True, failed=True)
     copies.update(present_as="", taken_back=True)
     index.on_changed(meeting)
-    if (reason := _without(meeting.reason, names)) != meeting.reason:
+    if (reason := _without(meeting.reason, names | labels)) != meeting.reason:
         for model in Message, Notice:
             about = model.objects.filter(subject=str(meeting.pk), confidential=False)
             for pk, text in about.values_list("pk", "text"):
-                about.filter(pk=pk).update(text=_without(text, names))
+                about.filter(pk=pk).update(text=_without(text, names | labels))
         rows.update(meeting, reason=reason)
 
 
@@ -79,7 +80,7 @@ def remove_what_was_drawn(meeting: Meeting, keys: set[str]) -> None:
         erase(meeting=meeting)
     Session.objects.filter(bot__meeting=meeting).delete()
     Session.objects.filter(agent_id=meeting.agent_id, key=f"review:{meeting.pk}").delete()
-    rows.update(meeting, corrections=_corrections_left(meeting, keys))
+    rows.update(meeting, corrections=_corrections_left(meeting))
     if meeting.summary:
         if meeting.title == (meeting.notes or {}).get("title"):
             meeting.title = ""
@@ -132,14 +133,10 @@ def _remove_answers(meeting: Meeting) -> None:
     index.on_changed(meeting)
 
 
-def _corrections_left(meeting: Meeting, keys: set[str]) -> list[dict[str, str]]:
-    """One that only their lines needed is a piece of them. A label that others share must still be told apart."""
+def _corrections_left(meeting: Meeting) -> list[dict[str, str]]:
+    """One that only their lines needed is a piece of them."""
     left = "\n".join(meeting.lines.values_list("text", flat=True)) if meeting.corrections else ""
-    return [
-        each
-        for each in meeting.corrections
-        if (each["replace"] in left if "find" in each else not all(is_theirs(name, keys) for name in each.values()))
-    ]
+    return [each for each in meeting.corrections if "speaker" in each or each["replace"] in left]
 
 
 def _cut_down(meeting: Meeting, keys: set[str]) -> Notes:

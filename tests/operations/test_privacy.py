@@ -212,14 +212,64 @@ def test_a_label_that_was_once_theirs_costs_nobody_else_a_word(
     call.speak(his, HIS)
     call.end()
     work(seconds=30)
-    for speaker, name in renamings:
-        dana.post(f"/meetings/{meeting['id']}/corrections", {"speaker": speaker, "name": name})
+    rename(dana, meeting, renamings)
     erase(dana, work, "Priya")
     assert said(dana, meeting) == [(his_now, HIS)]
     call.finish_transcript()
     for _ in range(4):
         work(minutes=6)
     assert call.media_deleted and said(dana, meeting) == [(his_now, HIS)] and not traces("walrus")
+
+
+def rename(client, meeting, renamings):
+    for speaker, name in renamings:
+        client.post(f"/meetings/{meeting['id']}/corrections", {"speaker": speaker, "name": name})
+
+
+def test_their_old_label_can_be_given_to_another_before_the_final_transcript(dana, agent, recall, bring, work):
+    recall.transcribes_at_once = False
+    meeting, call = bring()
+    call.speak("Tom", HERS)
+    call.speak("Speaker 2", HIS)
+    call.speak("Mina", "I saw a pelican.")
+    call.end()
+    work(seconds=30)
+    rename(dana, meeting, [("Tom", "Priya"), ("Mina", "Mina Roy")])
+    erase(dana, work, "Priya")
+    erase(dana, work, "Mina Roy")
+    rename(dana, meeting, [("Speaker 2", "Tom")])
+    call.finish_transcript()
+    for _ in range(4):
+        work(minutes=6)
+    assert call.media_deleted and said(dana, meeting) == [("Tom", HIS)] and not traces("walrus", "Priya", "Mina")
+
+
+@pytest.mark.parametrize(
+    ("hers", "his", "renamings"),
+    [
+        ("Tom", "Priya", [("Priya", "X"), ("Tom", "Priya"), ("X", "Tom")]),
+        ("Speaker 1", "Speaker 2", [("Speaker 2", "Priya"), ("Priya", "Tom"), ("Speaker 1", "Priya")]),
+    ],
+)
+def test_a_backup_from_before_names_were_put_right_loses_the_right_persons_words(
+    hers, his, renamings, dana, agent, bring, work
+):
+    meeting, call = bring()
+    call.speak(hers, HERS)
+    call.speak(his, HIS)
+    call.end()
+    work(seconds=30)
+    backups = []
+    for renaming in renamings:
+        backup.write(file := io.BytesIO())
+        backups.append(file.getvalue())
+        rename(dana, meeting, [renaming])
+    erase(dana, work, "Priya")
+    for each in backups:
+        call_command("flush", interactive=False)
+        backup.restore(io.BytesIO(each))
+        assert [text for _, text in said(dana, meeting)] == [HIS] and not traces("walrus")
+        assert "otter" in dana.meeting(meeting)["summary"]
 
 
 @pytest.mark.parametrize("which", ["theirs", "a later one"])
