@@ -1,7 +1,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from django.http import HttpResponse
+from django.http import FileResponse
 from ninja import Query, Router, Schema, Status
 from pydantic import Field
 
@@ -40,9 +40,9 @@ def list_erasures(request: ApiRequest, paging: Query[Paging]) -> Page[ErasureOut
 
 
 @router.get("/me/export")
-def export_my_data(request: ApiRequest) -> HttpResponse:
+def export_my_data(request: ApiRequest) -> FileResponse:
     """A ZIP file of everything that is the caller's."""
-    return HttpResponse(export.export_of(request.auth), headers=export.HEADERS)
+    return export.export_of(request.auth)
 
 
 @router.post("/members/{member_id}/delete", response={202: None})

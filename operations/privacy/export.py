@@ -1,12 +1,15 @@
 """Everything that Willow holds of one member, as a ZIP file for them."""
 
-import io
+import tempfile
 import zipfile
+from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any
 
 import orjson
 from django.apps import apps
 from django.db.models import Model
+from django.http import FileResponse
 
 from meetings.models import Meeting
 from meetings.transcript import export
@@ -47,7 +50,8 @@ TABLES = {
     "calendar-switches": ("own_calendar.Switch", "member", "event on language"),
 }
 MEETING = "id title service state reason starts_at ended_at room_brief instructions summary notes left_out"
-HEADERS = {"Content-Type": "application/zip", "Content-Disposition": 'attachment; filename="willow-export.zip"'}
+# How many rows are in memory at a time.
+CHUNK = 100
 
 
 def _json(value: object) -> bytes:
@@ -58,16 +62,29 @@ def table_of(label: str) -> type[Model]:
     return next(each for each in apps.get_models(include_auto_created=True) if each._meta.label == label)
 
 
-def export_of(member: Member) -> bytes:
-    """Only ever for the member themselves: it holds their private meetings."""
+def export_of(member: Member) -> FileResponse:
+    """Only ever for the member themselves: it holds their private meetings. The file has no name on the disk."""
     audit.record(member, "member.exported", member.pk)
-    with zipfile.ZipFile(file := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, (label, way, columns) in TABLES.items():
-            rows = table_of(label)._base_manager.filter(**{way: member.pk}).order_by("pk")
-            archive.writestr(f"{name}.json", _json(list(rows.values(*columns.split()))))
-        for meeting in member.brought_meetings.filter(deleted=False).defer("url").order_by("starts_at").iterator():
-            _add_meeting(archive, meeting)
-    return file.getvalue()
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+            for name, (label, way, columns) in TABLES.items():
+                rows = table_of(label)._base_manager.filter(**{way: member.pk}).order_by("pk")
+                _add_table(archive, name, rows.values(*columns.split()).iterator(CHUNK))
+            meetings = member.brought_meetings.filter(deleted=False).defer("url").order_by("starts_at")
+            for meeting in meetings.iterator(CHUNK):
+                _add_meeting(archive, meeting)
+        file.seek(0)
+        on_failure.pop_all()  # the response closes it
+    return FileResponse(file, as_attachment=True, filename="willow-export.zip", content_type="application/zip")
+
+
+def _add_table(archive: zipfile.ZipFile, name: str, rows: Iterable[object]) -> None:
+    with archive.open(f"{name}.json", "w", force_zip64=True) as file:
+        file.write(b"[")
+        for number, row in enumerate(rows):
+            file.write((b",\n" if number else b"\n") + _json(row))
+        file.write(b"\n]")
 
 
 def _add_meeting(archive: zipfile.ZipFile, meeting: Meeting) -> None:

@@ -2,6 +2,8 @@
 
 import io
 import json
+import random
+import tracemalloc
 import zipfile
 
 import pytest
@@ -9,7 +11,7 @@ from django.apps import apps
 from django.core.management import call_command
 from django.db import connection, models
 
-from agents.models import Agent
+from agents.models import Agent, Notice
 from agents.platforms.erasure import forget_deleted_agents_keys
 from meetings.models import Meeting
 from operations import backup, erasures
@@ -501,6 +503,22 @@ def test_a_member_exports_what_is_theirs_and_is_deleted_from_every_table(history
     assert [each["email"] for each in lee.get("/members")["items"]] == ["lee@acme.example"]
     lee.patch(f"/members/{dana.member.pk}", {"is_active": True}, expect=404)
     lee.post("/members", {"email": "dana@acme.example"}, expect=201)
+
+
+def test_an_export_is_never_whole_in_memory(dana, agent, tmp_path):
+    texts = [random.Random(number).randbytes(4000).hex() for number in range(2000)]
+    assert json.loads(files_of(dana)["inbox.json"]) == []  # it also loads whatever is imported on first use
+    agent_id = Agent.objects.get().pk
+    Notice.objects.bulk_create(Notice(member=dana.member, agent_id=agent_id, text=text) for text in texts)
+    tracemalloc.start()
+    try:
+        with dana.request("GET", "/me/export", stream=True) as response, (tmp_path / "export.zip").open("wb") as file:
+            file.writelines(response.iter_content(2**16))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < (tmp_path / "export.zip").stat().st_size / 2
+    assert [each["text"] for each in json.loads(zipfile.ZipFile(tmp_path / "export.zip").read("inbox.json"))] == texts
 
 
 def test_a_deleted_members_calls_end_and_only_the_shared_one_gets_notes(dana, lee, agent, bring, work):

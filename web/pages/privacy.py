@@ -4,7 +4,7 @@ from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import FileResponse, HttpResponse
 from django.shortcuts import render
 from django.urls import path
 from django.views.decorators.http import require_POST
@@ -40,8 +40,8 @@ def your_data(request: PageRequest) -> HttpResponse:
 
 
 @require_POST
-def download(request: PageRequest) -> HttpResponse:
-    return HttpResponse(export.export_of(request.user), headers=export.HEADERS)
+def download(request: PageRequest) -> FileResponse:
+    return export.export_of(request.user)
 
 
 def hand_over(request: PageRequest, meeting_id: UUID) -> HttpResponse:
