@@ -26,8 +26,9 @@ from meetings.providers.base import (
 from meetings.providers.endings import Ending
 from meetings.text.mentions import bare_name
 from meetings.transcript import hearing
-from willow.database.connection import is_sqlite, select
+from willow.database.connection import select
 from willow.database.loading import load
+from willow.database.writer import is_sqlite
 from willow.outbox import rows
 from willow.outbox.transactions import atomic
 from willow.text import digest

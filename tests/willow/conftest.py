@@ -1,4 +1,4 @@
 from tests import environment
 
-# It is about this process's own connection, so it belongs to the run on PostgreSQL.
-collect_ignore = [] if environment.SHARED else ["test_postgresql.py"]
+# Each is about this process's own connection, so it belongs to the run on one database.
+collect_ignore = ["test_writer.py" if environment.SHARED else "test_postgresql.py"]

@@ -1,18 +1,19 @@
 """Sharing a few connections among many threads, and plain SQL for the statements that a profile shows to matter."""
 
 import logging
-import threading
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from typing import Any
 
-from django.conf import settings
 from django.db import InterfaceError, OperationalError, ProgrammingError, connections, transaction
 from django.db.models import TextChoices
 from django.db.transaction import TransactionManagementError
 from django.db.utils import NotSupportedError
+
+from willow.database.writer import is_sqlite, write
 
 # What a restart of PostgreSQL, or a migration under prepared statements, does to every connection in the pool.
 STALE = (InterfaceError, OperationalError, NotSupportedError, ProgrammingError)
@@ -20,11 +21,6 @@ STALE = (InterfaceError, OperationalError, NotSupportedError, ProgrammingError)
 LOST_STATEMENT = ("26000", "42P05")
 
 log = logging.getLogger(__name__)
-_writer = threading.RLock()
-
-
-def is_sqlite() -> bool:
-    return "sqlite" in str(settings.DATABASES["default"]["ENGINE"])
 
 
 def release_connection() -> None:
@@ -44,20 +40,6 @@ def renew_pool_after(error: BaseException | None) -> None:
 
 
 @contextmanager
-def writing() -> Iterator[None]:
-    """Queues for SQLite's one writer. Its own waiting is a sleep that grows to 100 ms, which starves the unlucky.
-
-    This is only a courtesy: SQLite's own lock is what keeps writers apart, across processes too.
-    """
-    held = is_sqlite() and not connections["default"].in_atomic_block and _writer.acquire(timeout=5)
-    try:
-        yield
-    finally:
-        if held:
-            _writer.release()
-
-
-@contextmanager
 def planned_each_time() -> Iterator[None]:
     """For reading where the best plan depends on the values. PostgreSQL settles on one for a prepared statement."""
     if is_sqlite():
@@ -72,14 +54,12 @@ def select(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]
     """Runs SQL that SQLite and PostgreSQL both accept. Django takes longer to build a query than to run it."""
     with connections["default"].cursor() as cursor:
         cursor.execute(sql, list(map(_stored, parameters)))
-        return list(cursor.fetchall())
+        return cursor.fetchall() if cursor.description else []
 
 
 def execute(sql: str, parameters: Sequence[object] = ()) -> list[tuple[Any, ...]]:
     """The same for a statement that writes, and may return nothing."""
-    with writing(), connections["default"].cursor() as cursor:
-        cursor.execute(sql, list(map(_stored, parameters)))
-        return cursor.fetchall() if cursor.description else []
+    return write(partial(select, sql, parameters))
 
 
 def literals(choices: Iterable[TextChoices]) -> str:

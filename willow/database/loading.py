@@ -9,7 +9,8 @@ from uuid import UUID
 from django.db import connection
 from django.db.models import DateTimeField, Field, ForeignKey, Model, UUIDField
 
-from willow.database.connection import is_sqlite, select
+from willow.database.connection import select
+from willow.database.writer import is_sqlite
 
 
 class _Table(NamedTuple):

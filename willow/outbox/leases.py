@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 
 from django.db import connection, transaction
 
-from willow.database.connection import execute, writing
+from willow.database.connection import execute
+from willow.database.writer import writing
 from willow.outbox.models import Job
 
 SECONDS = 15

@@ -7,8 +7,9 @@ from typing import Any
 from django.db import connections
 from django.db.models import AutoField, BooleanField, CharField, FloatField, Model, TextField
 
-from willow.database.connection import execute, is_sqlite, select
+from willow.database.connection import execute, select
 from willow.database.loading import columns
+from willow.database.writer import is_sqlite
 from willow.outbox import leases
 
 # Their values are stored as they are.

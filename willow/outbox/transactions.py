@@ -14,7 +14,8 @@ from django.db import transaction
 from kombu.exceptions import OperationalError
 
 from willow.celery import app
-from willow.database.connection import execute, writing
+from willow.database.connection import execute
+from willow.database.writer import writing
 from willow.outbox import leases
 
 # How long a wake-up may sit in the broker before the sweep takes it for lost.
