@@ -6,8 +6,11 @@ Under WSGI the thread itself would wait for the body, and nothing could end that
 import asyncio
 import io
 import sys
+import tempfile
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from contextlib import suppress
+from typing import IO, Any
 
 import orjson
 from django.conf import settings
@@ -22,8 +25,10 @@ BODY_SECONDS = 120
 # Bodies wait in memory, which anyone could fill. Those as small as a chat message are taken regardless.
 HELD_BYTES = 256 * 2**20
 SMALL_BYTES = 64 * 2**10
+# A larger download waits on the disk, and is sent a piece at a time.
+PIECE_BYTES = 2**20
 
-type Response = tuple[int, list[tuple[str, str]], bytes]
+type Response = tuple[int, list[tuple[str, str]], bytes | IO[bytes]]
 
 _threads = ThreadPoolExecutor(web_threads.KEPT_FREE + web_threads.MAY_WAIT, "willow-web")
 _held = 0
@@ -61,7 +66,17 @@ async def application(scope: Scope, protocol: Any) -> None:
         response = await asyncio.get_running_loop().run_in_executor(_threads, _respond, environ)
     finally:
         _held -= size
-    protocol.write_bytes(*response)
+    await _send(protocol, *response)
+
+
+async def _send(protocol: Any, status: int, headers: list[tuple[str, str]], body: bytes | IO[bytes]) -> None:
+    if isinstance(body, bytes):
+        protocol.write_bytes(status, headers, body)
+        return
+    with body, suppress(RSGIProtocolClosed):
+        writer = protocol.writer(status, headers)
+        while piece := body.read(PIECE_BYTES):
+            await writer.write_bytes(piece)
 
 
 def _within_limit(size: int, path: str) -> bool:
@@ -96,9 +111,17 @@ def _respond(environ: dict[str, Any]) -> Response:
     started: list[Any] = []
     response: Any = wsgi.application(environ, lambda *head: started.extend(head))
     try:
-        return int(started[0][:3]), started[1], b"".join(response)
+        is_large = response.streaming and int(response.get("Content-Length", 0)) > PIECE_BYTES
+        return int(started[0][:3]), started[1], _on_disk(response) if is_large else b"".join(response)
     finally:
-        response.close()
+        response.close()  # on this thread, whose database connection it hands back
+
+
+def _on_disk(pieces: Iterable[bytes]) -> IO[bytes]:
+    file = tempfile.TemporaryFile()  # noqa: SIM115  `_send` closes it
+    file.writelines(pieces)
+    file.seek(0)
+    return file
 
 
 def _refuse(refusal: Refusal) -> Response:
