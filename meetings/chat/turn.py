@@ -48,7 +48,7 @@ RESTRICTS = re.compile(
     re.I,
 )
 NO_QUOTES = "I can't answer questions just now. I'm still taking notes."
-NOT_OPENED = "I can't speak of earlier meetings here. {bringer} can ask me privately."
+NOT_OPENED = "I can't speak of earlier meetings here, but {bringer} can ask me privately."
 
 
 def meeting_in_room(turn: Turn) -> Meeting:

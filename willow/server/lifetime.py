@@ -68,7 +68,6 @@ def start(roles: Collection[str], host: str, port: int, work: Collection[str]) -
     release_connection()
     # What start-up loaded stays for good. Left in, every full collection would stop all threads to walk it.
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def stop(patience_seconds: float) -> None:

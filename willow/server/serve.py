@@ -65,7 +65,7 @@ def _start(roles: Collection[str], options: argparse.Namespace) -> Callable[[], 
 
 def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
     from granian import Granian
-    from granian.constants import Interfaces
+    from granian.constants import Interfaces, Loops
     from granian.log import LogLevels
 
     host, port = options.host, options.port
@@ -83,6 +83,7 @@ def _serve_web(roles: Collection[str], options: argparse.Namespace) -> None:
         address=host,
         port=port,
         interface=Interfaces.RSGI,
+        loop=Loops.uvloop,
         workers=options.processes,
         backpressure=4096,
         websockets=False,

@@ -25,8 +25,10 @@ def is_voiced(meeting: Meeting) -> bool:
 
 def stands_in(meeting: Meeting) -> bool:
     """What the bringer has opened to the room is a stand-in's objective. Without one, or a voice, it is none."""
+    if not (meeting.followed and meeting.room_brief):
+        return False
     chosen = Listening.objects.filter(meeting=meeting, stands_in_for=meeting.bringer_id)
-    return bool(meeting.followed and meeting.room_brief) and chosen.exists() and settings_of(meeting.agent).speak
+    return chosen.exists() and settings_of(meeting.agent).speak
 
 
 def stand_in(locked: Meeting, on: bool) -> None:
