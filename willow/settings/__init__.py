@@ -73,7 +73,7 @@ PROVIDER_RATES = {
     }
 }
 
-DEFAULT_FROM_EMAIL = env.text("EMAIL_FROM")
+DEFAULT_FROM_EMAIL = env.sender("EMAIL_FROM")
 if bool(DEFAULT_FROM_EMAIL) != bool(env.text("EMAIL_HOST") or env.text("EMAIL_BACKEND")):
     raise SystemExit("To send mail, set both EMAIL_FROM and either EMAIL_HOST or EMAIL_BACKEND.")
 MAILERS = {"default": env.mailer()}

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import secrets
 import tempfile
 from contextlib import suppress
+from email.utils import quote
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -63,6 +65,12 @@ def generated_key(folder: Path) -> str:
             with suppress(FileExistsError):
                 os.link(draft.name, path)
     return path.read_text().strip()
+
+
+def sender(name: str) -> str:
+    """Django refuses `Acme Inc. <willow@acme.example>` unless the name is in quotes."""
+    found = re.fullmatch(r'(?!"|=\?)([^<>]*[.,:;@\[\]][^<>]*)(<[^<>]+>)', text(name))
+    return f'"{quote(found[1].strip())}" {found[2]}' if found else text(name)
 
 
 def mailer() -> dict[str, Any]:
