@@ -147,7 +147,9 @@ def test_a_service_that_takes_no_calendar_part_gets_the_acceptance_as_an_attachm
         settings.ANYMAIL = {**settings.ANYMAIL, "POSTMARK_SERVER_TOKEN": "t", "POSTMARK_API_URL": postmark.url}
         post.invite(soon(hours=1))
     (attached,) = postmark.requests[1].json["Attachments"]
-    assert 'method="REPLY"' in attached["ContentType"] and b"PARTSTAT=ACCEPTED" in base64.b64decode(attached["Content"])
+    calendar = base64.b64decode(attached["Content"])
+    assert 'method="REPLY"' in attached["ContentType"] and b"PARTSTAT=ACCEPTED" in calendar
+    assert calendar.count(b"\r\n") == calendar.count(b"\n") > 5
 
 
 class Resend(StandIn):

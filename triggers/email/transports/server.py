@@ -65,7 +65,9 @@ def send(mail: EmailMultiAlternatives) -> str | None:
 def _as_attachment(calendar: str) -> MIMEPart:
     """As a part, whose type and parameters stay apart: Resend compares the type with the file's name."""
     part = MIMEPart()
-    part.set_content(calendar, "calendar", params={"method": "REPLY"}, filename="reply.ics")
+    params = {"method": "REPLY", "charset": "utf-8"}
+    # As text it would lose the CRLF that ends a calendar's lines.
+    part.set_content(calendar.encode(), "text", "calendar", params=params, filename="reply.ics")
     return part
 
 
