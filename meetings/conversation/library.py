@@ -32,9 +32,13 @@ MINE = re.compile(r"\b(?:i|my|mine)\b", re.I)
 THEIRS = re.compile(r"\b(?:did|does|has) (?!(?:we|they|anyone|people|everyone)\b)(\w+(?: \w+)??) (?:still )?$", re.I)
 MEETINGS = re.compile(r"\b(?:(?:which|what|list|show)(?: (?:me|my|our|the|all))* (?:\w+ )?(?:meetings|calls))\b", re.I)
 WITH = re.compile(r"\bwith (\w[\w .'’-]*)", re.I)
+# After a word such as "who" or "take", the notes are not what is asked for.
 NOTES = re.compile(
-    r"\b(?:summari[sz]e|sum up|recap|(?<!take )(?<!taking )(?:summary|notes|the minutes) (?:of|from|for))\b", re.I
+    r"\A(?P<before>(?:(?!\b(?:who|why|when|how|which|did|does|say|said|take|taking)\b).)*?)"
+    r"\b(?:summari[sz]e|sum up|recap|(?:summary|notes|the minutes) (?:of|from|for))\b",
+    re.I | re.S,
 )
+REQUEST = re.compile(r"\b(?:hi|hey|hello|give|send|write|want|need|quick|short|brief)\b", re.I)
 LATEST = re.compile(r"\b(?:last|latest|previous|most recent)\b", re.I)
 FRAME = re.compile(r"\b(?:meetings?|calls?|list|show|find|anything|said|says|told|happened|does|ever)\b", re.I)
 
@@ -60,7 +64,9 @@ def answer(turn: Turn, why: str) -> str:
     if promises := PROMISES.search(days.rest):
         return _promises(turn, days, promises, why)
     if notes := NOTES.search(days.rest):
-        return _notes(turn, days, days.rest[notes.end() :], why)
+        after = days.rest[notes.end() :]
+        is_last = re.fullmatch(r"\W*(?:please\W*)?", after, re.I)  # as in "Globex recap"
+        return _notes(turn, days, REQUEST.sub("", notes["before"]) if is_last else after, why)
     person, matter = WITH.search(days.rest), _matter(WITH.sub("", days.rest))
     if not matter and person:
         name = person[1].strip(" .")[:100]

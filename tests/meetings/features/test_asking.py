@@ -214,6 +214,11 @@ def test_with_no_model_it_gives_the_notes_of_the_meeting_named_or_asks_which(lee
         (lee, "summarize my last meeting", "giraffe", "walrus"),
         (lee, "summarize what was said about pricing", "pricing is fine", "walrus"),
         (lee, "take notes for me", "Send me “join”", "walrus"),
+        (lee, "please take the minutes for the Globex meeting", "Send me “join”", "walrus"),
+        (lee, "what did Tom say about pricing in his recap?", "pricing is fine", "Which meeting"),
+        (lee, "who mentioned pricing in the notes from Initech?", "pricing is fine", "Which meeting"),
+        (lee, "Globex recap please", "walrus", "Initech"),
+        (lee, "can you give me a quick recap?", "Which meeting", "walrus"),
         (dana, "summarize the Globex meeting", "I found no", "walrus"),
     ]:
         session = who.send(question)
