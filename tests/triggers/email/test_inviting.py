@@ -233,6 +233,14 @@ def test_an_organizer_takes_over_from_a_bringer_who_has_left(post, dana, lee, re
     assert booked(recall) == [(start, MEET)] and confirmation.recipients == [DANA] and "I'll join" in confirmation.text
 
 
+def test_the_bringer_hears_of_a_copied_address_that_mail_cannot_be_sent_to(post, recall, work):
+    post.invite(soon(minutes=5), also_to=["taro.@mobile.example"])
+    work(minutes=5)
+    hold_meeting(recall.bot)
+    (notice,) = post.press(post.news()[-1], "Release the notes")
+    assert notice.recipients == [DANA] and "could not be mailed to taro.@mobile.example" in notice.text
+
+
 def test_an_organization_may_release_always_but_an_outsider_adds_no_reader(post, dana, lee, recall, work):
     lee.put("/mail-policy", {"release_always": True}, expect=403)
     dana.put("/mail-policy", {"release_always": True})

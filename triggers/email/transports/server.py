@@ -99,6 +99,8 @@ def _failures() -> Iterator[None]:
         raise Undeliverable("The mail service did not take the mail.") from None
     except OSError:
         raise Retry("The mail server did not answer") from None
+    except ValueError:  # last, since a bad certificate is one too
+        raise Undeliverable("An address or a mail setting is not valid.") from None
 
 
 def _smtp(code: int, lasting: type[Undeliverable]) -> Exception:
