@@ -66,7 +66,7 @@ def read_command(question: str) -> Command | None:
         return _pause(found[0], written)
     if said(phrases.LEAVE):
         return Command("leave")
-    if found := said(phrases.PAUSE):
+    if (found := said(phrases.PAUSE)) and not _is_a_topic(found[0], sentences):
         return _pause(" ".join(written[written.index(found[0]) :][:2]), written)
     if said(phrases.OBJECTION) or (said(phrases.AGAINST_RECORDING) and not _only_asks(text)):
         return Command("objection")
@@ -114,6 +114,13 @@ def _stands_alone(opt_out: str, clauses: list[str]) -> bool:
 
 def _only_asks(text: str) -> bool:
     return "?" in text and not phrases.WOULD_YOU.search(text)
+
+
+def _is_a_topic(pause: str, sentences: list[str]) -> bool:
+    """Any words can follow "pause during", as in "pause during checkout is a bug, right?"."""
+    sentence = next(each for each in sentences if pause in _clauses(each))
+    asks_more = _only_asks(sentence) and len(_clauses(sentence)) > 1
+    return asks_more and bool(phrases.OPEN_END.search(pause)) and not phrases.ABOUT_RECORDING.search(sentence)
 
 
 def _pause(asked: str, clauses: list[str]) -> Command:

@@ -94,7 +94,8 @@ LEAVE = _any(
     r"|اخرج)(?: (?:من )?(?:الاجتماع|المكالمة))?",
 )
 STOP_FOR_A_WHILE = _any(rf"(?:{HALT}|stop) {A_WHILE}", rf"(?:{FOREIGN_HALT}){FOREIGN_WHILE}")
-HOW_LONG = rf"(?: {A_WHILE})?(?: (?:{TILL}|whilst|during|(?:for )?as long as|for the rest) .*)?"
+OPEN_END = _any(rf" (?:{TILL}|whilst|during|(?:for )?as long as|for the rest) .*")
+HOW_LONG = rf"(?: {A_WHILE})?{OPEN_END.pattern}?"
 PAUSE = _any(
     rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?{HOW_LONG}",
     rf"(?:go|going) off the record{HOW_LONG}",

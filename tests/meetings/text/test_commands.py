@@ -45,6 +45,8 @@ SAID = {
         | explain the difference between opt in and opt out | summarize what we said about opt-in and opt-out
         | what did HR say about sick pay and leave? | Did Priya say it is confidential? | Sal, can you take this
         | action item for Priya and Sai | when does the campaign start and stop? | don't stop recording
+        | pause during checkout is a bug, right? | Pause till Q3 was the decision, wasn't it?
+        | pause for the rest of the quarter, is that what we agreed? | pause during onboarding: who owns that?
         | why is this not recorded in the minutes? | summarize the discussion on play, pause and stop""",
 }
 
@@ -92,7 +94,9 @@ UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till ha
     | pause the recording during the salary topic | pause for the rest of the call | pause for this part
     | stop recording for the next item | until Tom is back, please pause | pause, back at 3 | Pause bis 15 Uhr
     | pause, this is private, until I say so | pause for 9 hours | pause for 1 hour 30 | stop recording for 1h30
-    | pause for an hour and a half | pause jusqu'à 15h | pausa hasta las 3"""
+    | pause for an hour and a half | pause jusqu'à 15h | pausa hasta las 3 | pause till 3?
+    | could you pause during the salary topic, Ada? | pause recording till 3, is that possible?
+    | pause till 3. Who has the agenda?"""
 
 
 @pytest.mark.parametrize("text", [each.strip() for each in UNTIMED.split("|")])
