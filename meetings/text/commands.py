@@ -125,8 +125,7 @@ def _is_a_topic(pause: str, sentences: list[str]) -> bool:
 
 def _pause(asked: str, clauses: list[str]) -> Command:
     """Code knows neither the room's time zone nor when a topic ends, and must not record again too early."""
-    length = None if phrases.UNTIL.search(asked) else _length(phrases.WHILE.split(asked)[0])
-    if length:
+    if length := _length(phrases.UNTIL.split(phrases.WHILE.split(asked)[0])[0].strip()):
         return Command("pause", length if length <= MAX_PAUSE else None)
     is_untimed = any(phrases.UNTIL.search(each) or phrases.WHILE.search(each) for each in clauses)
     return Command("pause", None if is_untimed else DEFAULT_PAUSE)
