@@ -36,10 +36,10 @@ REASON = (
 OR = _any(r"or\b")
 # These end a pause at a time or an event, and not after a length.
 TILL = r"(?:until+|till?|bis|hasta|jusqu\w+|fino a\w*|finché|tot(?:dat)?|até|حتى)"
-UNTIL = _any(rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once))\b")
-WHILE = _any(
-    r"\b(?:(?<! a )(?<!little )(?<!short )while|whilst|during|as long as|the rest|(?:this|next) (?:part|bit|item))\b"
-)
+UNTIL = _any(rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once)|(?:say|tell you|let you know) when)\b")
+REST = r"the (?:rest|remainder)"
+STRETCH = r"(?:(?:this|(?:the )?next) (?:part|bit|item|topic|section)|for lunch|indefinitely)"
+WHILE = _any(rf"\b(?:(?<! a )(?<!little )(?<!short )while|whilst|during|as long as|{REST}|{STRETCH})\b")
 
 CALL = r"(?:the |this |our |that )?(?:(?:teams |zoom )?(?:call|meeting)|chat|room|conversation|session|zoom|discussion)"
 RECORDING = (
@@ -94,8 +94,8 @@ LEAVE = _any(
     r"|اخرج)(?: (?:من )?(?:الاجتماع|المكالمة))?",
 )
 STOP_FOR_A_WHILE = _any(rf"(?:{HALT}|stop) {A_WHILE}", rf"(?:{FOREIGN_HALT}){FOREIGN_WHILE}")
-OPEN_END = _any(rf" (?:{TILL}|whilst|during|(?:for )?as long as|for the rest) .*")
-HOW_LONG = rf"(?: {A_WHILE})?{OPEN_END.pattern}?"
+OPEN_END = _any(rf" (?:{TILL}|whilst|during|(?:for )?as long as|for {REST}) .*")
+HOW_LONG = rf"(?: {A_WHILE}| (?:for )?{STRETCH})?{OPEN_END.pattern}?"
 PAUSE = _any(
     rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?{HOW_LONG}",
     rf"(?:go|going) off the record{HOW_LONG}",

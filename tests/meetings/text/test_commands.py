@@ -18,7 +18,7 @@ SAID = {
         | 録音を止めてください | 请停止录音 | أوقف التسجيل من فضلك | Verlasse das Meeting
         | stop recording for legal reasons | stop recording at once | leave the meeting asap | you can go now | get lost
         | please leave the Teams meeting | Merci de ne pas enregistrer | legal is joining us today, please leave
-        | 退出してください | 请离开会议""",
+        | 退出してください | 请离开会议 | stop recording indefinitely""",
     "opt out": """Opt-out. | I'd like to opt out | opt me out | opt out please, I never agreed to this | optout
         | we are opting out of the recording | please "opt out" | I don't consent, opt out
         | opt out! who invited this thing?""",
@@ -99,7 +99,9 @@ UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till ha
     | pause, this is private, until I say so | pause for 9 hours | pause for 1 hour 30 | stop recording for 1h30
     | pause for an hour and a half | pause jusqu'à 15h | pausa hasta las 3 | pause till 3?
     | could you pause during the salary topic, Ada? | pause recording till 3, is that possible?
-    | pause till 3. Who has the agenda?"""
+    | pause till 3. Who has the agenda? | pause indefinitely | pause for the remainder of the call
+    | pause for the next topic | pause for this section | pause for lunch | pause, I'll tell you when to resume
+    | pause please, I'll say when"""
 
 
 @pytest.mark.parametrize("text", [each.strip() for each in UNTIMED.split("|")])
