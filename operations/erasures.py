@@ -22,7 +22,7 @@ from meetings.core import controls, lifecycle
 from meetings.models import Meeting
 from operations import scrubbing
 from operations.privacy import listing, restoring
-from operations.privacy.listing import LIST, Entry
+from operations.privacy.listing import LIST, ListedRequest
 from triggers.own_calendar import connecting
 from triggers.own_calendar.models import Calendar
 from willow.api.idempotency import erase_responses
@@ -38,7 +38,7 @@ REASON = "It was erased after the backup that Willow was restored from."
 CHUNK = 500
 
 # A meeting, and whether it was deleted as well as emptied; a calendar; or a privacy request.
-type Erasure = tuple[UUID, bool] | UUID | Entry
+type Erasure = tuple[UUID, bool] | UUID | ListedRequest
 
 
 def on_erased(meeting: Meeting, **_: object) -> None:
@@ -106,11 +106,11 @@ def _in_database(place: str) -> set[Erasure]:
         if place.startswith(("postgres://", "postgresql://")):
             with psycopg.connect(place, connect_timeout=10) as server:
                 tables = server.execute("SELECT 1 FROM pg_tables WHERE tablename = %s", [listing.TABLE]).fetchall()
-                return {*server.execute(QUERY), *map(Entry.of_row, tables and server.execute(listing.QUERY))}
+                return {*server.execute(QUERY), *map(ListedRequest.of_row, tables and server.execute(listing.QUERY))}
         with closing(sqlite3.connect(f"{Path(place).resolve().as_uri()}?mode=ro", uri=True)) as database:
             tables = database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [listing.TABLE]).fetchall()
             meetings = ((UUID(pk), bool(deleted)) for pk, deleted in database.execute(QUERY))
-            return {*meetings, *map(Entry.of_row, tables and database.execute(listing.QUERY))}
+            return {*meetings, *map(ListedRequest.of_row, tables and database.execute(listing.QUERY))}
     except (sqlite3.Error, psycopg.Error) as error:
         why = str(error).partition("\n")[0]
         raise Refusal(f"The old database cannot tell what was erased ({why}).") from None
@@ -147,7 +147,7 @@ def erase_again(**_: object) -> int:
     for pk in list(Calendar.objects.values_list("pk", flat=True)):
         if pk in entries:
             connecting.disconnect_again(pk)
-    redone = restoring.carry_out_again({each for each in entries if isinstance(each, Entry)})
+    redone = restoring.carry_out_again({each for each in entries if isinstance(each, ListedRequest)})
     with suppress(OSError):  # a full disk must not keep Willow from starting; the next start lists them
         add_to_list([*(known - listed), *(listing.stored() - entries)])
     scrubbing.catch_up()

@@ -17,7 +17,7 @@ from meetings.core.room_session import chat_session
 from meetings.models import Bot, ChatLine, Meeting, Orders, State
 from meetings.providers.base import Chat, ProviderRefused
 from meetings.text.commands import STOPS, Command, read_command
-from meetings.text.mentions import Reading, bare_name, read_chat
+from meetings.text.mentions import ChatText, bare_name, read_chat
 from meetings.text.services import Service
 from willow.database.connection import literals, select
 from willow.outbox import rows
@@ -98,7 +98,7 @@ def receive(bot: Bot, chat: Chat, delivery_id: str = "", *, missed: bool = False
         )
 
 
-def _store_if_ordinary(bot: Bot, chat: Chat, reading: Reading, line: ChatLine) -> bool:
+def _store_if_ordinary(bot: Bot, chat: Chat, reading: ChatText, line: ChatLine) -> bool:
     """Nearly always no other agent is there, no agent has said these words, and no limit is near."""
     if bare_name(chat.sender) == bare_name(bot.name):
         return False
@@ -147,16 +147,16 @@ def _last_line(meeting: Meeting) -> int | None:
     return meeting.lines.aggregate(last=Max("pk"))["last"] if is_teams else None
 
 
-def _read(bot: Bot, chat: Chat) -> Reading:
+def _read(bot: Bot, chat: Chat) -> ChatText:
     meeting, text = bot.meeting, chat.text[:MAX_CHAT_CHARS]
     reading = read_chat(bot.name, meeting.service, text, _names_in(meeting))
     if reading.question is None and chat.untagged and meeting.service == Service.MICROSOFT_TEAMS:
         # Only a name that opens the message is taken for a mention; elsewhere it may be talk about the agent.
-        return Reading(reading.text, read_chat(bot.name, meeting.service, f"@{text}", _names_in(meeting)).question)
+        return ChatText(reading.text, read_chat(bot.name, meeting.service, f"@{text}", _names_in(meeting)).question)
     return reading
 
 
-def _is_from_willow(bot: Bot, chat: Chat, reading: Reading, command: Command | None) -> bool:
+def _is_from_willow(bot: Bot, chat: Chat, reading: ChatText, command: Command | None) -> bool:
     """Nothing in an event marks a bot's own message, nor that of another agent in the same room."""
     room, mention = bot.meeting.room, reading.question is not None
     namesake = bare_name(chat.sender) in map(bare_name, [bot.name, *(agents_in(room) if mention else ())])

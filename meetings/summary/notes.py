@@ -80,7 +80,7 @@ class Placed(BaseModel):
         return {**data, "point": POINT_TYPES.get(str(data["section"]), Point).model_validate(data["point"])}
 
 
-class Entry(NamedTuple):
+class SectionLine(NamedTuple):
     """One line of a section, as plain text. `time` follows it in brackets, as a link to `url` if there is one."""
 
     text: str
@@ -147,7 +147,7 @@ class Notes(BaseModel):
     def gist(self) -> str:
         return f"{self.overview} ({wording(self.language).edited})" if self.overview_edited else self.overview
 
-    def outline(self) -> list[tuple[str, list[Entry]]]:
+    def outline(self) -> list[tuple[str, list[SectionLine]]]:
         """Headings and their entries, without the empty ones."""
         words = wording(self.language)
         left = [each for each in self.chat if each.left_for]
@@ -171,7 +171,7 @@ class Notes(BaseModel):
         lists = ["\n".join([heading, *(f"- {line}" for line in lines)]) for heading, lines in self.sections()]
         return "\n\n".join(filter(None, [self.gist, *lists, " ".join(self.caveats)]))
 
-    def entry(self, point: Point) -> Entry:
+    def entry(self, point: Point) -> SectionLine:
         words, evidence, text, remarks = wording(self.language), point.evidence, point.text, []
         if evidence and text == evidence.quote:
             named = isinstance(point, ActionItem) and point.owner == evidence.speaker
@@ -190,11 +190,11 @@ class Notes(BaseModel):
             text += f" — {words.later}, {point.later.speaker}: “{point.later.quote}”"
         text = " · ".join([text, *remarks, *[words.edited] * point.edited])
         if not evidence:
-            return Entry(text, point=point)
+            return SectionLine(text, point=point)
         url = f"{self.page_url}#line-{evidence.line_id}" if self.page_url and evidence.line_id else ""
-        return Entry(text, clock(evidence.start), url, point)
+        return SectionLine(text, clock(evidence.start), url, point)
 
 
-def _exchange(exchange: Exchange) -> Entry:
+def _exchange(exchange: Exchange) -> SectionLine:
     answer = f" → {exchange.answer}" if exchange.answer else ""
-    return Entry(f"{exchange.asker}: “{exchange.question}”{answer}")
+    return SectionLine(f"{exchange.asker}: “{exchange.question}”{answer}")

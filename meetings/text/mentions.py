@@ -38,13 +38,13 @@ MAX_NAME_WORDS = 12
 
 
 @dataclass(frozen=True)
-class Reading:
+class ChatText:
     text: str
     # None unless the agent is mentioned.
     question: str | None
 
 
-def read_chat(agent_name: str, service: str, text: str, others: Iterable[str] = ()) -> Reading:
+def read_chat(agent_name: str, service: str, text: str, others: Iterable[str] = ()) -> ChatText:
     """`others` are the names in the room, so that "@Max Weber" is not taken for an agent called Max."""
     text = MARKS.sub("", text)
     if service == Service.MICROSOFT_TEAMS:
@@ -66,9 +66,9 @@ def read_chat(agent_name: str, service: str, text: str, others: Iterable[str] = 
     without_spans = SPAN_RUN.sub(lambda run: _drop_span(agent_name, run[0]), text)
     rest = _typed_mention(agent_name).sub(drop_unless_longer, without_spans)
     if rest == text:
-        return Reading(plain, None)
+        return ChatText(plain, None)
     question = regex.sub(r" (?=[,，])", "", one_line(MARKS.sub("", rest)))
-    return Reading(plain, question.strip(" ,:，：、"))
+    return ChatText(plain, question.strip(" ,:，：、"))
 
 
 def bare_name(name: str) -> str:

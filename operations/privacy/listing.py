@@ -17,7 +17,7 @@ TABLE = "privacy_privacyrequest"
 QUERY = f"SELECT id, organization_id, kind, keys, at FROM {TABLE}"
 
 
-class Entry(BaseModel, frozen=True):
+class ListedRequest(BaseModel, frozen=True):
     id: UUID
     organization_id: UUID
     kind: Kind
@@ -33,16 +33,18 @@ class Entry(BaseModel, frozen=True):
         return self.model_dump_json()
 
 
-def entries_in(text: str) -> set[Entry]:
+def entries_in(text: str) -> set[ListedRequest]:
     found = set()
     for line in text.splitlines():
         with suppress(ValidationError):  # a meeting's line, or one that a crash cut short
-            found |= {Entry.model_validate_json(line)} if line.startswith("{") else set()
+            found |= {ListedRequest.model_validate_json(line)} if line.startswith("{") else set()
     return found
 
 
-def stored(**which: object) -> set[Entry]:
-    return set(map(Entry.of_row, PrivacyRequest.objects.filter(**which).values_list(*Entry.model_fields)))
+def stored(**which: object) -> set[ListedRequest]:
+    return set(
+        map(ListedRequest.of_row, PrivacyRequest.objects.filter(**which).values_list(*ListedRequest.model_fields))
+    )
 
 
 def append(lines: Iterable[object]) -> None:

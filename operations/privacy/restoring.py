@@ -11,7 +11,7 @@ from willow.outbox.jobs import Retry
 from willow.outbox.transactions import atomic
 
 
-def carry_out_again(listed: set[listing.Entry]) -> int:
+def carry_out_again(listed: set[listing.ListedRequest]) -> int:
     """At once, so that nobody reads what is back; and as jobs, for what has to wait. Returns from how many meetings."""
     organizations, known = set(Organization.objects.values_list("pk", flat=True)), listing.stored()
     unknown = [entry for entry in listed - known if entry.organization_id in organizations]

@@ -30,7 +30,7 @@ ANY_SEQUENCE = 10**18
 
 
 @dataclass(frozen=True)
-class Entry:
+class ShownOccurrence:
     """One occurrence as the calendar shows it. The event's stamp is its last change there."""
 
     id: str
@@ -39,10 +39,10 @@ class Entry:
 
 
 class Calendar(Protocol):
-    def between(self, start: datetime, end: datetime) -> Iterable[Entry]:
+    def between(self, start: datetime, end: datetime) -> Iterable[ShownOccurrence]:
         """Every occurrence that touches this time. Raises Retry rather than give only some."""
 
-    def find(self, entry_id: str) -> Entry | None:
+    def find(self, entry_id: str) -> ShownOccurrence | None:
         """None if it was deleted or cancelled."""
 
 
@@ -70,7 +70,7 @@ def follow(agent: Agent, calendar: Calendar) -> None:
 
 
 def _changes(
-    invitation: Invitation, entries: list[Entry], calendar: Calendar, now: datetime, end: datetime
+    invitation: Invitation, entries: list[ShownOccurrence], calendar: Calendar, now: datetime, end: datetime
 ) -> Iterator[Event]:
     schedule = versions.schedule_of(invitation)
     ids = dict(invitation.bookings.exclude(remote_id="").values_list("slot", "remote_id"))
@@ -97,7 +97,7 @@ def _was_invited_to(slot: datetime | None, schedule: Schedule) -> bool:
     )
 
 
-def _as_known(entry: Entry, invitation: Invitation) -> Event:
+def _as_known(entry: ShownOccurrence, invitation: Invitation) -> Event:
     """With its link as the invitation has it, if the calendar only spells that another way."""
     event = entry.event
     same = (url for url in invitation.links if unquote(url) == unquote(event.url))

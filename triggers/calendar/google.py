@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from triggers.calendar.events import Event
-from triggers.calendar.following import Entry
+from triggers.calendar.following import ShownOccurrence
 from triggers.calendar.reading.invites import first_link
 from willow.outbox.jobs import Retry
 from willow.text import one_line, storable
@@ -19,7 +19,7 @@ class GoogleCalendar:
     def __init__(self, events: Any, execute: Callable[[Any], dict[str, Any] | None]) -> None:
         self.events, self.execute = events, execute
 
-    def between(self, start: datetime, end: datetime) -> Iterator[Entry]:
+    def between(self, start: datetime, end: datetime) -> Iterator[ShownOccurrence]:
         window = {"timeMin": start.isoformat(), "timeMax": end.isoformat()}
         request = self.events.list(
             calendarId="primary", singleEvents=True, showHiddenInvitations=True, maxResults=2500, **window
@@ -32,11 +32,11 @@ class GoogleCalendar:
                 return
         raise Retry("Google Calendar's list of events could not be read to its end")
 
-    def find(self, entry_id: str) -> Entry | None:
+    def find(self, entry_id: str) -> ShownOccurrence | None:
         return entry_of(self.execute(self.events.get(calendarId="primary", eventId=entry_id)) or {})
 
 
-def entry_of(item: dict[str, Any]) -> Entry | None:
+def entry_of(item: dict[str, Any]) -> ShownOccurrence | None:
     if item.get("status", "cancelled") == "cancelled" or "iCalUID" not in item:
         return None
     points = item.get("conferenceData", {}).get("entryPoints", [])
@@ -51,7 +51,7 @@ def entry_of(item: dict[str, Any]) -> Entry | None:
         title=one_line(storable(item.get("summary", "")))[:300],
         url=first_link([item.get("location", ""), *video, item.get("hangoutLink", ""), item.get("description", "")]),
     )
-    return Entry(item["id"], event.during(start, end), item.get("description", ""))
+    return ShownOccurrence(item["id"], event.during(start, end), item.get("description", ""))
 
 
 def _time(written: dict[str, str]) -> datetime | None:

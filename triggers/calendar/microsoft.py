@@ -6,7 +6,7 @@ from typing import Any, Protocol
 from urllib.parse import quote, urlencode
 
 from triggers.calendar.events import Event
-from triggers.calendar.following import ANY_SEQUENCE, Entry
+from triggers.calendar.following import ANY_SEQUENCE, ShownOccurrence
 from triggers.calendar.reading.invites import first_link
 from willow.outbox.jobs import Retry
 from willow.text import one_line, storable
@@ -27,7 +27,7 @@ class MicrosoftCalendar:
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
 
-    def between(self, start: datetime, end: datetime) -> Iterator[Entry]:
+    def between(self, start: datetime, end: datetime) -> Iterator[ShownOccurrence]:
         return map(entry_of, self.items(start, end, FIELDS))
 
     def items(self, start: datetime, end: datetime, fields: str) -> Iterator[dict[str, Any]]:
@@ -41,12 +41,12 @@ class MicrosoftCalendar:
                 return
         raise Retry("Microsoft's list of events could not be read to its end")
 
-    def find(self, entry_id: str) -> Entry | None:
+    def find(self, entry_id: str) -> ShownOccurrence | None:
         item = self.graph.read(f"/events/{quote(entry_id, safe='')}?$select={FIELDS}")
         return entry_of(item) if item else None
 
 
-def entry_of(item: dict[str, Any]) -> Entry:
+def entry_of(item: dict[str, Any]) -> ShownOccurrence:
     places = [("location", "displayName"), ("onlineMeeting", "joinUrl"), ("body", "content")]
     in_series = item.get("type") in ("occurrence", "exception")
     event = Event(
@@ -60,7 +60,7 @@ def entry_of(item: dict[str, Any]) -> Entry:
         url=first_link((item.get(outer) or {}).get(inner) or "" for outer, inner in places),
     )
     start, end = (None if item.get("isAllDay") else _time(item[name]["dateTime"]) for name in ("start", "end"))
-    return Entry(item["id"], event.during(start, end), (item.get("body") or {}).get("content") or "")
+    return ShownOccurrence(item["id"], event.during(start, end), (item.get("body") or {}).get("content") or "")
 
 
 def _time(text: str) -> datetime:

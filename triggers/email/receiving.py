@@ -27,7 +27,7 @@ log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Verdict:
+class BelievedSender:
     member: Member | None  # None for an outside organizer
     proof: proof.Proof | None
 
@@ -82,15 +82,15 @@ def is_ours(address: str) -> bool:
     return on_our_domain or Mailbox.objects.filter(name=address).exists()
 
 
-def _judge(incoming: Incoming, arrival: Arrival) -> Verdict | None:
+def _judge(incoming: Incoming, arrival: Arrival) -> BelievedSender | None:
     mail, agent, invite = arrival.mail, arrival.agent, arrival.invite
     members = Member.objects.filter(organization_id=agent.organization_id, is_active=True)
     if (claimed := _sent_in_anothers_name(arrival)) and (member := members.filter(email=claimed).first()):
-        return Verdict(member, None)
+        return BelievedSender(member, None)
     author = members.filter(email=mail.author).first()
     if invite and not (author and may_use(author, agent)) and invitations.may_matter(agent, invite, mail.author):
-        return Verdict(None, _prove(incoming, arrival, patience=FETCH_PATIENCE))
-    return Verdict(author, _prove(incoming, arrival, patience=DNS_PATIENCE)) if author else None
+        return BelievedSender(None, _prove(incoming, arrival, patience=FETCH_PATIENCE))
+    return BelievedSender(author, _prove(incoming, arrival, patience=DNS_PATIENCE)) if author else None
 
 
 def _sent_in_anothers_name(arrival: Arrival) -> str | None:

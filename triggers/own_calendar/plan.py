@@ -12,7 +12,7 @@ from triggers.calendar import holding, versions
 from triggers.calendar.models import Booking
 from triggers.own_calendar.entries import Entries, Entry, occurrence_key
 from triggers.own_calendar.models import Calendar, Visit
-from triggers.own_calendar.rules import Verdict, judge
+from triggers.own_calendar.rules import Ruling, judge
 from willow.errors import NotFound
 from willow.orgs.models import Member
 
@@ -66,9 +66,9 @@ class Plan:
         visit, companion = self.visits.get(entry.key), self.companions.get(entry.key)
         return bool((visit and visit.called_off) or (companion and companion.is_called_off))
 
-    def _judge(self, entry: Entry) -> Verdict:
+    def _judge(self, entry: Entry) -> Ruling:
         if self.barred:
-            return Verdict(False, self.barred, open_to_choice=False)
+            return Ruling(False, self.barred, open_to_choice=False)
         return judge(entry, self.calendar.join, self.switches.get(entry.event))
 
 

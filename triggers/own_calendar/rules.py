@@ -19,26 +19,26 @@ UNCOMMITTED = {
 }
 
 
-class Verdict(NamedTuple):
+class Ruling(NamedTuple):
     wanted: bool
     why: str
     # Whether its switch could change that.
     open_to_choice: bool = True
 
 
-def judge(entry: Entry, rule: str, switch: Switch | None) -> Verdict:
+def judge(entry: Entry, rule: str, switch: Switch | None) -> Ruling:
     if why := _why_never(entry):
-        return Verdict(False, why, open_to_choice=False)
+        return Ruling(False, why, open_to_choice=False)
     if switch and switch.on is False:
-        return Verdict(False, "It is switched off.")
+        return Ruling(False, "It is switched off.")
     if entry.private and not (switch and switch.on and switch.private):
-        return Verdict(False, "It is private.")
+        return Ruling(False, "It is private.")
     if switch and switch.on:
-        return Verdict(True, "You switched it on.")
+        return Ruling(True, "You switched it on.")
     if rule == Rule.NONE:
-        return Verdict(False, "You have not switched it on.")
+        return Ruling(False, "You have not switched it on.")
     if entry.answer in UNCOMMITTED:
-        return Verdict(False, UNCOMMITTED[entry.answer])
+        return Ruling(False, UNCOMMITTED[entry.answer])
     return _by_rule(entry, rule)
 
 
@@ -66,13 +66,13 @@ def _why_never(entry: Entry) -> str:
     return ""
 
 
-def _by_rule(entry: Entry, rule: str) -> Verdict:
+def _by_rule(entry: Entry, rule: str) -> Ruling:
     organized = entry.answer == Answer.ORGANIZED
     if rule == Rule.ALL:
-        return Verdict(True, "You organize it." if organized else "You accepted it.")
+        return Ruling(True, "You organize it." if organized else "You accepted it.")
     if rule == Rule.ORGANIZED:
-        return Verdict(organized, "You organize it." if organized else "Someone else organizes it.")
+        return Ruling(organized, "You organize it." if organized else "Someone else organizes it.")
     if entry.external is None:
-        return Verdict(False, "Your calendar does not show who else is invited.")
+        return Ruling(False, "Your calendar does not show who else is invited.")
     why = "It has people from outside." if entry.external else "It has only colleagues."
-    return Verdict(entry.external == (rule == Rule.EXTERNAL), why)
+    return Ruling(entry.external == (rule == Rule.EXTERNAL), why)

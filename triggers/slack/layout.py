@@ -7,7 +7,7 @@ from agents.buttons import Button
 from agents.messages import is_markdown
 from agents.models import Message, Notice
 from meetings.models import Meeting
-from meetings.summary.notes import Entry, Notes
+from meetings.summary.notes import Notes, SectionLine
 from triggers.slack import markup
 from triggers.slack.client import Json
 
@@ -80,7 +80,7 @@ def _notes(notes: Notes) -> list[str]:
     return [markup.literal(notes.gist), *lists, "\n".join(f"> {markup.literal(each)}" for each in notes.caveats)]
 
 
-def _entry(entry: Entry) -> str:
+def _entry(entry: SectionLine) -> str:
     if entry.url:
         return f"• {markup.literal(entry.text)} (<{markup.escape(entry.url)}|{entry.time}>)"
     return f"• {markup.literal(str(entry))}"

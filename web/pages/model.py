@@ -31,7 +31,7 @@ VENDORS = {
 OWN_SERVER: dict[str, Any] = {"when": f"vendor={SERVER}"}
 
 
-class Choice(Input):
+class ModelChoice(Input):
     vendor: Literal["anthropic", "openai", "google", "server"] = Field("anthropic", title="Who runs it")
     base_url: Line = Field(
         "",
@@ -86,7 +86,7 @@ def _as_chosen(config: OperatorsModel | None) -> dict[str, Any]:
 def model(request: PageRequest) -> HttpResponse:
     require_operator(request.user)
     connected = default_model.connected()
-    form = Form(Choice, request, _as_chosen(connected))
+    form = Form(ModelChoice, request, _as_chosen(connected))
     form.offer("vendor", VENDORS.items())
     if form.submitted:
         with form:

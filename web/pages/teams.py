@@ -24,7 +24,7 @@ class Newcomers(Input):
     members: list[UUID] = Field([], max_length=1000)
 
 
-class Choice(Input):
+class SharingChoice(Input):
     calls: Calls | None = Field(
         None,
         title="Share with this team",
@@ -60,7 +60,7 @@ def _show(request: PageRequest, team: Team, status: int = 200, **refused: Form[A
     forms: dict[str, Form[Any]] = {
         "add": Form(Newcomers, request, submitted=False),
         "name": Form(teams.TeamChange, request, {"name": team.name}, submitted=False),
-        "choice": Form(Choice, request, {"calls": chosen}, submitted=False),
+        "choice": Form(SharingChoice, request, {"calls": chosen}, submitted=False),
     }
     forms |= refused
     forms["add"].offer("members", others := _options(member.organization.members.exclude(teams=team)))
@@ -109,7 +109,7 @@ def rename(request: PageRequest, team_id: UUID) -> HttpResponse:
 
 @require_POST
 def choose(request: PageRequest, team_id: UUID) -> HttpResponse:
-    found, form = teams.find_team(request.user, team_id), Form(Choice, request)
+    found, form = teams.find_team(request.user, team_id), Form(SharingChoice, request)
     with form:
         choices.choose(request.user, found, form.cleaned().calls)
         return done(request, "Saved. Calls that have ended stay as they are.", "team", team_id)

@@ -45,7 +45,7 @@ Plausible = AfterValidator(_in_living_memory)
 
 
 @dataclass(frozen=True)
-class Reading:
+class ReadFile:
     """A file as it would be imported."""
 
     transcript: Transcript
@@ -76,7 +76,7 @@ def read(
     title: str = "",
     starts_at: datetime | None = None,
     saved_at: datetime | None = None,
-) -> Reading:
+) -> ReadFile:
     """Stores nothing. `saved_at` stands in for a date that neither the file nor the member gives."""
     transcript = read_file(content)
     words = "\n".join(f"{cue.speaker}\t{cue.text}" for cue in transcript.cues)
@@ -87,7 +87,7 @@ def read(
     found = about(transcript.header, filename, member.zone, saved_at or timezone.now())
     remarks = transcript.remarks + ([] if starts_at else found.remarks)
     room = digest(pepper(), member.pk, *transcript.header, words)
-    reading = Reading(transcript, title or found.title, starts_at or found.starts_at, remarks, room)
+    reading = ReadFile(transcript, title or found.title, starts_at or found.starts_at, remarks, room)
     importing.send(None, member=member, ended_at=reading.ended_at)
     return reading
 
@@ -107,11 +107,11 @@ def agent_for(member: Member, slug: str) -> Agent:
     return usable[0]
 
 
-def imported_before(reading: Reading) -> Meeting | None:
+def imported_before(reading: ReadFile) -> Meeting | None:
     return Meeting.objects.filter(room=reading.room, erased=False).first()
 
 
-def store(member: Member, agent: Agent, reading: Reading, open_session: Callable[[], Session]) -> tuple[Meeting, bool]:
+def store(member: Member, agent: Agent, reading: ReadFile, open_session: Callable[[], Session]) -> tuple[Meeting, bool]:
     """Returns the meeting, and whether it is new. Its notes, if they are ever asked for, go to the session."""
     with atomic():
         rows.lock(Member, member.pk)  # or two copies that arrive together would make two meetings

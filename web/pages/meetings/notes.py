@@ -30,7 +30,7 @@ class Title(Input):
     title: Line = Field("", max_length=300)
 
 
-class Choice(Input):
+class TemplateChoice(Input):
     template: Text = Field("", max_length=60)
     for_series: bool = Field(False, title="For every meeting of this series")
 
@@ -40,7 +40,7 @@ def _rename(member: Member, meeting: Meeting, new: Title) -> str:
     return "Renamed."
 
 
-def _choose(member: Member, meeting: Meeting, new: Choice) -> str:
+def _choose(member: Member, meeting: Meeting, new: TemplateChoice) -> str:
     editing.choose_template(member, meeting, new.template, for_series=new.for_series)
     return "Notes that are written from now on use that template."
 
@@ -65,7 +65,7 @@ def _rewrite(member: Member, meeting: Meeting, asked: editing.Rewrite) -> str:
 # Each form's model, the fields of it that are shown, and its action.
 FORMS: dict[str, tuple[type[Input], list[str] | None, Callable[[Member, Meeting, Any], str]]] = {
     "title": (Title, None, _rename),
-    "choice": (Choice, None, _choose),
+    "choice": (TemplateChoice, None, _choose),
     "overview": (editing.Overview, None, _reword),
     "word": (NewCorrection, ["find", "replace", "add_to_vocabulary"], _correct),
     "speaker": (NewCorrection, ["speaker", "name"], _correct),
