@@ -14,6 +14,7 @@ from meetings.core import lifecycle, limits
 from meetings.models import Meeting, State
 from operations import usage
 from operations.models import USUAL_HOUR_PRICE, Budget
+from triggers.calendar.models import Invitation
 from triggers.own_calendar.models import Calendar
 from triggers.own_calendar.reviewing import review_later
 from willow.orgs import audit
@@ -53,12 +54,14 @@ def terms_of(member: Member) -> Terms:
 
 @atomic()
 def set_terms(actor: Member, terms: Terms) -> None:
-    """New terms lift a stop, so calendars book what they were refused. They are warned of anew."""
+    """New terms lift a stop, so calendars and series book what they were refused. They are warned of anew."""
     if terms == terms_of(actor):
         return
     Budget.objects.update_or_create(organization_id=actor.organization_id, defaults=dict(terms, warned_at=None))
     Organization.objects.filter(pk=actor.organization_id).update(capped_until=None)
     review_later(Calendar.objects.filter(member__organization=actor.organization_id).exclude(refused={}))
+    for invitation in Invitation.objects.filter(agent__organization=actor.organization_id).exclude(refused=[]):
+        invitation.wake()
     cap = _dollars(terms.monthly_cap) if terms.monthly_cap else "none"
     audit.record(actor, "budget.changed", actor.organization_id, cap=cap, hour_price=_dollars(terms.hour_price))
     watch_spending.enqueue(actor.organization_id, owner=actor.organization_id)

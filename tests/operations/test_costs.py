@@ -149,7 +149,7 @@ def test_a_cap_that_is_passed_at_once_still_warns_and_a_new_month_starts_afresh(
     assert not Job.objects.filter(key__contains="watch_spending").exists()
 
 
-def test_a_series_says_once_for_each_occurrence_that_it_cannot_join(dana, post, bring, work):
+def test_a_series_says_once_that_it_cannot_join_an_occurrence_and_books_it_once_it_can(dana, post, bring, work):
     start = soon(hours=5)
     post.press(post.invite(start, "RRULE:FREQ=DAILY")[0], "Join every occurrence")
     _, call = bring(TEAMS)
@@ -162,6 +162,11 @@ def test_a_series_says_once_for_each_occurrence_that_it_cannot_join(dana, post, 
         work(minutes=minutes)
     refusals = [line for mail in post.news() for line in mail.text.splitlines() if "I can't join" in line]
     assert len(refusals) == len(set(refusals)) == 3
+
+    assert not dana.get("/meetings?state=scheduled")["items"]
+    dana.put("/budget", {"monthly_cap": None})
+    work()
+    assert dana.get("/meetings?state=scheduled")["items"]
 
 
 def test_lifting_a_cap_books_what_a_calendar_was_refused(dana, lee, request, work):
