@@ -54,8 +54,8 @@ def test_an_installed_copy_rehearses_and_serves(tmp_path, source, migrated):
         for file in files
         if file.parts[0] in installed and (ROOT / file).exists() and not (packages / file).exists()
     ]
-    with Installation(tmp_path, like=migrated, command=[home / "bin/willow"]) as willow:
-        if source == "wheel":  # it migrates from nothing, which is slow
-            assert "Thursday the 11th" in willow.run("rehearse").stdout
+    like = None if source == "wheel" else migrated  # migrating from nothing is slow
+    with Installation(tmp_path, like=like, command=[home / "bin/willow"]) as willow:
+        assert "Thursday the 11th" in willow.run("rehearse").stdout
         willow.serve()
         assert "swagger" in requests.get(f"{willow.url}/api/v1/docs", timeout=10).text
