@@ -29,7 +29,8 @@ LENGTH = re.compile(
     r"|(?P<seconds>s|sec\w*|sek\w+|seg\w+|秒)|(?P<minutes>m|min\w*|分\w?|دق\w+))(?:\b|(?=\d))"
     r"(?: ?(?P<and_seconds>\d\d?) ?s(?:ec\w*)?\b)?|(?P<bare>\d{1,4})$"
 )
-AND_MINUTES = re.compile(r" ?(?:and )?(?:(\d\d?)|a half)")
+# Not the 2 of "half an hour, 2 of us need a break".
+AND_MINUTES = re.compile(r"(?:,(?= and | \d+ ?min))? ?(?:and )?(?:(\d\d?)|a half)")
 VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2, "a few": 5}
 
 
@@ -67,7 +68,7 @@ def read_command(question: str) -> Command | None:
     if said(phrases.LEAVE):
         return Command("leave")
     if (found := said(phrases.PAUSE)) and not _is_a_topic(found[0], sentences):
-        return _pause(" ".join(written[written.index(found[0]) :][:2]), written)
+        return _pause(", ".join(written[written.index(found[0]) :][:2]), written)
     if said(phrases.OBJECTION) or (said(phrases.AGAINST_RECORDING) and not _only_asks(text)):
         return Command("objection")
     return Command("explain") if said(phrases.OPT_OUT) or said(phrases.HOW_TO_STOP) else None
@@ -125,7 +126,7 @@ def _is_a_topic(pause: str, sentences: list[str]) -> bool:
 
 def _pause(asked: str, clauses: list[str]) -> Command:
     """Code knows neither the room's time zone nor when a topic ends, and must not record again too early."""
-    if length := _length(phrases.UNTIL.split(phrases.WHILE.split(asked)[0])[0].strip()):
+    if length := _length(phrases.UNTIL.split(phrases.WHILE.split(asked)[0])[0].strip(", ")):
         return Command("pause", length if length <= MAX_PAUSE else None)
     is_untimed = any(phrases.UNTIL.search(each) or phrases.WHILE.search(each) for each in clauses)
     return Command("pause", None if is_untimed else DEFAULT_PAUSE)

@@ -73,6 +73,8 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause 2", 2),
         ("pause for a minute", 1),
         ("pause for half an hour", 30),
+        ("pause for half an hour, 2 of us need a break", 30),
+        ("pause for 1 hour, 2 topics are private", 60),
         ("pause 30s", 1),
         ("stop recording for 5 minutes", 5),
         ("stop recording for 10-15 mins", 15),
@@ -97,6 +99,7 @@ UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till ha
     | pause the recording during the salary topic | pause for the rest of the call | pause for this part
     | stop recording for the next item | until Tom is back, please pause | pause, back at 3 | Pause bis 15 Uhr
     | pause, this is private, until I say so | pause for 9 hours | pause for 1 hour 30 | stop recording for 1h30
+    | pause for 1 hour and 30 minutes | pause for 1 hour, 30 minutes | pause for 1 hour 30, this is private
     | pause for an hour and a half | pause jusqu'à 15h | pausa hasta las 3 | pause till 3?
     | could you pause during the salary topic, Ada? | pause recording till 3, is that possible?
     | pause till 3. Who has the agenda? | pause indefinitely | pause for the remainder of the call
