@@ -66,11 +66,12 @@ def _snapshot() -> Iterator[None]:
             execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ READ ONLY")
             yield
         return
-    execute("BEGIN DEFERRED")  # `atomic` would take the write lock
-    try:
-        yield
-    finally:
-        execute("ROLLBACK")
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED")  # `atomic` would take the write lock
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
 
 
 def write(file: IO[bytes]) -> int:
