@@ -24,8 +24,11 @@ lint: .venv/installed-lint
 bench: .venv/installed-test
 	$(BIN)/python -m benchmarks $(ARGS)
 
-.venv/installed: requirements.txt pyproject.toml .python-version
+.venv/made: .python-version
 	$(PYTHON) -m venv --clear .venv
+	@touch $@
+
+.venv/installed: requirements.txt pyproject.toml .venv/made
 	$(BIN)/pip install --quiet -r requirements.txt -e .
 	$(BIN)/python -m compileall -q willow agents meetings triggers web operations
 	@touch $@
