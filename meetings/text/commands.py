@@ -30,7 +30,7 @@ LENGTH = re.compile(
     r"(?: ?(?P<and_seconds>\d\d?) ?s(?:ec\w*)?\b)?|(?P<bare>\d{1,4})$"
 )
 # Not the 2 of "half an hour, 2 of us need a break".
-AND_MINUTES = re.compile(r"(?:,(?= and | \d+ ?min))? ?(?:and )?(?:(\d\d?)|a half)")
+AND_MINUTES = re.compile(r"(?:,(?= a half| \d+ ?min))? ?(?:and )?(?:(\d\d?)|a half)")
 VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2, "a few": 5}
 
 
