@@ -38,6 +38,8 @@ def calls(willow, client):
     for path, methods in client.get("/openapi.json")["paths"].items():
         name = path.removeprefix("/api/v1")
         address = name.format_map(Known(ids)) + "?q=bada"
+        if name == "/me/export":  # it must grow, and `operations` times it
+            continue
         if "get" in methods and "{" not in address and client.request("GET", address).ok:
             found[f"GET {name}"] = partial(client.request, "GET", address)
     for state in ("live", "failed"):
