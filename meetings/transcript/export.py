@@ -10,10 +10,15 @@ from meetings.models import Meeting
 from meetings.transcript.lines import Said, clock
 from willow.text import one_line
 
+# Apart, since one pattern for both is searched several times more slowly.
+MARKUP = re.compile(r"[\\`*_\[\]<>&~|]")
+HEADING = re.compile(r"#|[=-][=\s-]*$")
+
 
 def _escaped(text: str) -> str:
     """On one line, since what follows a line break could be a heading."""
-    return re.sub(r"[\\`*_\[\]<>&~|]|^(?:#|[=-](?=[=\s-]*$))", r"\\\g<0>", one_line(text))
+    text = MARKUP.sub(r"\\\g<0>", one_line(text))
+    return f"\\{text}" if HEADING.match(text) else text
 
 
 def _summary_line(line: str) -> str:
