@@ -36,7 +36,10 @@ REASON = (
 OR = _any(r"or\b")
 # These end a pause at a time or an event, and not after a length.
 TILL = r"(?:until+|till?|bis|hasta|jusqu\w+|fino a\w*|finché|tot(?:dat)?|até|حتى)"
-UNTIL = _any(rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once)|(?:say|tell you|let you know) when)\b")
+UNTIL = _any(
+    rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once)|(?:say|tell you|let you know) when)\b",
+    r"\bpause (?:(?:the )?recording )?to\b",
+)
 REST = r"the (?:rest|remainder)"
 STRETCH = r"(?:(?:this|(?:the )?next) (?:part|bit|item|topic|section)|for lunch|indefinitely)"
 WHILE = _any(rf"\b(?:(?<! a )(?<!little )(?<!short )while|whilst|during|as long as|{REST}|{STRETCH})\b")
@@ -60,7 +63,14 @@ A_WHILE = (
     r"|\d+|an? (?:little |short )?(?:bit|moment|while)"
     r"|(?:this|the next) (?:part|bit|item)|briefly|temporarily)"
 )
-FOREIGN_WHILE = r"(?: (?:für|por|durante|pendant|pour|per|voor|لمدة))?(?: ?(?:\d+|\w+) ?(?:min\w*|分\w?|دق\w+))"
+MINUTES = r"mins?|minut\w*|分\w?|دق\w+"
+HOURS = r"stunden?|horas?|heures?|or[ae]|uur|時間|小时|ساع\w+"
+# In any length that was stated, whether or not its number can be read.
+LONG_UNIT = _any(rf"(?<![a-z])(?:{MINUTES}|{HOURS}|hrs?|hours?|(?:to)?days?)(?![a-z])")
+FOREIGN_WHILE = (
+    r"(?: (?:für|por|durante|pendant|pour|per|voor|لمدة)(?: \w+){0,2})?"
+    rf" ?\w+ ?(?<![a-z])(?:{MINUTES}|{HOURS})"
+)
 FOREIGN_HALT = (
     r"(?:die )?(?:aufnahme|aufzeichnung|transkription) (?:stoppen|beenden|abbrechen|aus)"
     r"|(?:stopp?e?|beende|beenden sie|stoppen sie) (?:die )?(?:aufnahme|aufzeichnung)|nicht (?:mehr )?(?:aufnehmen"
@@ -95,11 +105,12 @@ LEAVE = _any(
 )
 STOP_FOR_A_WHILE = _any(rf"(?:{HALT}|stop) {A_WHILE}", rf"(?:{FOREIGN_HALT}){FOREIGN_WHILE}")
 OPEN_END = _any(rf" (?:{TILL}|whilst|during|(?:for )?as long as|for {REST}) .*")
-HOW_LONG = rf"(?: {A_WHILE}| (?:for )?{STRETCH})?{OPEN_END.pattern}?"
+HOW_LONG = rf"(?: {A_WHILE}| (?:for )?{STRETCH}| to \d.*)?{OPEN_END.pattern}?"
 PAUSE = _any(
     rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?{HOW_LONG}",
     rf"(?:go|going) off the record{HOW_LONG}",
-    r"(?:\d+分間?)?(?:(?:die )?(?:aufnahme )?pausier\w*(?: die aufnahme)?|(?:mach|fais|faites) (?:eine |une )?pause"
+    r"(?:\w{1,3}(?:分間?|時間))?"
+    r"(?:(?:die )?(?:aufnahme )?pausier\w*(?: die aufnahme)?|(?:mach|fais|faites) (?:eine |une )?pause"
     r"|pause"
     r"|(?:haz una |metti in |fa[cç]a uma )?pausar?(?: la grabaci[oó]n| a grava[cç][aã]o| la registrazione)?"
     r"|mets en pause|pauze(?:er)?(?: de opname)?|(?:録音を)?一時停止(?:して?)?|(?:暂停|暫停)(?:录音|录制)?|(?:توقف"

@@ -34,7 +34,7 @@ SAID = {
         | Não autorizo a gravação | 録音には同意しません | 我不同意录音 | لا أوافق على التسجيل""",
     "explain": """opt out? | how do I opt out? | can I opt out | what does opt out do? | how can we stop the recording?
         | opt out, what happens then? | action item: opt out | opt out and opt in, compare them""",
-    None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
+    None: """leave out pricing | pause the store | pause admin | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
         | pause the rollout for 10 to 15 minutes | pause the rollout until March | pause hiring till May
@@ -87,7 +87,16 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause for 5 minutes, we have 1 hour left", 5),
         ("pause for 90 seconds, I am in room 12", 1.5),
         ("Pause für 10 Minuten", 10),
+        ("Pause für zwanzig Minuten", 20),
+        ("Pause für eine halbe Stunde", 30),
+        ("pausa por veinte minutos", 20),
+        ("pausa por meia hora", 30),
+        ("pause pendant vingt-six minutes", 26),
+        ("pause pendant une heure", 60),
+        ("pausa per dieci minuti", 10),
+        ("pauze voor twintig minuten", 20),
         ("暂停10分钟", 10),
+        ("10分間一時停止してください", 10),
     ],
 )
 def test_a_pause_is_as_long_as_was_meant(text, minutes):
@@ -104,7 +113,9 @@ UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till ha
     | could you pause during the salary topic, Ada? | pause recording till 3, is that possible?
     | pause till 3. Who has the agenda? | pause indefinitely | pause for the remainder of the call
     | pause for the next topic | pause for this section | pause for lunch | pause, I'll tell you when to resume
-    | pause please, I'll say when"""
+    | pause please, I'll say when | pause to 3pm | pause the recording to 15:30 | pause for several hours
+    | pause for many minutes | pause, all day | Pause für 2 Stunden | Aufnahme stoppen für 2 Stunden
+    | deja de grabar por dos horas | 暂停二十分钟 | 暂停2小时"""
 
 
 @pytest.mark.parametrize("text", [each.strip() for each in UNTIMED.split("|")])
