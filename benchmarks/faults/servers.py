@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import uuid
 from pathlib import Path
 
 import psycopg
@@ -53,6 +54,13 @@ class Servers:
         command = ["redis-server", "--bind", "127.0.0.1", "--port", str(self.ports[1]), "--save", ""]
         self.redis = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         eventually(self.flush_redis)
+
+    def copy_database(self):
+        """Returns the copy's address."""
+        name = f"copy_{uuid.uuid4().hex}"
+        with psycopg.connect(self.database_url, autocommit=True) as server:
+            server.execute(f"CREATE DATABASE {name} TEMPLATE postgres")
+        return self.database_url.removesuffix("postgres") + name
 
     def flush_redis(self):
         try:

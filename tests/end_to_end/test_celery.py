@@ -25,18 +25,26 @@ pytestmark = [
 CELERY = [sys.executable, "-m", "celery", "-A", "willow"]
 
 
+@pytest.fixture(scope="module")
+def own(tmp_path_factory):
+    """Migrating takes longer than these tests do, so each copies the empty tables."""
+    with servers.Servers() as own:
+        Installation(tmp_path_factory.mktemp("migrated"), shared=False, DATABASE_URL=own.database_url).run("migrate")
+        yield own
+
+
 @pytest.fixture
-def willow(tmp_path):
+def willow(tmp_path, own):
     """Every role but the workers."""
-    with servers.Servers() as own, Recall() as recall:
-        where = {"DATABASE_URL": own.database_url, "REDIS_URL": own.redis_url, "PYTHONPATH": str(ROOT)}
-        with Installation(tmp_path, shared=False, **where, **recall.environment()) as willow:
-            recall.status_url = f"{willow.url}/hooks/recall"
-            willow.servers, willow.recall, willow.dana = own, recall, willow.set_up()
-            willow.start("serve", "--role", "scheduler")
-            willow.serve("--role", "web")
-            willow.dana.add_agent()
-            yield willow
+    own.flush_redis()
+    where = {"DATABASE_URL": own.copy_database(), "REDIS_URL": own.redis_url, "PYTHONPATH": str(ROOT)}
+    with Recall() as recall, Installation(tmp_path, shared=False, **where, **recall.environment()) as willow:
+        recall.status_url = f"{willow.url}/hooks/recall"
+        willow.servers, willow.recall, willow.dana = own, recall, willow.set_up()
+        willow.start("serve", "--role", "scheduler")
+        willow.serve("--role", "web")
+        willow.dana.add_agent()
+        yield willow
 
 
 def start_worker(willow, *flags):
