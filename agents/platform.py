@@ -56,6 +56,9 @@ class Platform:
     # Whether turns are answered by rule while it is down.
     falls_back = False
 
+    def warm_up(self, agent: Agent) -> None:
+        """Loads whatever a first turn would wait for. It sends nothing."""
+
     def run(self, briefing: Briefing) -> Reply | Later:
         """Raises PlatformError. After a crash or a passing error it is called again for the same turn."""
         raise NotImplementedError

@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.erasure import BLANK, erase_subject
 from agents.messages import Details, post
 from agents.models import Agent, Message, Notice, Role, Session
+from agents.platforms.warming import warm_up
 from agents.triggers import trigger_kinds
 from meetings.core import status
 from meetings.core.eligibility import why_not_bring
@@ -93,6 +94,8 @@ def move(meeting: Meeting, state: State, reason: str = "") -> None:
     if state not in Meeting.OPEN:
         meeting.ended_at, meeting.paused_until = meeting.ended_at or timezone.now(), None
     meeting.save(force_update=True)
+    if state in (State.WAITING, State.LIVE):
+        warm_up.enqueue(meeting.agent_id, owner=meeting.organization_id)
     announce(meeting, arriving=arriving)
 
 

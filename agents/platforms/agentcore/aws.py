@@ -45,9 +45,7 @@ class Call:
     """Constructing one signs it; `send` and then `read` make it."""
 
     def __init__(self, config: dict[str, Any], operation: str, *, control: bool = False, **parameters: Any) -> None:
-        service = "bedrock-agentcore-control" if control else "bedrock-agentcore"
-        keys = config["access_key_id"], config["secret_access_key"]
-        client = _client(service, config["arn"].split(":")[3], *keys, config.get("endpoint_url"))
+        client = client_for(config, control=control)
         self._method, self._parameters = getattr(client, operation), parameters
         self._action: str = client.meta.method_to_api_mapping[operation]
         try:
@@ -94,6 +92,12 @@ class Call:
             return self.read(wait_for(self.send(), TIMEOUT_SECONDS))
         except TimeoutError:
             raise PlatformError("it took too long to answer", passing=True) from None
+
+
+def client_for(config: dict[str, Any], *, control: bool = False) -> Any:
+    service = "bedrock-agentcore-control" if control else "bedrock-agentcore"
+    keys = config["access_key_id"], config["secret_access_key"]
+    return _client(service, config["arn"].split(":")[3], *keys, config.get("endpoint_url"))
 
 
 def qualifier(config: dict[str, Any]) -> dict[str, Any]:

@@ -34,6 +34,11 @@ class AgentCore(RemotePlatform):
         """A runtime's container would keep its tools in any other run too."""
         return is_harness(turn.session.agent.config) and super().is_unguarded(turn)
 
+    def warm_up(self, agent: Agent) -> None:
+        from agents.platforms.agentcore.aws import client_for
+
+        client_for(agent.config)
+
     def check(self, briefing: Briefing) -> str:
         from agents.platforms.agentcore import harness, runtime  # on first use, for boto3's sake
 

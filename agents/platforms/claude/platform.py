@@ -36,6 +36,11 @@ class ClaudeManaged(RemotePlatform):
             "If it delegates to other agents, theirs remain."
         )
 
+    def warm_up(self, agent: Agent) -> None:
+        from agents.platforms.claude.client import api
+
+        api(agent.config)
+
     def check(self, briefing: Briefing) -> str:
         from agents.platforms.claude import sessions  # on first use, as the SDK takes over a second to import
 

@@ -30,6 +30,12 @@ class WillowAgents(Platform):
             ["this server's default"] if vendor == settings.MODEL.partition(":")[0].removesuffix("-chat") else [vendor]
         )
 
+    def warm_up(self, agent: Agent) -> None:
+        if (config := config_of(agent)).model or settings.MODEL:
+            from agents.platforms.willow.thinking import warm_up
+
+            warm_up(config)
+
     def run(self, briefing: Briefing) -> Reply:
         config = config_of(briefing.agent)
         if not (config.model or settings.MODEL):

@@ -204,6 +204,10 @@ async def _read_as_it_comes(_: object, events: AsyncIterable[object]) -> None:
         pass
 
 
+def warm_up(config: Config) -> None:
+    model_for(config)
+
+
 def try_default_model(briefing: Briefing, config: Config) -> str | None:
     """Why the default model does not answer, if it does not. The turn need not be stored."""
     try:
