@@ -34,9 +34,10 @@ SAID = {
         | Não autorizo a gravação | 録音には同意しません | 我不同意录音 | لا أوافق على التسجيل""",
     "explain": """opt out? | how do I opt out? | can I opt out | what does opt out do? | how can we stop the recording?
         | opt out, what happens then? | action item: opt out | opt out and opt in, compare them""",
-    None: """leave out pricing | pause the store | pause admin | can customers opt out? | why did they pause the launch | don't leave | don't opt out
+    None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
+        | pause the store | pause admin
         | pause the rollout for 10 to 15 minutes | pause the rollout until March | pause hiring till May
         | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
         | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
