@@ -23,18 +23,15 @@ MAX_CHARS = 600
 QUOTED = re.compile(r'"[^"]*"|[“„«「][^“”«»「」]*[”“»」]')
 SENTENCE = re.compile(r"(?:[^.!?\n。؟]|\.\d)+[.!?。؟]*")
 CLAUSE_END = re.compile(rf"(?!\.\d|(?<=\d)–\d)[,.;:!?()–—、。،؛؟¿¡]| - | (?={phrases.REASON}\b)")
-HALF = ("half an", "half a", "half", "halbe", "media", "meia", "demi")
-VAGUE = dict.fromkeys(HALF, 0.5) | {"quarter of an": 0.25, "a couple of": 2, "a few": 5}
 LENGTH = re.compile(
-    rf"(\d{{1,4}}(?:\.\d+)?|\b(?:{'|'.join(VAGUE)}|an?|eine?|un[ae]?|een|uma?)(?= )) ?(?:more )?"
+    r"(\d{1,4}(?:\.\d+)?|\b(?:half an?|quarter of an|a couple of|a few|an?|eine?|un[ae]?|een|uma?)(?= )) ?(?:more )?"
     rf"(?:(?P<hours>h|hrs?|hours?|{phrases.HOURS})|(?P<seconds>s|sec\w*|sek\w+|seg\w+|秒)"
-    rf"|(?P<minutes>m|{phrases.MINUTES}))(?![a-z])"
+    rf"|(?P<minutes>m|min\w*|{phrases.MINUTES}))(?:\b|(?=\d)|(?<=[分間]))"
     r"(?: ?(?P<and_seconds>\d\d?) ?s(?:ec\w*)?\b)?|(?P<bare>\d{1,4})$"
 )
 # Not the 2 of "half an hour, 2 of us need a break".
 AND_MINUTES = re.compile(r"(?:,(?= a half| \d+ ?min))? ?(?:and )?(?:(\d\d?)|a half)")
-# Those of the phrases' languages whose number words the library reads.
-SPELT_IN = ("en", "de", "es", "fr", "it", "nl", "pt")
+VAGUE = {"half a": 0.5, "half an": 0.5, "quarter of an": 0.25, "a couple of": 2, "a few": 5}
 
 
 @dataclass(frozen=True)
@@ -130,8 +127,7 @@ def _is_a_topic(pause: str, sentences: list[str]) -> bool:
 def _pause(asked: str, clauses: list[str]) -> Command:
     """Code knows neither the room's time zone nor when a topic ends, and must not record again too early."""
     stated = phrases.UNTIL.split(phrases.WHILE.split(asked)[0])[0].strip(", ")
-    # The longest, since "vingt six minutes" is six of them in English.
-    if length := max(filter(None, (_length(in_figures(stated, each)) for each in SPELT_IN)), default=None):
+    if length := _length(stated):
         return Command("pause", length if length <= MAX_PAUSE else None)
     is_untimed = any(phrases.UNTIL.search(each) or phrases.WHILE.search(each) for each in clauses)
     return Command("pause", None if is_untimed or phrases.LONG_UNIT.search(stated) else DEFAULT_PAUSE)
@@ -139,7 +135,7 @@ def _pause(asked: str, clauses: list[str]) -> Command:
 
 def _length(clause: str) -> timedelta | None:
     """Nobody who says "for a sec" means one second. Of a range, the longer end counts."""
-    for found in LENGTH.finditer(clause):
+    for found in LENGTH.finditer(in_figures(clause, "en")):
         count = found[1] or found["bare"]
         if found["seconds"] and not count[0].isdigit():
             continue

@@ -29,17 +29,15 @@ COURTESY = _any(
 )
 # These open a reason, with or without a comma before them.
 REASON = (
-    r"(?:because|cause|since|as (?:this|we|i|it)|so (?:that|we)|until|this is|it['’]?s (?!time)|it is|and"
+    r"(?:because|cause|since|as (?:this|we|i|it)|so (?:that|we)|until|this is|it['’]?s (?!time)|it is"
+    r"|and(?! a half (?:h|min))"
     r"|(?<! a )(?<!little )(?<!short )while"
     r"|we['’]?re|we (?:are|need|have)|i (?:don['’]?t|do not|never|didn['’]?t)|weil|porque|parce|perché|omdat)"
 )
 OR = _any(r"or\b")
 # These end a pause at a time or an event, and not after a length.
 TILL = r"(?:until+|till?|bis|hasta|jusqu\w+|fino a\w*|finché|tot(?:dat)?|até|حتى)"
-UNTIL = _any(
-    rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once)|(?:say|tell you|let you know) when)\b",
-    r"\bpause (?:(?:the )?recording )?to\b",
-)
+UNTIL = _any(rf"\b(?:{TILL}|(?:back|resume|again|continue) (?:at|when|once)|(?:say|tell you|let you know) when)\b")
 REST = r"the (?:rest|remainder)"
 STRETCH = r"(?:(?:this|(?:the )?next) (?:part|bit|item|topic|section)|for lunch|indefinitely)"
 WHILE = _any(rf"\b(?:(?<! a )(?<!little )(?<!short )while|whilst|during|as long as|{REST}|{STRETCH})\b")
@@ -57,7 +55,7 @@ GO = (
 )
 UNIT = r"(?:s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?)"
 # One number, or a range.
-HOW_MANY = r"(?:(?:\d+ (?:to |or )?)?\d[\d.]* ?(?:more )?|(?:[a-z]+ ){1,3}|a quarter of an )"
+HOW_MANY = r"(?:(?:\d+ (?:to |or )?)?\d[\d.]* ?(?:more )?|(?:[a-z]+ ){1,3}|a quarter of an |\w+ and a half )"
 A_WHILE = (
     rf"(?:for )?(?:the next |about |another |like )?(?:{HOW_MANY}{UNIT}(?: ?\d+(?: ?{UNIT})?| or (?:so|two))?"
     r"|\d+|an? (?:little |short )?(?:bit|moment|while)"
@@ -66,10 +64,12 @@ A_WHILE = (
 MINUTES = r"mins?|minut\w*|分\w?|دق\w+"
 HOURS = r"stunden?|horas?|heures?|or[ae]|uur|時間|小时|ساع\w+"
 # In any length that was stated, whether or not its number can be read.
-LONG_UNIT = _any(rf"(?<![a-z])(?:{MINUTES}|{HOURS}|hrs?|hours?|(?:to)?days?)(?![a-z])")
+LONG_UNIT = _any(rf"(?<![a-z])(?:{MINUTES}|{HOURS}|hrs|hours?|all day)(?![a-z])")
+FOR = r"(?:für|por|durante|pendant|pour|per|voor|لمدة)"
+FIGURE = r"(?:\d+|[一二两三四五六七八九十半几]+)个?"
 FOREIGN_WHILE = (
-    r"(?: (?:für|por|durante|pendant|pour|per|voor|لمدة)(?: \w+){0,2})?"
-    rf" ?\w+ ?(?<![a-z])(?:{MINUTES}|{HOURS})"
+    rf"(?:(?: {FOR})? ?{FIGURE} ?(?:min\w*|{MINUTES}|{HOURS})| {FOR} \w+ (?:{HOURS})|(?: {FOR})? \w+ (?:{MINUTES})"
+    r"| لمدة (?:دق|ساع)\w+)"
 )
 FOREIGN_HALT = (
     r"(?:die )?(?:aufnahme|aufzeichnung|transkription) (?:stoppen|beenden|abbrechen|aus)"
@@ -105,11 +105,11 @@ LEAVE = _any(
 )
 STOP_FOR_A_WHILE = _any(rf"(?:{HALT}|stop) {A_WHILE}", rf"(?:{FOREIGN_HALT}){FOREIGN_WHILE}")
 OPEN_END = _any(rf" (?:{TILL}|whilst|during|(?:for )?as long as|for {REST}) .*")
-HOW_LONG = rf"(?: {A_WHILE}| (?:for )?{STRETCH}| to \d.*)?{OPEN_END.pattern}?"
+HOW_LONG = rf"(?: {A_WHILE}| (?:for )?{STRETCH})?{OPEN_END.pattern}?"
 PAUSE = _any(
     rf"(?:paus(?:e|ing)|take a break)(?: {RECORDING}| {CALL}| it| yourself)?{HOW_LONG}",
     rf"(?:go|going) off the record{HOW_LONG}",
-    r"(?:\w{1,3}(?:分間?|時間))?"
+    rf"(?:{FIGURE}(?:分間?|時間))?"
     r"(?:(?:die )?(?:aufnahme )?pausier\w*(?: die aufnahme)?|(?:mach|fais|faites) (?:eine |une )?pause"
     r"|pause"
     r"|(?:haz una |metti in |fa[cç]a uma )?pausar?(?: la grabaci[oó]n| a grava[cç][aã]o| la registrazione)?"

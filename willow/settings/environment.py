@@ -69,9 +69,6 @@ def generated_key(folder: Path) -> str:
 
 def sender(name: str) -> str:
     """Django refuses `Acme Inc. <willow@acme.example>` unless the name is in quotes."""
-    address = r"[^\s<>@,]+@[^\s<>@,]+"
-    if text(name) and not re.fullmatch(rf"{address}(?: \(.*\))?|.*<{address}>", text(name)):
-        raise SystemExit(f"{name} must be one address, such as Willow <willow@example.com>.")
     found = re.fullmatch(r'(?!"|=\?)([^<>]*[.,:;@\[\]][^<>]*)(<[^<>]+>)', text(name))
     return f'"{quote(found[1].strip())}" {found[2]}' if found else text(name)
 

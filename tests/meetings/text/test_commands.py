@@ -37,7 +37,8 @@ SAID = {
     None: """leave out pricing | can customers opt out? | why did they pause the launch | don't leave | don't opt out
         | What did Tom say about the consent form? | did Tom say stop recording? | when does Priya leave?
         | Should we stay, leave, or renegotiate? | what does "leave" mean in the contract | pause the launch
-        | pause the store | pause admin
+        | pause the store | pause admin | pause iron ore? | 暂停项目需要多少小时? | 暂停项目的原因分析
+        | pause to 10% of traffic was whose idea?
         | pause the rollout for 10 to 15 minutes | pause the rollout until March | pause hiring till May
         | I don't agree with the pricing | I don't want to miss the recording, where is it? | is this confidential?
         | opt out of the newsletter | stop the rollout | who objects to the plan? | leave a note for Tom
@@ -88,14 +89,10 @@ def test_a_command_is_a_whole_clause(text, name):
         ("pause for 5 minutes, we have 1 hour left", 5),
         ("pause for 90 seconds, I am in room 12", 1.5),
         ("Pause für 10 Minuten", 10),
-        ("Pause für zwanzig Minuten", 20),
-        ("Pause für eine halbe Stunde", 30),
-        ("pausa por veinte minutos", 20),
-        ("pausa por meia hora", 30),
-        ("pause pendant vingt-six minutes", 26),
         ("pause pendant une heure", 60),
-        ("pausa per dieci minuti", 10),
-        ("pauze voor twintig minuten", 20),
+        ("pause, back in 20 mintues", 20),
+        ("pause, the invoice is due", 5),
+        ("pause, HR topic", 5),
         ("暂停10分钟", 10),
         ("10分間一時停止してください", 10),
     ],
@@ -114,7 +111,9 @@ UNTIMED = """pause until 3pm | pause until 3 | pause until 15:30 | pause till ha
     | could you pause during the salary topic, Ada? | pause recording till 3, is that possible?
     | pause till 3. Who has the agenda? | pause indefinitely | pause for the remainder of the call
     | pause for the next topic | pause for this section | pause for lunch | pause, I'll tell you when to resume
-    | pause please, I'll say when | pause to 3pm | pause the recording to 15:30 | pause for several hours
+    | pause please, I'll say when | pause for several hours | pause for 2 and a half hours
+    | stop recording for 1 and a half hours | pause, for one and a half hours | Pause für zwanzig Minuten
+    | pausa por veinte minutos | pauze voor twintig minuten
     | pause for many minutes | pause, all day | Pause für 2 Stunden | Aufnahme stoppen für 2 Stunden
     | deja de grabar por dos horas | 暂停二十分钟 | 暂停2小时"""
 
