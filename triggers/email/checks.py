@@ -1,3 +1,6 @@
+from email import policy
+from email.errors import InvalidHeaderDefect
+
 from django.conf import settings
 
 from agents.models import Trigger
@@ -26,6 +29,8 @@ def _server() -> Finding:
     if not mail.is_on():
         state = "broken" if settings.EMAIL_AGENT_DOMAIN else "off"
         return Finding(state, "This server sends no mail.", mail.HOW_TO_SWITCH_ON)  # type: ignore[arg-type]
+    if not _is_one_address(settings.DEFAULT_FROM_EMAIL):
+        return Finding("broken", "EMAIL_FROM is not one address.", "Write it as Willow <willow@example.com>.")
     server.connect()
     sends = f"Sends as {settings.DEFAULT_FROM_EMAIL}"
     if not settings.EMAIL_AGENT_DOMAIN:
@@ -36,3 +41,8 @@ def _server() -> Finding:
         next_step = "Set EMAIL_SQS_URL, or WEBHOOK_SECRET in EMAIL_ANYMAIL."
         return Finding("broken", f"{sends}, but no mail can come in.", next_step)
     return Finding("ok", f"{sends}, and receives for {settings.EMAIL_AGENT_DOMAIN}.")
+
+
+def _is_one_address(sender: str) -> bool:
+    header = policy.default.header_factory("From", sender)
+    return len(header.addresses) == 1 and not any(isinstance(each, InvalidHeaderDefect) for each in header.defects)
