@@ -57,7 +57,10 @@ class Platform:
     falls_back = False
 
     def warm_up(self, agent: Agent) -> None:
-        """Loads whatever a first turn would wait for. It sends nothing."""
+        """Loads whatever a first turn would wait for, and starts no turn.
+
+        Enter an SDK by the module that `run` imports: two threads that enter it by different ones can deadlock.
+        """
 
     def run(self, briefing: Briefing) -> Reply | Later:
         """Raises PlatformError. After a crash or a passing error it is called again for the same turn."""

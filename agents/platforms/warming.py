@@ -1,10 +1,10 @@
 """An SDK takes seconds to load, so each is loaded on first use. The first question in a call should not wait for it."""
 
 from contextlib import suppress
-from importlib import import_module
 
 from agents.models import Agent
 from agents.platform import platforms
+from agents.tools import calls
 from agents.tools.models import Grant
 from willow.database.connection import release_connection
 from willow.outbox.jobs import job
@@ -19,4 +19,4 @@ def warm_up(agent_id: str) -> None:
     with suppress(Exception):  # the first turn meets the same fault, and explains it
         platforms[agent.platform].warm_up(agent)
     if has_tools:
-        import_module("agents.tools.connections.client")
+        calls.get_ready()

@@ -10,7 +10,7 @@ from django.utils import timezone
 from agents.briefing import Briefing, Reply
 from agents.platform import PlatformError, mcp_url
 from agents.platforms.agentcore import holding
-from agents.platforms.agentcore.aws import Call, NotThere, qualifier
+from agents.platforms.agentcore.aws import Call, NotThere, client_for, qualifier
 from agents.platforms.models import Conversation
 from agents.platforms.prompts import read_answer, write_prompt
 from agents.tokens import conversation_token, token_for
@@ -26,6 +26,10 @@ ENDINGS = {
     "content_filtered": "its content filter stopped the answer",
     "model_context_window_exceeded": "the conversation is too long for its model",
 }
+
+
+def warm_up(config: dict[str, Any]) -> None:
+    client_for(config)
 
 
 def check(briefing: Briefing) -> str:

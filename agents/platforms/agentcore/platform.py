@@ -35,9 +35,9 @@ class AgentCore(RemotePlatform):
         return is_harness(turn.session.agent.config) and super().is_unguarded(turn)
 
     def warm_up(self, agent: Agent) -> None:
-        from agents.platforms.agentcore.aws import client_for
+        from agents.platforms.agentcore import harness
 
-        client_for(agent.config)
+        harness.warm_up(agent.config)  # a runtime has the same client
 
     def check(self, briefing: Briefing) -> str:
         from agents.platforms.agentcore import harness, runtime  # on first use, for boto3's sake

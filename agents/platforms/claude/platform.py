@@ -37,9 +37,9 @@ class ClaudeManaged(RemotePlatform):
         )
 
     def warm_up(self, agent: Agent) -> None:
-        from agents.platforms.claude.client import api
+        from agents.platforms.claude import sessions
 
-        api(agent.config)
+        sessions.warm_up(agent.config)
 
     def check(self, briefing: Briefing) -> str:
         from agents.platforms.claude import sessions  # on first use, as the SDK takes over a second to import

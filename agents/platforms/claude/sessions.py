@@ -28,6 +28,10 @@ FOLLOWED: Any = [
 ]
 
 
+def warm_up(config: dict[str, Any]) -> None:
+    api(config)
+
+
 def check(config: dict[str, Any]) -> str:
     agent = call(api(config).agents.retrieve(config["agent_id"]))
     call(api(config).environments.retrieve(config["environment_id"]))

@@ -8,6 +8,7 @@ from agents.models import Agent
 from agents.platform import NoModel, Platform
 from agents.platforms.willow.config import Config
 from agents.platforms.willow.default_model import config_of, connected
+from willow.database.connection import release_connection
 from willow.doctor import Finding
 
 
@@ -32,6 +33,7 @@ class WillowAgents(Platform):
 
     def warm_up(self, agent: Agent) -> None:
         if (config := config_of(agent)).model or settings.MODEL:
+            release_connection()
             from agents.platforms.willow.thinking import warm_up
 
             warm_up(config)

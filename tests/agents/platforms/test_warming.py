@@ -1,5 +1,7 @@
 """Nobody in a call waits for an SDK to load."""
 
+from agents.models import Agent
+from agents.platform import platforms
 from agents.platforms.willow import vendors
 
 
@@ -17,3 +19,9 @@ def test_a_model_that_cannot_be_loaded_is_left_for_the_first_turn_to_explain(age
     call.write("Tomas", "@Support Agent when do we ship?")
     work()
     assert "can't reach my model" in call.answers[0]
+
+
+def test_every_platform_warms_up_without_a_request(platform):
+    agent, before = Agent.objects.get(), len(platform.requests)
+    platforms[agent.platform].warm_up(agent)
+    assert len(platform.requests) == before
